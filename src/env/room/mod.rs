@@ -1,0 +1,125 @@
+//! RoomKG: a grid of rooms with shifting walls and wandering objects (Kim, François-Lavet and Cochez).
+//!
+//! `docs/roomkg.md` gives the rules.
+
+mod explore;
+mod generate;
+mod plan;
+mod world;
+
+use explore::Explorer;
+pub use generate::{Preset, Recipe};
+pub use plan::{Direction, MAX_GRID, MAX_OBJECTS, Object, Orientation, Plan, Room, Wall};
+use serde::{Deserialize, Serialize};
+pub use world::World;
+
+use super::{Choices, Environment, Flow, Move, Purpose, Scene};
+use crate::fact::{Fact, Name, Names, Question, Vocabulary};
+use crate::memory::{LongTerm, Stream, View};
+
+/// The number of steps in an episode.
+pub const STEPS: usize = 100;
+
+/// What each [`Move`] means: north, south, east, west, stay.
+pub const MOVES: [Option<Direction>; 5] =
+    [Some(Direction::North), Some(Direction::South), Some(Direction::East), Some(Direction::West), None];
+
+/// An episode of a [`World`] in progress.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Walk {
+    step: usize,
+    room: usize,
+    /// The question order, if this episode has its own.
+    reshuffled: Vec<usize>,
+    explorer: Explorer,
+}
+
+impl Walk {
+    /// The index of the agent's room.
+    pub fn room(&self) -> usize {
+        self.room
+    }
+
+    /// The links of the route last planned. It is empty if the move was random.
+    pub fn route(&self) -> &[Fact] {
+        &self.explorer.route
+    }
+}
+
+impl World {
+    #[inline]
+    fn show(&self, walk: &Walk, stream: &mut Stream, scene: &mut Scene) {
+        self.observe(walk.step, walk.room, &mut scene.facts);
+        stream.shuffle(&mut scene.facts);
+        let order = if walk.reshuffled.is_empty() { &self.plan().questions } else { &walk.reshuffled };
+        let object = order[walk.step % order.len()];
+        let truth = Name::at(self.room_of(object, walk.step));
+        scene.ask(Question::tail(self.objects[object], self.terms.at_location), truth);
+    }
+}
+
+impl Environment for World {
+    type State = Walk;
+
+    fn names(&self) -> &Names {
+        &self.names
+    }
+
+    fn reset(&self, walk: &mut Walk, purpose: Purpose, stream: &mut Stream, scene: &mut Scene) {
+        (walk.step, walk.room) = (0, self.plan().start);
+        walk.explorer.reset(self.plan().rooms.len());
+        walk.reshuffled.clear();
+        if matches!(purpose, Purpose::Train { vary: true, .. }) {
+            walk.reshuffled.extend(&self.plan().questions);
+            stream.shuffle(&mut walk.reshuffled);
+        }
+        self.show(walk, stream, scene);
+    }
+
+    fn step(&self, walk: &mut Walk, chosen: Move, stream: &mut Stream, scene: &mut Scene) -> Flow {
+        let way = MOVES.get(chosen.0 as usize).copied().flatten();
+        walk.room = way.and_then(|way| self.exit(walk.step, walk.room, way)).unwrap_or(walk.room);
+        walk.step += 1;
+        self.show(walk, stream, scene);
+        if walk.step < STEPS { Flow::Continue } else { Flow::Done }
+    }
+
+    fn navigate(&self, walk: &mut Walk, facts: &[Fact], memory: &mut LongTerm, stream: &mut Stream) -> Move {
+        walk.explorer.plan(self, facts, memory, stream)
+    }
+
+    fn steers(&self, fact: Fact) -> bool {
+        fact.relation != self.terms.at_location || fact.head == self.terms.agent
+    }
+
+    /// Flags 0 to 9: the tenth of the episode. For a link to a room, 10 to 12: that room has no,
+    /// one or more visits in memory.
+    fn features(&self, fact: Fact, view: &View<'_>) -> u64 {
+        let terms = &self.terms;
+        let mut flags = 1 << (view.memory.now() / 10).min(9);
+        if fact.relation != terms.at_location && fact.tail != terms.wall {
+            let visits = view.memory.copies(Fact::new(terms.agent, terms.at_location, fact.tail)).len();
+            flags |= 1 << (10 + visits.min(2));
+        }
+        flags
+    }
+
+    fn vocabulary(&self) -> Vocabulary {
+        let plan = self.plan();
+        let named = plan.rooms.iter().map(|room| &*room.name).chain(plan.objects.iter().map(|o| &*o.name));
+        let relations = Direction::ALL.iter().map(|way| way.name()).chain(["at_location"]);
+        Vocabulary {
+            entities: named.chain(["agent", "wall"]).map(String::from).collect(),
+            relations: relations.map(String::from).collect(),
+        }
+    }
+
+    fn choices(&self) -> Option<Choices> {
+        let answers = self.plan().rooms.iter().map(|room| room.name.clone()).collect();
+        Some(Choices { answers, moves: MOVES.len() as u32 })
+    }
+
+    fn digest(&self) -> u64 {
+        crate::store::digest(self.plan())
+    }
+}

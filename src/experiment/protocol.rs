@@ -1,0 +1,65 @@
+//! Which episodes a score is made of.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::{Played, Score};
+use crate::Result;
+use crate::agent::{Agent, evaluate};
+use crate::env::{Environment, Purpose};
+use crate::error::ensure;
+
+const MAX_RUNS: usize = 10_000;
+const MAX_EPISODES: u64 = 1_000_000;
+
+/// Run s plays the episodes seeded s, s + 1, … on every environment. The default is the paper's:
+/// runs 0, 5, 10, 15 and 20, of five episodes each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Protocol {
+    seeds: Vec<u64>,
+    episodes: u64,
+}
+
+impl Default for Protocol {
+    fn default() -> Self {
+        Self { seeds: vec![0, 5, 10, 15, 20], episodes: 5 }
+    }
+}
+
+impl Protocol {
+    /// One run for each of the distinct `seeds`, of `episodes` episodes.
+    pub fn new(seeds: Vec<u64>, episodes: u64) -> Result<Self> {
+        ensure!((1..=MAX_RUNS).contains(&seeds.len()), "give 1 to {MAX_RUNS} seeds, such as 0,5,10,15,20");
+        ensure!((1..=MAX_EPISODES).contains(&episodes), "episodes is {episodes}; it must be 1 to {MAX_EPISODES}");
+        let mut seen = HashSet::new();
+        for &seed in &seeds {
+            ensure!(seen.insert(seed), "seed {seed} is listed twice; list each seed once");
+            ensure!(seed.checked_add(episodes).is_some(), "seed {seed} is too large; use a smaller one");
+        }
+        Ok(Self { seeds, episodes })
+    }
+
+    /// The runs' seeds.
+    pub fn seeds(&self) -> &[u64] {
+        &self.seeds
+    }
+
+    /// The episode seeds of the run with this seed.
+    pub fn episodes_of(&self, seed: u64) -> Range<u64> {
+        seed..seed + self.episodes
+    }
+
+    /// Scores one fixed agent, such as a rule or a trained policy, on all cores.
+    pub fn score<E: Environment, A: Agent>(&self, envs: &[E], agent: impl Fn() -> A + Sync) -> Score {
+        let runs: Vec<_> = self.seeds.iter().map(|&seed| Played::new(envs, self.episodes_of(seed), &agent)).collect();
+        Score::of_one_agent(&runs)
+    }
+}
+
+impl Played {
+    /// Plays the episodes with these seeds on every environment.
+    pub fn new<E: Environment, A: Agent>(envs: &[E], seeds: Range<u64>, agent: impl Fn() -> A + Sync) -> Self {
+        let episodes: Vec<_> = seeds.clone().flat_map(|seed| envs.iter().map(move |env| (env, seed))).collect();
+        Self { seeds, tallies: evaluate(&episodes, Purpose::Score, agent) }
+    }
+}

@@ -1,0 +1,55 @@
+//! A finished row of the table, as plain data.
+
+use serde::{Deserialize, Serialize};
+
+use super::Score;
+
+/// A point of a learning curve.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// The number of updates made so far.
+    pub update: u64,
+    /// Right answers per episode: in validation for DQN, in the training episodes for policy gradients.
+    pub score: f64,
+    /// The mean TD loss since the last point. Policy gradients have none.
+    pub loss: Option<f64>,
+    /// The exploration rate. Policy gradients have none.
+    pub epsilon: Option<f64>,
+}
+
+/// A published figure.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Published {
+    /// The mean.
+    pub mean: f64,
+    /// The standard deviation, where it is known.
+    pub std: Option<f64>,
+}
+
+/// The scores of one row over all its runs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RowSummary {
+    /// The row's name, such as `gcn-local-stm`.
+    pub name: String,
+    /// Whether the row is this project's own rather than the paper's.
+    pub ours: bool,
+    /// The number of trainable parameters; 0 for a rule.
+    pub parameters: usize,
+    /// The published test score, if there is one for these settings.
+    pub paper: Option<Published>,
+    /// On the training source, under the protocol.
+    pub train: Score,
+    /// On the test source, under the protocol.
+    pub test: Score,
+    /// On fresh episodes of the test source, which played no part in training or selection.
+    pub fresh: Score,
+    /// As `fresh`, with the first weights. Learned rows only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub untrained: Option<Score>,
+    /// As `fresh`, with the final weights. Learned rows only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last: Option<Score>,
+    /// Each run's learning curve; empty for a rule. The runs of a row have points at the same updates.
+    #[serde(skip)]
+    pub curves: Vec<Vec<Checkpoint>>,
+}

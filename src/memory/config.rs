@@ -1,0 +1,95 @@
+//! How a memory ranks, evicts and treats repeats.
+
+use serde::{Deserialize, Serialize};
+
+use super::Entry;
+use crate::Result;
+use crate::error::ensure;
+use crate::keyword::keywords;
+
+keywords! {
+    /// Picks one of several entries. Of entries that tie on every key, the last inserted wins.
+    pub enum Ranking as "ranking" {
+        /// Most recently added.
+        Mra = "mra",
+        /// Most recently used, then most recently added.
+        Mru = "mru",
+        /// Most often recalled, then most recently added.
+        Mfu = "mfu",
+    }
+}
+
+impl Ranking {
+    /// The first key. Insertion order stands for the second.
+    #[inline]
+    pub(super) fn key(self, entry: &Entry) -> u64 {
+        match self {
+            Self::Mra => entry.time_added,
+            Self::Mru => entry.last_accessed,
+            Self::Mfu => entry.num_recalled,
+        }
+    }
+}
+
+keywords! {
+    /// Picks the entry to remove from a memory that is over its capacity.
+    pub enum Eviction as "eviction" {
+        /// Least recently added; a tie is drawn at random.
+        Fifo = "fifo",
+        /// Least (accessed, recalled, added); a tie is drawn at random.
+        Lru = "lru",
+        /// Least (recalled, accessed, added); a tie is drawn at random.
+        Lfu = "lfu",
+        /// Strictly the first inserted, so that an older fact never outlives a newer one.
+        Oldest = "oldest",
+    }
+}
+
+keywords! {
+    /// What keeping a fact does when it is already stored.
+    pub enum Repeats as "treatment of repeats" {
+        /// Add another entry, as the benchmark does. The copies count visits.
+        Append = "append",
+        /// Make the stored entry the newest. It keeps its recall count.
+        Refresh = "refresh",
+    }
+}
+
+/// The settings of a long-term memory. The default is the paper's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MemoryConfig {
+    /// The most entries held between steps.
+    pub capacity: usize,
+    /// Chooses the entry that answers a question.
+    pub answer: Ranking,
+    /// Chooses among conflicting entries when an environment plans a move.
+    pub explore: Ranking,
+    /// Chooses the entry to remove.
+    pub evict: Eviction,
+    /// Whether a repeated fact takes a new entry.
+    pub repeats: Repeats,
+}
+
+impl MemoryConfig {
+    /// The largest capacity accepted. Space is taken as entries arrive, not in advance.
+    pub const MAX_CAPACITY: usize = 100_000_000;
+
+    /// Refuses a capacity past the limit.
+    pub fn validate(&self) -> Result<()> {
+        let (capacity, most) = (self.capacity, Self::MAX_CAPACITY);
+        ensure!(capacity <= most, "capacity is {capacity}; it must be at most {most}");
+        Ok(())
+    }
+}
+
+impl Default for MemoryConfig {
+    fn default() -> Self {
+        Self {
+            capacity: 128,
+            answer: Ranking::Mru,
+            explore: Ranking::Mru,
+            evict: Eviction::Lru,
+            repeats: Repeats::Append,
+        }
+    }
+}

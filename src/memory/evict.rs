@@ -1,0 +1,165 @@
+//! Insertion order, and the next entry to evict, found without a scan.
+//!
+//! Entries that were never recalled already stand in eviction order under every policy, so a
+//! cursor on the insertion order serves them. Only recalled entries need a heap.
+
+use super::chain::{Chain, Links};
+use super::heap::{Heap, Key};
+use super::{Entry, EntryId, Eviction, Stream};
+
+#[derive(Clone, Debug)]
+pub(super) struct Queue {
+    policy: Eviction,
+    order: Chain,
+    links: Links,
+    /// The oldest unrecalled entries, all of one step, in insertion order.
+    front: Vec<EntryId>,
+    /// Every unrecalled entry before this one is in `front`.
+    cursor: EntryId,
+    recalled: Heap,
+    /// Recalled entries that tie for eviction, taken off the heap while a step evicts.
+    tied: Vec<EntryId>,
+}
+
+impl Queue {
+    pub fn new(policy: Eviction) -> Self {
+        Self {
+            policy,
+            order: Chain::EMPTY,
+            links: Links::default(),
+            front: Vec::new(),
+            cursor: EntryId::NONE,
+            recalled: Heap::default(),
+            tied: Vec::new(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        (self.order, self.cursor) = (Chain::EMPTY, EntryId::NONE);
+        self.front.clear();
+        self.recalled.clear();
+    }
+
+    #[inline]
+    pub fn oldest_first(&self) -> impl Iterator<Item = EntryId> {
+        self.links.forward(self.order.first)
+    }
+
+    #[inline]
+    fn key(&self, entry: &Entry) -> Key {
+        match self.policy {
+            Eviction::Lfu => (entry.num_recalled, entry.last_accessed, entry.serial),
+            _ => (entry.last_accessed, entry.num_recalled, entry.serial),
+        }
+    }
+
+    #[inline]
+    fn belongs_in_heap(&self, entry: &Entry) -> bool {
+        entry.num_recalled > 0 && matches!(self.policy, Eviction::Lru | Eviction::Lfu)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, id: EntryId, entry: &Entry) {
+        self.links.push(&mut self.order, id);
+        if self.cursor == EntryId::NONE {
+            self.cursor = id;
+        }
+        if self.belongs_in_heap(entry) {
+            self.recalled.set(id, self.key(entry));
+        }
+    }
+
+    #[inline]
+    pub fn touched(&mut self, id: EntryId, entries: &[Entry]) {
+        let entry = &entries[id.index()];
+        if self.belongs_in_heap(entry) {
+            self.leave_front(entry, entries);
+            self.recalled.set(id, self.key(entry));
+        }
+    }
+
+    /// Removes an entry that [`Self::pop`] did not choose.
+    pub fn remove(&mut self, id: EntryId, entries: &[Entry]) {
+        self.leave_front(&entries[id.index()], entries);
+        self.recalled.remove(id);
+        self.unlink(id);
+    }
+
+    #[inline]
+    fn leave_front(&mut self, entry: &Entry, entries: &[Entry]) {
+        let serial = |id: &EntryId| entries[id.index()].serial;
+        if self.front.last().is_some_and(|last| serial(last) >= entry.serial)
+            && let Ok(place) = self.front.binary_search_by_key(&entry.serial, serial)
+        {
+            self.front.remove(place);
+        }
+    }
+
+    #[inline]
+    fn unlink(&mut self, id: EntryId) {
+        if self.cursor == id {
+            self.cursor = self.links.next(id);
+        }
+        self.links.unlink(&mut self.order, id);
+    }
+
+    /// Removes the entry that the policy evicts next. The queue must not be empty, and
+    /// [`Self::rest`] must follow the last call of a step.
+    #[inline]
+    pub fn pop(&mut self, entries: &[Entry], stream: &mut Stream) -> EntryId {
+        let id = if self.policy == Eviction::Oldest {
+            self.order.first
+        } else if self.tied.is_empty() && self.front_is_next(entries) {
+            let draws = self.front.len() > 1 || self.policy == Eviction::Fifo;
+            self.front.remove(if draws { stream.choice(self.front.len()) } else { 0 })
+        } else {
+            self.pop_recalled(entries, stream)
+        };
+        self.unlink(id);
+        id
+    }
+
+    #[inline]
+    fn front_is_next(&mut self, entries: &[Entry]) -> bool {
+        if self.front.is_empty() {
+            let mut step = None;
+            while let Some(entry) = entries.get(self.cursor.index()) {
+                if !self.belongs_in_heap(entry) {
+                    if *step.get_or_insert(entry.time_added) != entry.time_added {
+                        break;
+                    }
+                    self.front.push(self.cursor);
+                }
+                self.cursor = self.links.next(self.cursor);
+            }
+        }
+        self.front
+            .first()
+            .is_some_and(|first| self.recalled.least().is_none_or(|(key, _)| self.key(&entries[first.index()]) < key))
+    }
+
+    fn pop_recalled(&mut self, entries: &[Entry], stream: &mut Stream) -> EntryId {
+        let leading = |key: Key| (key.0, key.1);
+        let sample = self.tied.first().copied().or(self.recalled.least().map(|(_, id)| id));
+        let sample = &entries[sample.expect("an entry to evict").index()];
+        let keys = leading(self.key(sample));
+        let rival = |heap: &Heap| heap.least().filter(|&(key, _)| leading(key) == keys).map(|(_, id)| id);
+        while let Some(id) = rival(&self.recalled)
+            && entries[id.index()].time_added == sample.time_added
+        {
+            self.recalled.remove(id);
+            self.tied.push(id);
+        }
+        // The benchmark draws whenever the two leading keys tie, even if the third settles it.
+        let draws = self.tied.len() > 1 || rival(&self.recalled).is_some();
+        self.tied.remove(if draws { stream.choice(self.tied.len()) } else { 0 })
+    }
+
+    /// Puts back the tied entries that were spared.
+    #[inline]
+    pub fn rest(&mut self, entries: &[Entry]) {
+        while let Some(id) = self.tied.pop() {
+            self.recalled.set(id, self.key(&entries[id.index()]));
+        }
+    }
+}

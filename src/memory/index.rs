@@ -1,0 +1,179 @@
+//! Entries grouped by the question that they answer, each group with its best entry at hand.
+
+use std::collections::hash_map::Entry as Slot;
+
+use rustc_hash::FxHashMap;
+
+use super::chain::{Chain, Links};
+use super::{Entry, EntryId, Ranking};
+use crate::fact::{Fact, Part};
+
+/// The best of some entries under a ranking.
+#[derive(Clone, Copy, Debug)]
+struct Leader {
+    id: EntryId,
+    /// The highest first key, and how many entries have it.
+    key: u64,
+    ties: u32,
+}
+
+impl Leader {
+    const NONE: Self = Self { id: EntryId::NONE, key: 0, ties: 0 };
+
+    /// Considers an entry that was inserted after all those considered so far.
+    #[inline]
+    fn offer(&mut self, id: EntryId, key: u64) {
+        if key >= self.key {
+            *self = Self { id, key, ties: if key == self.key { self.ties + 1 } else { 1 } };
+        }
+    }
+
+    fn among(ids: impl Iterator<Item = EntryId>, entries: &[Entry], ranking: Ranking) -> Self {
+        let mut leader = Self::NONE;
+        ids.for_each(|id| leader.offer(id, ranking.key(&entries[id.index()])));
+        leader
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Group {
+    chain: Chain,
+    len: u32,
+    leader: Leader,
+}
+
+impl Group {
+    const EMPTY: Self = Self { chain: Chain::EMPTY, len: 0, leader: Leader::NONE };
+}
+
+/// Groups entries that agree on all but the `missing` part, or on everything if none is.
+#[derive(Clone, Debug)]
+pub(super) struct Index {
+    missing: Option<Part>,
+    ranking: Ranking,
+    groups: FxHashMap<Fact, Group>,
+    links: Links,
+}
+
+impl Index {
+    pub fn new(missing: Option<Part>, ranking: Ranking) -> Self {
+        Self { missing, ranking, groups: FxHashMap::default(), links: Links::default() }
+    }
+
+    #[inline]
+    fn pattern(&self, fact: Fact) -> Fact {
+        self.missing.map_or(fact, |part| fact.question(part).pattern())
+    }
+
+    pub fn clear(&mut self) {
+        self.groups.clear();
+    }
+
+    #[inline]
+    pub fn insert(&mut self, id: EntryId, entry: &Entry) {
+        let group = self.groups.entry(self.pattern(entry.fact)).or_insert(Group::EMPTY);
+        self.links.push(&mut group.chain, id);
+        group.len += 1;
+        group.leader.offer(id, self.ranking.key(entry));
+    }
+
+    #[inline]
+    pub fn remove(&mut self, id: EntryId, entries: &[Entry]) {
+        let entry = &entries[id.index()];
+        let Slot::Occupied(mut slot) = self.groups.entry(self.pattern(entry.fact)) else { return };
+        let group = slot.get_mut();
+        if group.len == 1 {
+            slot.remove();
+            return;
+        }
+        self.links.unlink(&mut group.chain, id);
+        group.len -= 1;
+        if group.leader.id == id {
+            group.leader = Leader::among(self.links.forward(group.chain.first), entries, self.ranking);
+        } else {
+            group.leader.ties -= u32::from(self.ranking.key(entry) == group.leader.key);
+        }
+    }
+
+    /// Notes that the entry, once `before`, was touched. Touching never lowers a key.
+    #[inline]
+    pub fn touched(&mut self, id: EntryId, before: &Entry, entries: &[Entry]) {
+        let key = self.ranking.key(&entries[id.index()]);
+        if key == self.ranking.key(before) {
+            return;
+        }
+        let Some(Group { leader, .. }) = self.groups.get_mut(&self.pattern(before.fact)) else { return };
+        if key == leader.key && entries[leader.id.index()].serial > before.serial {
+            leader.ties += 1;
+        } else {
+            leader.offer(id, key);
+        }
+    }
+
+    #[inline]
+    pub fn find<'a>(&'a self, pattern: Fact, entries: &'a [Entry]) -> Matches<'a> {
+        Matches { index: self, entries, group: self.groups.get(&pattern).unwrap_or(&Group::EMPTY) }
+    }
+}
+
+/// The entries that answer one question, or that hold one fact.
+#[derive(Clone, Copy, Debug)]
+pub struct Matches<'a> {
+    index: &'a Index,
+    entries: &'a [Entry],
+    group: &'a Group,
+}
+
+/// The entry that a [`Ranking`] puts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ranked {
+    /// The winner.
+    pub id: EntryId,
+    /// Whether the benchmark spends a draw of the episode stream on this ranking.
+    pub(crate) draws: bool,
+}
+
+impl<'a> Matches<'a> {
+    /// How many there are.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.group.len as usize
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.group.len == 0
+    }
+
+    /// The first inserted.
+    #[inline]
+    pub fn oldest(self) -> Option<&'a Entry> {
+        self.entries.get(self.group.chain.first.index())
+    }
+
+    /// The last inserted.
+    #[inline]
+    pub fn newest(self) -> Option<&'a Entry> {
+        self.entries.get(self.group.chain.last.index())
+    }
+
+    /// All of them, newest first.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (EntryId, &'a Entry)> {
+        self.index.links.backward(self.group.chain.last).map(|id| (id, &self.entries[id.index()]))
+    }
+
+    /// The best under `ranking`. The memory's answering ranking takes constant time; any other
+    /// looks at each match.
+    #[inline]
+    pub fn best(self, ranking: Ranking) -> Option<Ranked> {
+        let leader = if ranking == self.index.ranking {
+            self.group.leader
+        } else {
+            Leader::among(self.index.links.forward(self.group.chain.first), self.entries, ranking)
+        };
+        let draws = ranking == Ranking::Mra || leader.ties > 1;
+        (!self.is_empty()).then_some(Ranked { id: leader.id, draws })
+    }
+}
