@@ -8,7 +8,11 @@ mod error;
 pub mod experiment;
 pub mod fact;
 mod keyword;
+pub mod learn;
 pub mod memory;
-pub mod store;
+#[doc(hidden)]
+pub mod nn;
+pub mod policy;
+mod store;
 
 pub use error::{Error, Result};

@@ -43,12 +43,16 @@ fn config() -> impl bincode::config::Config {
     bincode::config::standard().with_limit::<LIMIT>()
 }
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, config()).expect("sized values always encode")
 }
 
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    bincode::serde::decode_from_slice(bytes, config()).map(|(value, _)| value).map_err(|error| error.to_string())
+}
+
 /// A 64-bit digest of a value's contents, the same on every machine.
-pub fn digest(value: &impl Serialize) -> u64 {
+pub(crate) fn digest(value: &impl Serialize) -> u64 {
     xxh64(&encode(value), 0)
 }
 
@@ -125,7 +129,5 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path, kind: Kind) -> Result<T> {
     if xxh64(&payload, 0) != number(24, 8) {
         return Err(damaged("wrong checksum"));
     }
-    bincode::serde::decode_from_slice(&payload, config())
-        .map(|(value, _)| value)
-        .map_err(|error| damaged(&error.to_string()))
+    decode(&payload).map_err(|error| damaged(&error))
 }

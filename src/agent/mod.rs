@@ -1,9 +1,12 @@
 //! The one episode loop, and the agents that play in it.
 
 mod evaluate;
+mod player;
 mod symbolic;
 
 pub use evaluate::{Tally, evaluate};
+pub(crate) use player::Either;
+pub use player::player;
 use serde::{Deserialize, Serialize};
 pub use symbolic::Symbolic;
 

@@ -22,13 +22,17 @@ pub struct Survey {
 impl Survey {
     /// Plays the episode seeded 0 of each environment, always making the default move.
     pub fn of<E: Environment>(envs: &[E]) -> Self {
+        Self::for_purpose(envs, Purpose::Score)
+    }
+
+    pub(crate) fn for_purpose<E: Environment>(envs: &[E], purpose: Purpose) -> Self {
         let mut survey = Self::default();
         let (mut state, mut scene) = (E::State::default(), Scene::default());
         for env in envs {
             survey.digest = digest(&(survey.digest, env.digest(), env.names()));
             let mut stream = Stream::new(0);
             scene.clear();
-            env.reset(&mut state, Purpose::Score, &mut stream, &mut scene);
+            env.reset(&mut state, purpose, &mut stream, &mut scene);
             let mut flow = Flow::Continue;
             while flow == Flow::Continue {
                 survey.steps += 1;

@@ -6,4 +6,4 @@ mod summary;
 
 pub use protocol::Protocol;
 pub use score::{Played, Score};
-pub use summary::{Checkpoint, Published, RowSummary};
+pub use summary::{Published, RowSummary};

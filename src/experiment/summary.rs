@@ -1,21 +1,9 @@
 //! A finished row of the table, as plain data.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Score;
-
-/// A point of a learning curve.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Checkpoint {
-    /// The number of updates made so far.
-    pub update: u64,
-    /// Right answers per episode: in validation for DQN, in the training episodes for policy gradients.
-    pub score: f64,
-    /// The mean TD loss since the last point. Policy gradients have none.
-    pub loss: Option<f64>,
-    /// The exploration rate. Policy gradients have none.
-    pub epsilon: Option<f64>,
-}
+use crate::learn::CurvePoint;
 
 /// A published figure.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -51,5 +39,5 @@ pub struct RowSummary {
     pub last: Option<Score>,
     /// Each run's learning curve; empty for a rule. The runs of a row have points at the same updates.
     #[serde(skip)]
-    pub curves: Vec<Vec<Checkpoint>>,
+    pub curves: Vec<Vec<CurvePoint>>,
 }

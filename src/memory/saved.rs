@@ -50,3 +50,12 @@ impl TryFrom<Saved> for LongTerm {
         Ok(memory)
     }
 }
+
+#[cfg(test)]
+impl LongTerm {
+    /// A memory at step `now` with these entries, whose serial numbers count from 0.
+    pub(crate) fn holding(slots: Vec<Entry>, now: u64) -> Self {
+        let (config, next_serial) = (MemoryConfig::default(), slots.len() as u64);
+        Saved { config, now, next_serial, slots, free: Vec::new(), changes: Vec::new() }.try_into().unwrap()
+    }
+}

@@ -1,0 +1,309 @@
+//! Two-head self-attention over one sequence, and attention pooling.
+//!
+//! Self-attention puts sixteen queries along the lanes. The softmax over keys is then lanewise,
+//! with no horizontal sums, and a head's eight features per plane waste no lanes.
+
+use std::f64::consts::LOG2_E;
+
+use super::lanes::Lanes;
+use super::level::kernel;
+use super::matrix::{Block, LANES};
+use super::{Matrix, Real, View, ViewMut};
+
+/// The features of one head in one plane.
+const HALF: usize = LANES / 2;
+
+kernel! {
+    /// Transposes each run of sixteen rows, multiplied by `scale`. Rows past the end of `x` are zero.
+    fn transpose_runs(l, out: ViewMut<'_, T>, x: View<'_, T>, scale: f64) {
+        for p in 0..x.planes() {
+            for (out, run) in out.plane(p).chunks_mut(LANES).zip(x.plane(p).chunks(LANES)) {
+                for (out, row) in out.iter_mut().zip(l.load_transposed(run)) {
+                    *out = l.block(row * l.of(scale));
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn load_half<T: Real, L: Lanes<T>>(l: L, blocks: &[Block<T>]) -> [L::V; HALF] {
+    let mut half = [l.of(0.0); HALF];
+    for (v, block) in half.iter_mut().zip(&blocks[..HALF]) {
+        *v = l.load(block);
+    }
+    half
+}
+
+/// `out[j] = Σ_f queries[f] rows[j][f]` over one head's features, in all planes. `at` is where the
+/// head's features begin in the transposed `queries`.
+#[inline(always)]
+fn dots<T: Real, L: Lanes<T>>(l: L, out: &mut [Block<T>], queries: View<'_, T>, at: usize, rows: View<'_, T>) {
+    for p in 0..rows.planes() {
+        let queries = load_half(l, &queries.plane(p)[at..]);
+        for (out, row) in out.iter_mut().zip(rows.plane(p)) {
+            let row = &row.0[at & HALF..][..HALF];
+            let mut sum = queries[0] * l.splat(row[0]);
+            for f in 1..HALF {
+                sum = l.mul_add(queries[f], l.splat(row[f]), sum);
+            }
+            *out = l.block(if p == 0 { sum } else { sum + l.load(out) });
+        }
+    }
+}
+
+/// `out[at + f] = scale Σ_j weights[j] rows[j][f]` over one head's features, in all planes.
+#[inline(always)]
+fn blend<T: Real, L: Lanes<T>>(
+    l: L,
+    out: &mut ViewMut<'_, T>,
+    at: usize,
+    weights: &[Block<T>],
+    rows: View<'_, T>,
+    scale: L::V,
+) {
+    for p in 0..rows.planes() {
+        let mut sums = [l.of(0.0); HALF];
+        for (weight, row) in weights.iter().zip(rows.plane(p)) {
+            for (sum, &x) in sums.iter_mut().zip(&row.0[at & HALF..][..HALF]) {
+                *sum = l.mul_add(l.load(weight), l.splat(x), *sum);
+            }
+        }
+        for (out, sum) in out.plane(p)[at..][..HALF].iter_mut().zip(sums) {
+            *out = l.block(sum * scale);
+        }
+    }
+}
+
+/// The lanewise maximum, in two chains so that their latencies overlap.
+#[inline(always)]
+fn highest<T: Real, L: Lanes<T>>(l: L, blocks: &[Block<T>]) -> L::V {
+    let mut tops = [l.load(&blocks[blocks.len() - 1]); 2];
+    for [even, odd] in blocks.as_chunks::<2>().0 {
+        tops = [l.max(tops[0], l.load(even)), l.max(tops[1], l.load(odd))];
+    }
+    l.max(tops[0], tops[1])
+}
+
+kernel! {
+    /// Plane `2 · run + head` of `weights` gets the unnormalised softmax of that run of queries
+    /// over the keys, and the same row of `inverses` gets 1 / its sum. If `weights` has one plane,
+    /// all runs share it. `out` and `queries` are transposed.
+    fn attend(l, out: ViewMut<'_, T>, tape: [ViewMut<'_, T>; 2], queries: View<'_, T>, keys: View<'_, T>, values: View<'_, T>) {
+        let [mut weights, mut inverses] = tape;
+        for (part, inverse) in inverses.plane(0).iter_mut().enumerate() {
+            let weights = weights.plane(part.min(weights.planes() - 1));
+            dots(l, weights, queries, part * HALF, keys);
+            let (top, mut sum) = (highest(l, weights), l.of(0.0));
+            for weight in weights.iter_mut() {
+                let power = l.exp2(l.load(weight) - top);
+                (*weight, sum) = (l.block(power), sum + power);
+            }
+            *inverse = l.block(l.of(1.0) / sum);
+            blend(l, &mut out, part * HALF, weights, values, l.load(inverse));
+        }
+    }
+}
+
+kernel! {
+    /// The pass over queries. It divides the transposed `dout` by the softmax sums, in place, and
+    /// fills `dscores` and the transposed `dqueries`. `forward` is `[weights, inverses, out]`.
+    fn queries_backward(l, d: [ViewMut<'_, T>; 3], forward: [View<'_, T>; 3], keys: View<'_, T>, values: View<'_, T>) {
+        let ([mut dout, mut dscores, mut dqueries], [weights, inverses, out]) = (d, forward);
+        for (part, inverse) in inverses.plane(0).iter().enumerate() {
+            let (at, mut expected) = (part * HALF, l.of(0.0));
+            for p in 0..out.planes() {
+                for (dout, out) in dout.plane(p)[at..][..HALF].iter_mut().zip(&out.plane(p)[at..]) {
+                    *dout = l.block(l.load(dout) * l.load(inverse));
+                    expected = l.mul_add(l.load(dout), l.load(out), expected);
+                }
+            }
+            let dscores = dscores.plane(part);
+            dots(l, dscores, dout.view(), at, values);
+            for (dscore, weight) in dscores.iter_mut().zip(weights.plane(part)) {
+                *dscore = l.block(l.load(weight) * (l.load(dscore) - expected));
+            }
+            blend(l, &mut dqueries, at, dscores, keys, l.of(1.0));
+        }
+    }
+}
+
+kernel! {
+    /// The pass over keys: `out[j][f] = scale Σ_i weights[i][j] x[i][f]` over all queries i, with `x`
+    /// transposed and each head's weights for that head's features.
+    fn keys_backward(l, out: ViewMut<'_, T>, weights: View<'_, T>, x: View<'_, T>, scale: f64) {
+        for p in 0..x.planes() {
+            for (key, out) in out.plane(p).iter_mut().enumerate() {
+                let mut sums = [l.of(0.0); LANES];
+                for (run, x) in x.plane(p).as_chunks::<LANES>().0.iter().enumerate() {
+                    let heads = [l.load(weights.block(key, 2 * run)), l.load(weights.block(key, 2 * run + 1))];
+                    for f in 0..LANES {
+                        sums[f] = l.mul_add(heads[f / HALF], l.load(&x[f]), sums[f]);
+                    }
+                }
+                // Folding by perfect shuffles leaves the total of sums[f] in lane f.
+                for count in [8, 4, 2, 1] {
+                    for f in 0..count {
+                        let [low, high] = l.zip(sums[f], sums[f + count]);
+                        sums[f] = low + high;
+                    }
+                }
+                *out = l.block(sums[0] * l.of(scale));
+            }
+        }
+    }
+}
+
+/// `softmax(Q Kᵀ / √(d/2)) V` for two heads, on the first and second half of the features.
+#[derive(Clone, Debug, Default)]
+pub struct SelfAttention<T> {
+    scale: f64,
+    /// Transposed, and scaled so that the softmax is in powers of 2.
+    queries: Matrix<T>,
+    weights: Matrix<T>,
+    inverses: Matrix<T>,
+    /// Transposed, as are `dout` and `dqueries`.
+    out: Matrix<T>,
+    dout: Matrix<T>,
+    dscores: Matrix<T>,
+    dqueries: Matrix<T>,
+}
+
+fn thirds<T: Real>(qkv: View<'_, T>) -> [View<'_, T>; 3] {
+    let planes = qkv.planes() / 3;
+    [0, 1, 2].map(|part| qkv.only_planes(part * planes..(part + 1) * planes))
+}
+
+impl<T: Real> SelfAttention<T> {
+    /// Attention over `width` features.
+    pub fn new(width: usize) -> Self {
+        Self { scale: 1.0 / (width as f64 / 2.0).sqrt(), ..Self::default() }
+    }
+
+    /// `qkv` is `[n, 3d]` and `y` becomes `[n, d]`. With `taped`, a backward pass may follow.
+    pub fn forward(&mut self, qkv: View<'_, T>, y: &mut Matrix<T>, taped: bool) {
+        let [queries, keys, values] = thirds(qkv);
+        let (rows, padded, planes) = (qkv.rows(), qkv.rows().next_multiple_of(LANES), keys.planes());
+        transpose_runs(self.queries.shaped(padded, planes), queries, self.scale * LOG2_E);
+        let parts = padded / HALF;
+        let tape = [self.weights.shaped(rows, if taped { parts } else { 1 }), self.inverses.shaped(parts, 1)];
+        attend(self.out.shaped(padded, planes), tape, self.queries.view(), keys, values);
+        transpose_runs(y.shaped(rows, planes), self.out.view(), 1.0);
+    }
+
+    /// Gives `dqkv` the shape of `qkv` and fills it with its gradient.
+    pub fn backward(&mut self, qkv: View<'_, T>, dy: View<'_, T>, dqkv: &mut Matrix<T>) {
+        let [_, keys, values] = thirds(qkv);
+        let (rows, padded, planes) = (qkv.rows(), self.out.view().rows(), keys.planes());
+        transpose_runs(self.dout.shaped(padded, planes), dy, 1.0);
+        let d = [self.dout.view_mut(), self.dscores.shaped(rows, padded / HALF), self.dqueries.shaped(padded, planes)];
+        queries_backward(d, [self.weights.view(), self.inverses.view(), self.out.view()], keys, values);
+        let mut dqkv = dqkv.shaped(rows, 3 * planes);
+        transpose_runs(dqkv.lend().only_planes(0..planes), self.dqueries.view(), self.scale);
+        keys_backward(
+            dqkv.lend().only_planes(planes..2 * planes),
+            self.dscores.view(),
+            self.queries.view(),
+            1.0 / LOG2_E,
+        );
+        keys_backward(dqkv.only_planes(2 * planes..3 * planes), self.weights.view(), self.dout.view(), 1.0);
+    }
+}
+
+#[inline(always)]
+fn dot<T: Real, L: Lanes<T>>(l: L, a: View<'_, T>, i: usize, b: View<'_, T>, j: usize) -> T {
+    let mut sum = l.of(0.0);
+    for p in 0..a.planes() {
+        sum = l.mul_add(l.load(a.block(i, p)), l.load(b.block(j, p)), sum);
+    }
+    l.sum(sum)
+}
+
+kernel! {
+    /// Row b of `shares` becomes `softmax_t(x[t · batch + b] · queries[b])`, over that sequence's length.
+    fn pooling_shares(l, shares: ViewMut<'_, T>, x: View<'_, T>, queries: View<'_, T>, lengths: &[usize]) {
+        for (b, &length) in lengths.iter().enumerate() {
+            let mut top = T::neg_infinity();
+            for t in 0..length {
+                *shares.at(b, t) = dot(l, x, t * lengths.len() + b, queries, b);
+                top = top.max(*shares.at(b, t));
+            }
+            for t in length..length.next_multiple_of(LANES) {
+                *shares.at(b, t) = top;
+            }
+            for p in 0..length.div_ceil(LANES) {
+                *shares.block(b, p) = l.block(l.exp2((l.load(shares.block(b, p)) - l.splat(top)) * l.of(LOG2_E)));
+            }
+            let total = (0..length).fold(T::zero(), |total, t| total + *shares.at(b, t));
+            for p in 0..length.div_ceil(LANES) {
+                *shares.block(b, p) = l.block(l.load(shares.block(b, p)) / l.splat(total));
+            }
+        }
+    }
+}
+
+kernel! {
+    fn pool(l, out: ViewMut<'_, T>, x: View<'_, T>, shares: View<'_, T>, lengths: &[usize]) {
+        for (b, &length) in lengths.iter().enumerate() {
+            for p in 0..x.planes() {
+                let mut sum = l.of(0.0);
+                for t in 0..length {
+                    sum = sum + l.splat(shares.at(b, t)) * l.load(x.block(t * lengths.len() + b, p));
+                }
+                *out.block(b, p) = l.block(sum);
+            }
+        }
+    }
+}
+
+kernel! {
+    /// `d` is `[dx, dqueries]` and `forward` is `[x, queries, shares, out]`.
+    fn pool_backward(l, d: [ViewMut<'_, T>; 2], forward: [View<'_, T>; 4], dout: View<'_, T>, lengths: &[usize]) {
+        let ([mut dx, mut dqueries], [x, queries, shares, out]) = (d, forward);
+        for (b, &length) in lengths.iter().enumerate() {
+            let expected = dot(l, out, b, dout, b);
+            for t in 0..length {
+                let (row, share) = (t * lengths.len() + b, shares.at(b, t));
+                let dscore = l.splat(share * (dot(l, x, row, dout, b) - expected));
+                for p in 0..x.planes() {
+                    let direct = l.splat(share) * l.load(dout.block(b, p));
+                    l.add_to(dx.block(row, p), l.mul_add(dscore, l.load(queries.block(b, p)), direct));
+                    l.add_to(dqueries.block(b, p), dscore * l.load(x.block(row, p)));
+                }
+            }
+        }
+    }
+}
+
+/// `c = Σ softmax_t(x_t · u) x_t` for each sequence of a batch. Row `t · batch + b` of x is step t of
+/// sequence b.
+#[derive(Clone, Debug, Default)]
+pub struct Pooling<T> {
+    shares: Matrix<T>,
+    out: Matrix<T>,
+}
+
+impl<T: Real> Pooling<T> {
+    /// Pools the first `lengths[b]` steps of each sequence with its row of `queries`.
+    pub fn forward(&mut self, x: View<'_, T>, queries: View<'_, T>, lengths: &[usize]) {
+        let batch = lengths.len();
+        pooling_shares(self.shares.shaped(batch, (x.rows() / batch).div_ceil(LANES)), x, queries, lengths);
+        pool(self.out.shaped(batch, x.planes()), x, self.shares.view(), lengths);
+    }
+
+    /// The output of the last forward pass, a row for each sequence.
+    pub fn output(&self) -> View<'_, T> {
+        self.out.view()
+    }
+
+    /// Adds the gradients of `[x, queries]` to `d`.
+    pub fn backward(
+        &self,
+        [x, queries]: [View<'_, T>; 2],
+        lengths: &[usize],
+        dout: View<'_, T>,
+        d: [ViewMut<'_, T>; 2],
+    ) {
+        pool_backward(d, [x, queries, self.shares.view(), self.out.view()], dout, lengths);
+    }
+}

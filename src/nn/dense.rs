@@ -1,0 +1,258 @@
+//! Dense products, and the linear layer made of them.
+
+use super::lanes::Lanes;
+use super::level::kernel;
+use super::matrix::{Block, LANES};
+use super::{Axis, Init, Layout, Params, Real, Tensor, View, ViewMut};
+
+/// What a product is added to.
+#[derive(Clone, Copy)]
+pub enum Start<'a, T> {
+    /// Nothing: the output is overwritten.
+    Zero,
+    /// This row vector, in every row.
+    Bias(View<'a, T>),
+    /// What the output holds.
+    Output,
+}
+
+/// `out = first + x w` for one 16×16 tile, `R` rows at a time; `first` defaults to `out`. Returns
+/// the rows left over.
+#[inline(always)]
+fn tile_rows<'o, 'x, T: Real, L: Lanes<T>, const R: usize>(
+    l: L,
+    (out, x): (&'o mut [Block<T>], &'x [Block<T>]),
+    w: &[L::V; LANES],
+    first: Option<L::V>,
+) -> (&'o mut [Block<T>], &'x [Block<T>]) {
+    let ((outs, out_rest), (xs, x_rest)) = (out.as_chunks_mut::<R>(), x.as_chunks::<R>());
+    for (out, x) in outs.iter_mut().zip(xs) {
+        let mut sums = [first.unwrap_or(w[0]); R];
+        if first.is_none() {
+            for r in 0..R {
+                sums[r] = l.load(&out[r]);
+            }
+        }
+        for (k, &w) in w.iter().enumerate() {
+            for r in 0..R {
+                sums[r] = l.mul_add(l.splat(x[r].0[k]), w, sums[r]);
+            }
+        }
+        for r in 0..R {
+            out[r] = l.block(sums[r]);
+        }
+    }
+    (out_rest, x_rest)
+}
+
+#[inline(always)]
+fn tile<T: Real, L: Lanes<T>>(l: L, out: &mut [Block<T>], x: &[Block<T>], w: &[L::V; LANES], first: Option<L::V>) {
+    let rest = if l.is_roomy() {
+        tile_rows::<T, L, 8>(l, (out, x), w, first)
+    } else {
+        tile_rows::<T, L, 4>(l, (out, x), w, first)
+    };
+    tile_rows::<T, L, 1>(l, rest, w, first);
+}
+
+kernel! {
+    /// `out = start + x w`, with `x` of `[n, i]`, `w` of `[i, o]` and `out` of `[n, o]`.
+    pub fn product(l, out: ViewMut<'_, T>, x: View<'_, T>, w: View<'_, T>, start: Start<'_, T>) {
+        assert!(out.rows() == x.rows() && w.rows() == x.planes() * LANES && w.planes() == out.planes());
+        for o in 0..w.planes() {
+            let mut first = match start {
+                Start::Zero => Some(l.of(0.0)),
+                Start::Bias(bias) => Some(l.load(bias.block(0, o))),
+                Start::Output => None,
+            };
+            for (i, blocks) in w.plane(o).as_chunks::<LANES>().0.iter().enumerate() {
+                let mut w = [l.of(0.0); LANES];
+                for k in 0..LANES {
+                    w[k] = l.load(&blocks[k]);
+                }
+                tile(l, out.plane(o), x.plane(i), &w, first.take());
+            }
+        }
+    }
+}
+
+/// `dw[k] += Σ x[r][k] dy[r]` over the rows, `K` values of k at a time.
+#[inline(always)]
+fn outer<T: Real, L: Lanes<T>, const K: usize>(l: L, dw: &mut [Block<T>; LANES], x: &[Block<T>], dy: &[Block<T>]) {
+    for (part, dw) in dw.as_chunks_mut::<K>().0.iter_mut().enumerate() {
+        let mut sums = [l.of(0.0); K];
+        for (x, dy) in x.iter().zip(dy) {
+            let dy = l.load(dy);
+            for (sum, &x) in sums.iter_mut().zip(&x.0[part * K..]) {
+                *sum = l.mul_add(l.splat(x), dy, *sum);
+            }
+        }
+        for k in 0..K {
+            l.add_to(&mut dw[k], sums[k]);
+        }
+    }
+}
+
+kernel! {
+    /// For `y = x w`: `dw += xᵀ dy`.
+    pub(super) fn weights_backward(l, dw: ViewMut<'_, T>, x: View<'_, T>, dy: View<'_, T>) {
+        assert!(x.rows() == dy.rows() && dw.rows() == x.planes() * LANES && dw.planes() == dy.planes());
+        for o in 0..dy.planes() {
+            for (i, dw) in dw.plane(o).as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                if l.is_roomy() {
+                    outer::<T, L, 16>(l, dw, x.plane(i), dy.plane(o));
+                } else {
+                    outer::<T, L, 4>(l, dw, x.plane(i), dy.plane(o));
+                }
+            }
+        }
+    }
+}
+
+kernel! {
+    /// For `y = x w`: `dx += dy wᵀ`.
+    pub(super) fn input_backward(l, dx: ViewMut<'_, T>, dy: View<'_, T>, w: View<'_, T>) {
+        assert!(dx.rows() == dy.rows() && w.rows() == dx.planes() * LANES && w.planes() == dy.planes());
+        for o in 0..dy.planes() {
+            for (i, blocks) in w.plane(o).as_chunks::<LANES>().0.iter().enumerate() {
+                tile(l, dx.plane(i), dy.plane(o), &l.load_transposed(blocks), None);
+            }
+        }
+    }
+}
+
+/// For `y = x w`: `dx += dy wᵀ` and `dw += xᵀ dy`.
+pub fn product_backward<T: Real>(
+    dx: ViewMut<'_, T>,
+    dw: ViewMut<'_, T>,
+    x: View<'_, T>,
+    w: View<'_, T>,
+    dy: View<'_, T>,
+) {
+    weights_backward(dw, x, dy);
+    input_backward(dx, dy, w);
+}
+
+kernel! {
+    /// Adds the sum of the rows of `x` to the row vector `out`.
+    pub(super) fn sum_rows(l, out: ViewMut<'_, T>, x: View<'_, T>) {
+        for p in 0..x.planes() {
+            let (pairs, rest) = x.plane(p).as_chunks::<2>();
+            let mut sums = [l.of(0.0), l.load(out.block(0, p))];
+            for [even, odd] in pairs {
+                sums = [sums[0] + l.load(even), sums[1] + l.load(odd)];
+            }
+            for last in rest {
+                sums[0] = sums[0] + l.load(last);
+            }
+            *out.block(0, p) = l.block(sums[0] + sums[1]);
+        }
+    }
+}
+
+kernel! {
+    /// `out += x`.
+    pub fn add(l, out: ViewMut<'_, T>, x: View<'_, T>) {
+        assert!(out.rows() == x.rows() && out.planes() == x.planes());
+        for p in 0..x.planes() {
+            for (out, x) in out.plane(p).iter_mut().zip(x.plane(p)) {
+                l.add_to(out, l.load(x));
+            }
+        }
+    }
+}
+
+kernel! {
+    /// `out = Σ_b shares[b] bases[b]`: `bases` stacks matrices of the shape of `out`, and `shares` is a row.
+    pub fn mix(l, out: ViewMut<'_, T>, bases: View<'_, T>, shares: View<'_, T>) {
+        let rows = out.rows();
+        for p in 0..out.planes() {
+            for (part, out) in out.plane(p).as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                let mut sums = [l.of(0.0); 8];
+                for (b, basis) in bases.plane(p).chunks_exact(rows).enumerate() {
+                    let share = l.splat(shares.at(0, b));
+                    for (sum, block) in sums.iter_mut().zip(&basis[8 * part..][..8]) {
+                        *sum = l.mul_add(share, l.load(block), *sum);
+                    }
+                }
+                for (out, sum) in out.iter_mut().zip(sums) {
+                    *out = l.block(sum);
+                }
+            }
+        }
+    }
+}
+
+kernel! {
+    /// For [`mix`]: `dbases[b] += shares[b] dout` and `dshare[b] += ⟨dout, bases[b]⟩`.
+    pub fn mix_backward(
+        l, dbases: ViewMut<'_, T>, dshare: &mut [T], bases: View<'_, T>, shares: View<'_, T>, dout: View<'_, T>,
+    ) {
+        for p in 0..dout.planes() {
+            let pairs = dbases.plane(p).chunks_exact_mut(dout.rows()).zip(bases.plane(p).chunks_exact(dout.rows()));
+            for (b, (dbasis, basis)) in pairs.enumerate() {
+                let (share, mut dot) = (l.splat(shares.at(0, b)), l.of(0.0));
+                for ((dbasis, basis), dout) in dbasis.iter_mut().zip(basis).zip(dout.plane(p)) {
+                    dot = l.mul_add(l.load(dout), l.load(basis), dot);
+                    *dbasis = l.block(l.mul_add(share, l.load(dout), l.load(dbasis)));
+                }
+                dshare[b] += l.sum(dot);
+            }
+        }
+    }
+}
+
+/// `y = x W + b`, or `y = x W`.
+#[derive(Clone, Copy, Debug)]
+pub struct Linear {
+    weight: Tensor,
+    bias: Option<Tensor>,
+}
+
+impl Linear {
+    /// A layer of `[inputs, outputs]` whose bias starts at zero.
+    pub fn new(layout: &mut Layout, name: &str, shape: [Axis; 2], init: Init) -> Self {
+        Self::with_bias(layout, name, shape, init, Init::Constant(0.0))
+    }
+
+    /// A layer whose bias starts as `bias`.
+    pub fn with_bias(layout: &mut Layout, name: &str, shape: [Axis; 2], init: Init, bias: Init) -> Self {
+        let layer = Self::unbiased(layout, name, shape, init);
+        Self { bias: Some(layout.vector(&format!("{name}.bias"), shape[1], bias)), ..layer }
+    }
+
+    /// A layer with no bias.
+    pub fn unbiased(layout: &mut Layout, name: &str, [inputs, outputs]: [Axis; 2], init: Init) -> Self {
+        Self { weight: layout.add(&format!("{name}.weight"), inputs, outputs, init), bias: None }
+    }
+
+    /// Gives `y` the output's shape and fills it.
+    #[inline]
+    pub fn forward<T: Real>(self, params: &Params<T>, x: View<'_, T>, y: &mut super::Matrix<T>) {
+        let start = self.bias.map_or(Start::Zero, |bias| Start::Bias(params.get(bias)));
+        product(y.shaped(x.rows(), self.weight.planes()), x, params.get(self.weight), start);
+    }
+
+    /// `y += x W`, for a layer with no bias.
+    #[inline]
+    pub fn add_forward<T: Real>(self, params: &Params<T>, x: View<'_, T>, y: ViewMut<'_, T>) {
+        debug_assert!(self.bias.is_none());
+        product(y, x, params.get(self.weight), Start::Output);
+    }
+
+    /// Adds the gradients of the parameters to `grads`, and that of `x` to `dx`.
+    #[inline]
+    pub fn backward<T: Real>(
+        self,
+        params: &Params<T>,
+        grads: &mut Params<T>,
+        x: View<'_, T>,
+        dy: View<'_, T>,
+        dx: ViewMut<'_, T>,
+    ) {
+        product_backward(dx, grads.get_mut(self.weight), x, params.get(self.weight), dy);
+        if let Some(bias) = self.bias {
+            sum_rows(grads.get_mut(bias), dy);
+        }
+    }
+}

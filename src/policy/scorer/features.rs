@@ -1,0 +1,191 @@
+//! A fact or an entry as a bag of embedding rows, one for each categorical feature.
+
+use crate::fact::{Fact, Part, Vocabulary};
+use crate::memory::{Entry, View};
+use crate::policy::Omission;
+use crate::policy::lexicon::{Lexicon, Rows};
+
+/// The most entities and relations, together, that the rows can be numbered for.
+pub(crate) const MAX_NAMES: usize = 25_000;
+/// Up to this many (head, relation) pairs get an embedding each.
+const MAX_PAIRS: usize = 2048;
+/// Ages are also given modulo this, which shows cycles of 2, 3, 4, 6 and 12 steps.
+const CYCLE: u64 = 12;
+const FLAGS: usize = 64;
+
+/// The general features. Each has [`LEVELS`] rows.
+#[derive(Clone, Copy)]
+enum Feature {
+    Fullness,
+    /// Entries that hold this fact.
+    Copies,
+    /// Entries with its head and relation but another tail.
+    Conflicts,
+    /// How it stands to the newest entry with its head and relation.
+    Standing,
+    /// That newest entry's age.
+    NewestAge,
+    NewestPhase,
+    Age,
+    Parity,
+    Phase,
+    Idle,
+    Recalls,
+    /// Its place among the entries that could answer, newest first.
+    Place,
+}
+
+const FEATURES: usize = Feature::Place as usize + 1;
+const LEVELS: usize = 16;
+
+/// 0 to 7 as they are, then one level for each doubling.
+#[inline]
+fn level(count: u64) -> u64 {
+    if count < 8 { count } else { (5 + u64::from(count.ilog2())).min(LEVELS as u64 - 1) }
+}
+
+/// Lists of rows, end to end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bags {
+    rows: Vec<u16>,
+    ends: Vec<u32>,
+}
+
+impl Bags {
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.ends.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, bag: &[u16]) {
+        self.rows.extend_from_slice(bag);
+        self.ends.push(self.rows.len() as u32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u16] {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.rows[start as usize..self.ends[index] as usize]
+    }
+}
+
+/// Where each kind of name begins in the table, after the general features and the flags.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::policy) struct Table {
+    /// Both count the fallback, which comes last.
+    entities: u32,
+    relations: u32,
+}
+
+impl Table {
+    pub fn new(vocabulary: &Vocabulary) -> Self {
+        Self { entities: vocabulary.entities.len() as u32 + 1, relations: vocabulary.relations.len() as u32 + 1 }
+    }
+
+    pub fn fallback(self) -> Rows {
+        Rows { entity: self.entities - 1, relation: self.relations - 1 }
+    }
+
+    fn has_pairs(self) -> bool {
+        self.entities as usize * self.relations as usize <= MAX_PAIRS
+    }
+
+    /// The first row of relations, heads, tails and pairs.
+    fn starts(self) -> [u32; 4] {
+        let relations = (FEATURES * LEVELS + FLAGS) as u32;
+        let heads = relations + self.relations;
+        [relations, heads, heads + self.entities, heads + 2 * self.entities]
+    }
+
+    /// The rows before those of names.
+    pub fn general_rows(self) -> usize {
+        self.starts()[0] as usize
+    }
+
+    pub fn rows(self) -> usize {
+        (self.starts()[3] + if self.has_pairs() { self.entities * self.relations } else { 0 }) as usize
+    }
+}
+
+/// Describes facts and entries.
+#[derive(Clone, Debug)]
+pub(in crate::policy) struct Describer {
+    pub table: Table,
+    pub lexicon: Lexicon,
+    pub without: Omission,
+}
+
+impl Describer {
+    /// Adds the bag of a short-term fact, or of a stored one with its `entry`, and perhaps its
+    /// `place` among the answers to a question.
+    #[inline]
+    pub(super) fn describe(
+        &mut self,
+        view: &View<'_>,
+        fact: Fact,
+        entry: Option<&Entry>,
+        place: Option<usize>,
+        bags: &mut Bags,
+    ) {
+        let (memory, now, rows) = (view.memory, view.memory.now(), &mut bags.rows);
+        let mut bag = [0; FEATURES + 4];
+        let mut len = 0;
+        let mut put = |row: u64| {
+            bag[len] = row as u16;
+            len += 1;
+        };
+        let row = |feature: Feature, value: u64| (feature as usize * LEVELS) as u64 + value;
+
+        put(row(Feature::Fullness, (8 * memory.len() / memory.config().capacity.max(1)).min(8) as u64));
+        let (rivals, copies) = (memory.matches(fact.question(Part::Tail)), memory.copies(fact));
+        let is_it = |other: Option<&Entry>| entry.zip(other).is_some_and(|(a, b)| a.serial == b.serial);
+        let standing = rivals.newest().map_or(0, |newest| 1 + u64::from(newest.fact == fact));
+        put(row(Feature::Standing, 2 * standing + u64::from(is_it(copies.newest()))));
+        if self.without != Omission::Counts {
+            put(row(Feature::Copies, level(copies.len() as u64)));
+            put(row(Feature::Conflicts, level((rivals.len() - copies.len()) as u64)));
+            entry.inspect(|entry| put(row(Feature::Recalls, level(entry.num_recalled))));
+        }
+        if self.without != Omission::Ages {
+            if let Some(newest) = rivals.newest() {
+                put(row(Feature::NewestAge, level(now - newest.time_added)));
+                put(row(Feature::NewestPhase, (now - newest.time_added) % 4));
+            }
+            if let Some(entry) = entry {
+                let age = now - entry.time_added;
+                put(row(Feature::Age, level(age)));
+                put(row(Feature::Parity, age % 2));
+                put(row(Feature::Phase, age % CYCLE));
+                put(row(Feature::Idle, level(now - entry.last_accessed)));
+            }
+        }
+        place.inspect(|&place| put(row(Feature::Place, level(place as u64))));
+
+        let [relations, heads, tails, pairs] = self.table.starts();
+        let relation = self.lexicon.rows(view.names, fact.relation).relation;
+        put((relations + relation).into());
+        if self.without != Omission::Names {
+            let head = self.lexicon.rows(view.names, fact.head).entity;
+            put((heads + head).into());
+            put((tails + self.lexicon.rows(view.names, fact.tail).entity).into());
+            if self.table.has_pairs() {
+                put((pairs + head * self.table.relations + relation).into());
+            }
+        }
+        // A copy of fixed length is quicker than one of the right length.
+        rows.extend_from_slice(&bag);
+        rows.truncate(rows.len() - bag.len() + len);
+
+        let mut flags = if self.without == Omission::Flags { 0 } else { view.features(fact) };
+        while flags != 0 {
+            rows.push((FEATURES * LEVELS) as u16 + flags.trailing_zeros() as u16);
+            flags &= flags - 1;
+        }
+        bags.ends.push(rows.len() as u32);
+    }
+}

@@ -1,0 +1,62 @@
+//! The value of a fact: `Linear(silu(Σ rows of its features))`.
+
+use std::ops::Range;
+
+use super::features::{Bags, Table};
+use crate::nn::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, accumulate, sum_bags};
+
+/// Bags go through the backward pass this many at a time, to stay in the cache.
+const CHUNK: usize = 128;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Scorer<T> {
+    table: Tensor,
+    out: Linear,
+    activation: Activation<T>,
+    hidden: Matrix<T>,
+    values: Matrix<T>,
+    dhidden: Matrix<T>,
+}
+
+impl<T: Real> Scorer<T> {
+    pub(in crate::policy) fn new(layout: &mut Layout, name: &str, width: usize, table: Table) -> Self {
+        let features = Axis::features(width);
+        // Names start at zero, so that one that training never met says nothing.
+        let init = Init::LeadingNormal { rows: table.general_rows(), std: 0.1 };
+        let table = layout.add(&format!("{name}.features"), Axis::Plain(table.rows()), features, init);
+        let out = Linear::new(layout, &format!("{name}.out"), [features, Axis::Plain(1)], Init::XavierNormal);
+        let [hidden, values, dhidden] = Default::default();
+        Self { table, out, activation: Activation::new(Function::Silu), hidden, values, dhidden }
+    }
+
+    #[inline]
+    fn hide(&mut self, params: &Params<T>, bags: &Bags, which: Range<usize>, taped: bool) {
+        let hidden = self.hidden.shaped(which.len(), self.table.planes());
+        sum_bags(hidden, params.get(self.table), which.map(|i| bags.get(i)));
+        self.activation.forward(self.hidden.view_mut(), taped);
+    }
+
+    /// The value of each bag.
+    #[inline]
+    pub fn forward(&mut self, params: &Params<T>, bags: &Bags) -> impl Iterator<Item = T> + use<'_, T> {
+        self.hide(params, bags, 0..bags.len(), false);
+        self.out.forward(params, self.hidden.view(), &mut self.values);
+        let values = self.values.view();
+        (0..values.rows()).map(move |row| values.at(row, 0))
+    }
+
+    /// Adds to `grads` the gradient of `Σ dvalues[i] · value(bags[i])`.
+    pub fn backward(&mut self, params: &Params<T>, grads: &mut Params<T>, bags: &Bags, dvalues: &[T]) {
+        for (start, dvalues) in (0..).step_by(CHUNK).zip(dvalues.chunks(CHUNK)) {
+            self.hide(params, bags, start..start + dvalues.len(), true);
+            let mut dout = self.values.zeroed(dvalues.len(), 1);
+            dvalues.iter().enumerate().for_each(|(row, &value)| *dout.at(row, 0) = value);
+            let mut dhidden = self.dhidden.zeroed_like(self.hidden.view());
+            self.out.backward(params, grads, self.hidden.view(), dout.view(), dhidden.lend());
+            self.activation.backward(dhidden.lend());
+            let links =
+                (0..dvalues.len()).flat_map(|i| bags.get(start + i).iter().map(move |&row| (row.into(), i as u32)));
+            accumulate(grads.get_mut(self.table), dhidden.view(), links);
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The end-to-end baselines: tokens of the latest facts, an encoder, attention pooling by the
+//! question, and a Q-value for each pair of an answer and a move.
+
+mod history;
+mod lstm;
+mod transformer;
+
+pub(crate) use history::{History, Reader, TOKEN_LIMITS};
+
+use super::network::{Pass, QNetwork, QValues};
+use super::{Architecture, Method};
+use crate::env::Choices;
+use crate::fact::{Part, Vocabulary};
+use crate::nn::{
+    Axis, Init, Layout, Linear, Matrix, Mlp, Params, Pooling, Real, Tensor, View, ViewMut, accumulate, gather,
+};
+
+/// Layers over a batch of sequences. Row `t · batch + b` is step t of sequence b.
+trait SequenceEncoder<T: Real>: Send {
+    fn batch_limit(&self) -> usize;
+
+    fn forward(&mut self, params: &Params<T>, x: View<'_, T>, batch: usize, taped: bool);
+
+    fn output(&self) -> View<'_, T>;
+
+    /// Turns `d` from the gradient of the output into that of `x`.
+    fn backward(&mut self, params: &Params<T>, grads: &mut Params<T>, x: View<'_, T>, d: &mut Matrix<T>);
+}
+
+/// `Linear([E_head ; R_relation ; E_tail])`, or the same without the tail.
+struct Tokenizer<T> {
+    parts: Vec<(Part, Tensor)>,
+    linear: Linear,
+    tokens: Vec<u32>,
+    embedded: Matrix<T>,
+    out: Matrix<T>,
+}
+
+impl<T: Real> Tokenizer<T> {
+    fn new(layout: &mut Layout, name: &str, features: Axis, parts: &[(Part, Tensor)]) -> Self {
+        let linear = Linear::new(layout, name, [features.times(parts.len()), features], Init::XavierUniform);
+        Self { parts: parts.to_vec(), linear, tokens: Vec::new(), embedded: Matrix::default(), out: Matrix::default() }
+    }
+
+    fn forward(&mut self, params: &Params<T>) {
+        let planes = self.parts[0].1.planes();
+        let mut embedded = self.embedded.shaped(self.tokens.len(), self.parts.len() * planes);
+        for (i, &(part, table)) in self.parts.iter().enumerate() {
+            let rows = self.tokens.iter().map(|&token| history::row(token, part));
+            gather(embedded.lend().only_planes(i * planes..(i + 1) * planes), params.get(table), rows);
+        }
+        self.linear.forward(params, embedded.view(), &mut self.out);
+    }
+
+    fn backward(&self, params: &Params<T>, grads: &mut Params<T>, dout: View<'_, T>, scratch: &mut Matrix<T>) {
+        let mut dembedded: ViewMut<'_, T> = scratch.zeroed_like(self.embedded.view());
+        self.linear.backward(params, grads, self.embedded.view(), dout, dembedded.lend());
+        for (i, &(part, table)) in self.parts.iter().enumerate() {
+            let rows = self.tokens.iter().map(|&token| history::row(token, part));
+            let dpart = dembedded.view().only_planes(i * table.planes()..(i + 1) * table.planes());
+            accumulate(grads.get_mut(table), dpart, rows.zip(0..));
+        }
+    }
+}
+
+struct SequenceNetwork<T> {
+    answers: usize,
+    facts: Tokenizer<T>,
+    questions: Tokenizer<T>,
+    encoder: Box<dyn SequenceEncoder<T>>,
+    pooling: Pooling<T>,
+    head: Mlp<T>,
+    lengths: Vec<usize>,
+    values: QValues<T>,
+    dpooled: Matrix<T>,
+    dqueries: Matrix<T>,
+    d: Matrix<T>,
+    scratch: Matrix<T>,
+}
+
+/// The sequence networks' form of a vocabulary: distinct names, with `user` and `?`, sorted.
+pub(super) fn sorted(Vocabulary { mut entities, mut relations }: Vocabulary) -> Vocabulary {
+    entities.extend(["user", "?"].map(String::from));
+    for names in [&mut entities, &mut relations] {
+        names.sort();
+        names.dedup();
+    }
+    Vocabulary { entities, relations }
+}
+
+/// Declares a sequence network's tensors in `layout`.
+pub(super) fn network<T: Real>(
+    layout: &mut Layout,
+    method: Method,
+    architecture: Architecture,
+    vocabulary: &Vocabulary,
+    choices: &Choices,
+) -> Box<dyn QNetwork<T>> {
+    let (features, answers) = (Axis::features(architecture.width), choices.answers.len());
+    let [entities, relations] = [("entities", &vocabulary.entities), ("relations", &vocabulary.relations)]
+        .map(|(name, rows)| layout.add(name, Axis::Plain(rows.len()), features, Init::XavierUniform));
+    let parts = [(Part::Head, entities), (Part::Relation, relations), (Part::Tail, entities)];
+    let actions = answers * choices.moves as usize;
+    let [dpooled, dqueries, d, scratch] = Default::default();
+    Box::new(SequenceNetwork {
+        answers,
+        facts: Tokenizer::new(layout, "token", features, &parts),
+        questions: Tokenizer::new(layout, "query", features, &parts[..2]),
+        encoder: match method {
+            Method::Lstm => Box::new(lstm::Stack::new(layout, architecture)),
+            _ => Box::new(transformer::Transformer::new(layout, architecture)),
+        },
+        pooling: Pooling::default(),
+        head: Mlp::silu(layout, "head", [features, features, Axis::Plain(actions)], Init::XavierUniform),
+        lengths: Vec::new(),
+        values: QValues { actions, ..QValues::default() },
+        dpooled,
+        dqueries,
+        d,
+        scratch,
+    })
+}
+
+impl<T: Real> QNetwork<T> for SequenceNetwork<T> {
+    fn batch_limit(&self) -> usize {
+        self.encoder.batch_limit()
+    }
+
+    fn load(&mut self, states: &mut dyn Iterator<Item = &[u32]>) {
+        let Self { values, lengths, .. } = self;
+        values.clear();
+        lengths.clear();
+        self.questions.tokens.clear();
+        let mut sequences = [&[][..]; lstm::BATCH];
+        for (b, state) in states.enumerate() {
+            let (allowed, tokens) = state[1..].split_at(self.answers.div_ceil(32));
+            self.questions.tokens.push(state[0]);
+            for answer in 0..self.answers {
+                let seen = allowed[answer / 32] >> (answer % 32) & 1 == 1;
+                values.allowed.extend(std::iter::repeat_n(seen, values.actions / self.answers));
+            }
+            values.items.push(b as u32);
+            values.starts.push(b as u32 + 1);
+            lengths.push(tokens.len());
+            sequences[b] = tokens;
+        }
+        // Shorter sequences are padded at the end, where pooling does not look.
+        self.facts.tokens.clear();
+        for t in 0..lengths.iter().copied().max().unwrap_or(0) {
+            self.facts.tokens.extend(sequences[..lengths.len()].iter().map(|tokens| tokens.get(t).unwrap_or(&0)));
+        }
+    }
+
+    fn forward(&mut self, params: &Params<T>, pass: Pass) {
+        self.facts.forward(params);
+        self.questions.forward(params);
+        self.encoder.forward(params, self.facts.out.view(), self.lengths.len(), pass == Pass::Train);
+        self.pooling.forward(self.encoder.output(), self.questions.out.view(), &self.lengths);
+        self.head.forward(params, self.pooling.output(), pass == Pass::Train);
+        let (q, actions) = (self.head.out.view(), self.values.actions);
+        self.values.q.clear();
+        for row in 0..q.rows() {
+            self.values.q.extend((0..actions).map(|action| q.at(row, action)));
+        }
+    }
+
+    fn values(&self) -> &QValues<T> {
+        &self.values
+    }
+
+    fn backward(&mut self, params: &Params<T>, grads: &mut Params<T>, dq: &[T]) {
+        let mut dout = self.scratch.zeroed_like(self.head.out.view());
+        for (row, dq) in dq.chunks(self.values.actions).enumerate() {
+            dq.iter().enumerate().for_each(|(action, &value)| *dout.at(row, action) = value);
+        }
+        let (pooled, encoded, queries) = (self.pooling.output(), self.encoder.output(), self.questions.out.view());
+        self.head.backward(params, grads, pooled, dout.view(), self.dpooled.zeroed_like(pooled));
+        let d = [self.d.zeroed_like(encoded), self.dqueries.zeroed_like(queries)];
+        self.pooling.backward([encoded, queries], &self.lengths, self.dpooled.view(), d);
+        self.encoder.backward(params, grads, self.facts.out.view(), &mut self.d);
+        self.facts.backward(params, grads, self.d.view(), &mut self.scratch);
+        self.questions.backward(params, grads, self.dqueries.view(), &mut self.scratch);
+    }
+}
