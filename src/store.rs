@@ -56,11 +56,28 @@ pub(crate) fn digest(value: &impl Serialize) -> u64 {
     xxh64(&encode(value), 0)
 }
 
+/// A name for a file that is still being written. A process id would not do, since two machines
+/// may share the folder.
+fn draft_name() -> String {
+    format!(".{:016x}.part", RandomState::new().hash_one(()))
+}
+
+/// Makes the folder if need be, and checks that files can be written in it.
+pub(crate) fn prepare_folder(folder: &Path) -> Result<()> {
+    let probe = folder.join(draft_name());
+    fs::create_dir_all(folder).and_then(|()| fs::write(&probe, [])).and_then(|()| fs::remove_file(&probe)).map_err(
+        |error| {
+            Error::Invalid(format!(
+                "cannot write in the folder {}: {error}; choose another place for the output",
+                folder.display()
+            ))
+        },
+    )
+}
+
 /// Replaces `path` in one step: a reader sees the old contents or the new, never a mixture.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    // A process id would not do: two machines may share the folder.
-    let unique = RandomState::new().hash_one(path);
-    let draft = path.with_file_name(format!(".{unique:016x}.part"));
+    let draft = path.with_file_name(draft_name());
     let written = File::create_new(&draft).and_then(|mut file| {
         file.write_all(bytes)?;
         file.sync_all()?;

@@ -57,7 +57,7 @@ pub fn player(transfer: &Transfer, config: MemoryConfig) -> impl Agent + Send + 
         Transfer::Rule(rule) => Box::new(*rule),
         Transfer::Policy(policy) => match policy.decider() {
             Decider::Graph(curator) => Box::new(curator),
-            Decider::Scoring(curator) => Box::new(curator),
+            Decider::Scoring(curator) => curator,
             Decider::Sequence(reader) => return Either::Sequence(Box::new(reader)),
         },
     };

@@ -10,7 +10,7 @@ use crate::fact::{Fact, Name, Names, Part, Vocabulary};
 use crate::memory::{MAX_FACTS_PER_STEP, Stream};
 
 /// A training window holds this many times the capacity in facts, so that it is mostly spent full.
-const WINDOW_FILLS: usize = 8;
+const WINDOW_FILLS: usize = 12;
 const WINDOW_LEAST_STEPS: usize = 16;
 /// Rarer names share the fallback embedding, which is how that embedding gets trained.
 const VOCABULARY_LEAST_USES: u32 = 20;
@@ -146,6 +146,10 @@ impl Environment for Log {
 
     fn steers(&self, _: Fact) -> bool {
         false
+    }
+
+    fn is_recorded(&self) -> bool {
+        true
     }
 
     fn vocabulary(&self) -> Vocabulary {

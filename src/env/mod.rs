@@ -117,6 +117,11 @@ pub trait Environment: Sync {
         true
     }
 
+    /// Whether training episodes replay fixed data, whose names a policy could learn by heart.
+    fn is_recorded(&self) -> bool {
+        false
+    }
+
     /// Up to 64 flags about `fact` for the gradient policies, from observation and memory only.
     fn features(&self, _fact: Fact, _view: &View<'_>) -> u64 {
         0

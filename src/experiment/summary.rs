@@ -23,7 +23,7 @@ pub struct RowSummary {
     pub ours: bool,
     /// The number of trainable parameters; 0 for a rule.
     pub parameters: usize,
-    /// The published test score, if there is one for these settings.
+    /// The published test score, under the paper's settings.
     pub paper: Option<Published>,
     /// On the training source, under the protocol.
     pub train: Score,
@@ -37,6 +37,9 @@ pub struct RowSummary {
     /// As `fresh`, with the final weights. Learned rows only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last: Option<Score>,
+    /// Every setting, as keys and values.
+    #[serde(skip)]
+    pub settings: Vec<(String, String)>,
     /// Each run's learning curve; empty for a rule. The runs of a row have points at the same updates.
     #[serde(skip)]
     pub curves: Vec<Vec<CurvePoint>>,

@@ -137,16 +137,26 @@ fn weigh_draws(
     }
 }
 
-/// Logistic regression: once a question is scored, each candidate is known to be right or wrong.
-/// The records come in the order of the questions.
-fn grade_rankings(records: &[Record], slopes: &mut [f32], asked: &[Asked]) {
+/// Once a question is scored, each of its candidates is known to be right or wrong. The loss is
+/// minus the logarithm of the softmax's share of the right ones. The records come in the order of
+/// the questions.
+fn grade_rankings(records: &[Record], mut slopes: &mut [f32], asked: &[Asked]) {
     let mut asked = asked.iter();
-    let mut current = None;
-    for (record, slope) in records.iter().zip(slopes) {
-        if let Some(question) = record.opens {
-            current = asked.find(|asked| asked.question == question);
+    for candidates in records.chunk_by(|_, next| next.opens.is_none()) {
+        let own;
+        (own, slopes) = slopes.split_at_mut(candidates.len());
+        let asked = asked.find(|asked| Some(asked.question) == candidates[0].opens);
+        let is_right =
+            |record: &Record| asked.is_some_and(|asked| record.fact.part(asked.question.missing()) == asked.truth);
+        let top = candidates.iter().map(|record| record.margin).fold(f32::MIN, f32::max);
+        let (mut all, mut right) = (0.0, 0.0);
+        for (record, weight) in candidates.iter().zip(&mut *own) {
+            *weight = (record.margin - top).max(-30.0).exp();
+            all += *weight;
+            right += *weight * f32::from(is_right(record));
         }
-        let right = current.is_some_and(|asked| record.fact.part(asked.question.missing()) == asked.truth);
-        *slope = record.chance - f32::from(right);
+        for (record, slope) in candidates.iter().zip(own) {
+            *slope *= if right > 0.0 { 1.0 / all - f32::from(is_right(record)) / right } else { 0.0 };
+        }
     }
 }

@@ -36,7 +36,7 @@ impl<S: Default> Rollout<S> {
         };
         curator.sampling = Some(Sampling { rng: Pcg64Mcg::new(0), traces: Default::default() });
         Self {
-            agent: Symbolic::new(policy.memory(), curator),
+            agent: Symbolic::new(policy.memory(), *curator),
             episode: Episode::default(),
             outcomes: Outcomes::default(),
         }
@@ -176,7 +176,12 @@ impl<E: Environment> Reinforce<E> {
 
         state.updates += 1;
         let rate = settings.rate(run.untrained.method()) * (2.0 * left).min(1.0);
-        if !state.adam.step(Arc::make_mut(&mut state.params), &mut self.grads, rate, settings.clip).is_finite() {
+        let params = Arc::make_mut(&mut state.params);
+        if run.envs[0].is_recorded() {
+            let kept = (-rate * settings.name_decay).exp() as f32;
+            self.groups[0].scorers.iter().flatten().for_each(|scorer| scorer.shrink_names(params, kept));
+        }
+        if !state.adam.step(params, &mut self.grads, rate, settings.clip).is_finite() {
             return Err(Error::Diverged { update: state.updates });
         }
         if state.updates.is_multiple_of(self.budget.div_ceil(CURVE_POINTS)) {

@@ -74,6 +74,8 @@ pub struct Settings {
     pub group: usize,
     /// The entropy bonus at the start. It fades to 0.
     pub entropy: f64,
+    /// On recorded data: how fast the embeddings of names shrink, as a multiple of the learning rate.
+    pub name_decay: f64,
     /// What return a fact is credited with.
     pub credit: Credit,
 }
@@ -98,7 +100,8 @@ impl Default for Settings {
             validate_every: 1,
             validation_episodes: 5,
             group: 8,
-            entropy: 0.05,
+            entropy: 0.01,
+            name_decay: 2.0,
             credit: Credit::Own,
         }
     }
@@ -163,7 +166,8 @@ keys! {
     "validate-every" => validate_every, "DQN: training episodes between validations, 0 for none (1)";
     "validation-episodes" => validation_episodes, "DQN: episodes in a validation (5)";
     "group" => group, "gradient: episodes that share a seed and a baseline (8)";
-    "entropy" => entropy, "gradient: entropy bonus at the start (0.05)";
+    "entropy" => entropy, "gradient: entropy bonus at the start (0.01)";
+    "name-decay" => name_decay, "gradient, on logs: weight decay of the embeddings of names (2)";
     "credit" => credit, "gradient: return credited to a fact that steers no move: own or whole (own)";
     "without" => architecture.without, "gradient: leave out nothing, names, ages, counts, flags, eviction or ranking (nothing)";
 }
@@ -211,6 +215,7 @@ impl Settings {
         within("epsilon-start", self.epsilon_start, 0.0, 1.0)?;
         within("epsilon-end", self.epsilon_end, 0.0, self.epsilon_start)?;
         within("validation-episodes", self.validation_episodes, 1, 1000)?;
+        within("name-decay", self.name_decay, 0.0, 100.0)?;
         within("group", self.group, 2, 256)?;
         within("entropy", self.entropy, 0.0, 100.0)
     }

@@ -23,8 +23,8 @@ pub use stream::Stream;
 
 use crate::fact::{Fact, Part, Question};
 
-/// The most facts that one step may hold.
-pub const MAX_FACTS_PER_STEP: usize = 1_000_000;
+/// The most facts that one step of a log may hold.
+pub const MAX_FACTS_PER_STEP: usize = 100_000;
 
 /// Names an entry for as long as it is stored. The id is used again after that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -86,6 +86,8 @@ pub struct LongTerm {
     decisions: Vec<Decision>,
     changes: Vec<Change>,
     victims: Vec<(EntryId, f32)>,
+    /// While an episode is being explained: each touched entry, as the touch left it.
+    pub(crate) touches: Option<Vec<Entry>>,
 }
 
 impl LongTerm {
@@ -103,6 +105,7 @@ impl LongTerm {
             decisions: Vec::new(),
             changes: Vec::new(),
             victims: Vec::new(),
+            touches: None,
         }
     }
 
@@ -208,6 +211,9 @@ impl LongTerm {
         let before = *entry;
         entry.last_accessed = self.now;
         entry.num_recalled = entry.num_recalled.saturating_add(1);
+        if let Some(touches) = &mut self.touches {
+            touches.push(*entry);
+        }
         self.queue.touched(id, &self.slots);
         self.update_indexes(|index, slots| index.touched(id, &before, slots));
     }

@@ -163,6 +163,18 @@ kernel! {
 }
 
 kernel! {
+    /// `x *= factor`. What would come near the denormal numbers becomes 0.
+    pub fn scale(l, x: ViewMut<'_, T>, factor: T) {
+        for p in 0..x.planes() {
+            for x in x.plane(p) {
+                let scaled = l.load(x) * l.splat(factor);
+                *x = l.block(l.where_greater(l.max(scaled, l.of(0.0) - scaled), l.of(1e-15), scaled));
+            }
+        }
+    }
+}
+
+kernel! {
     /// `out = Σ_b shares[b] bases[b]`: `bases` stacks matrices of the shape of `out`, and `shares` is a row.
     pub fn mix(l, out: ViewMut<'_, T>, bases: View<'_, T>, shares: View<'_, T>) {
         let rows = out.rows();

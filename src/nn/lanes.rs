@@ -190,7 +190,7 @@ impl<S: Simd> Lanes<f32> for Vectors<S> {
         let f = a - (shifted - round);
         // A minimax polynomial for 2^f on [-½, ½], good to 2 · 10⁻⁷.
         let mut p = self.splat(1.326_472_8e-3);
-        for c in [9.671_513e-3, 5.550_733_6e-2, 0.240_222_42, 0.693_147, 1.0] {
+        for c in [9.671_513e-3, 5.550_733_6e-2, 0.240_222_42, 0.693_146_94, 1.0] {
             p = p.mul_add(f, self.splat(c));
         }
         p * (shifted.bitcast::<u32x16<S>>() << 23).bitcast::<f32x16<S>>()

@@ -21,7 +21,7 @@ pub(crate) mod tests;
 pub use activation::{Activation, Function};
 pub use adam::Adam;
 pub use attention::{Pooling, SelfAttention};
-pub use dense::{Linear, Start, add, mix, mix_backward, product, product_backward};
+pub use dense::{Linear, Start, add, mix, mix_backward, product, product_backward, scale};
 pub use lanes::Real;
 pub use level::SimdLevel;
 pub use lstm::Lstm;

@@ -36,7 +36,7 @@ pub(crate) enum Networks<T> {
 /// A policy at work.
 pub(crate) enum Decider {
     Graph(GraphCurator),
-    Scoring(ScoringCurator),
+    Scoring(Box<ScoringCurator>),
     Sequence(Reader),
 }
 
@@ -124,8 +124,13 @@ impl Blueprint {
         let Self { architecture, ref vocabulary, .. } = *self;
         match (self.build().0, self.method) {
             (Networks::Scorers(scorers), _) => {
-                let describer = Describer { table: Table::new(vocabulary), lexicon, without: architecture.without };
-                Decider::Scoring(ScoringCurator::new(*scorers, describer, params))
+                let describer = Describer {
+                    table: Table::new(vocabulary),
+                    lexicon,
+                    without: architecture.without,
+                    mentions: Vec::new(),
+                };
+                Decider::Scoring(Box::new(ScoringCurator::new(*scorers, describer, params)))
             }
             (Networks::Q(network), Method::Graph(encoder, mode)) => {
                 let writer = GraphWriter::new(encoder, mode, architecture.self_loops, Tables::new(vocabulary), lexicon);

@@ -93,10 +93,11 @@ impl Environment for World {
     }
 
     /// Flags 0 to 9: the tenth of the episode. For a link to a room, 10 to 12: that room has no,
-    /// one or more visits in memory.
+    /// one or more visits in memory. 13 to 31: the step modulo 2, 12 and 5, as walls run in cycles.
     fn features(&self, fact: Fact, view: &View<'_>) -> u64 {
         let terms = &self.terms;
-        let mut flags = 1 << (view.memory.now() / 10).min(9);
+        let now = view.memory.now();
+        let mut flags = 1 << (now / 10).min(9) | 1 << (13 + now % 2) | 1 << (15 + now % 12) | 1 << (27 + now % 5);
         if fact.relation != terms.at_location && fact.tail != terms.wall {
             let visits = view.memory.copies(Fact::new(terms.agent, terms.at_location, fact.tail)).len();
             flags |= 1 << (10 + visits.min(2));

@@ -21,6 +21,13 @@ enum Feature {
     Copies,
     /// Entries with its head and relation but another tail.
     Conflicts,
+    /// Entries that hold it with head and tail swapped.
+    Mirrors,
+    /// Entries with its head and tail but another relation.
+    Parallels,
+    /// Short-term facts that name its head, and its tail.
+    HeadMentions,
+    TailMentions,
     /// How it stands to the newest entry with its head and relation.
     Standing,
     /// That newest entry's age.
@@ -118,9 +125,20 @@ pub(in crate::policy) struct Describer {
     pub table: Table,
     pub lexicon: Lexicon,
     pub without: Omission,
+    /// By name: the short-term facts that name it, between [`Self::count_mentions`] and its undoing.
+    pub mentions: Vec<u32>,
 }
 
 impl Describer {
+    /// Adds `change` to the mentions of each head and tail in short-term memory.
+    #[inline]
+    pub(super) fn count_mentions(&mut self, view: &View<'_>, change: i32) {
+        self.mentions.resize(self.mentions.len().max(view.names.bound()), 0);
+        for name in view.facts.iter().flat_map(|fact| [fact.head, fact.tail]) {
+            self.mentions[name.index()] = self.mentions[name.index()].wrapping_add_signed(change);
+        }
+    }
+
     /// Adds the bag of a short-term fact, or of a stored one with its `entry`, and perhaps its
     /// `place` among the answers to a question.
     #[inline]
@@ -149,6 +167,14 @@ impl Describer {
         if self.without != Omission::Counts {
             put(row(Feature::Copies, level(copies.len() as u64)));
             put(row(Feature::Conflicts, level((rivals.len() - copies.len()) as u64)));
+            let mirrors = memory.copies(Fact::new(fact.tail, fact.relation, fact.head));
+            put(row(Feature::Mirrors, level(mirrors.len() as u64)));
+            let parallels = memory.matches(fact.question(Part::Relation)).len() - copies.len();
+            put(row(Feature::Parallels, level(parallels as u64)));
+            if place.is_none() {
+                put(row(Feature::HeadMentions, level(self.mentions[fact.head.index()].into())));
+                put(row(Feature::TailMentions, level(self.mentions[fact.tail.index()].into())));
+            }
             entry.inspect(|entry| put(row(Feature::Recalls, level(entry.num_recalled))));
         }
         if self.without != Omission::Ages {

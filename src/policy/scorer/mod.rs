@@ -60,7 +60,7 @@ pub(super) fn scorers<T: Real>(
 pub(crate) struct Record {
     pub step: u32,
     pub fact: Fact,
-    /// The log-odds of keeping the fact; for a ranking, of its being right.
+    /// The log-odds of keeping the fact; for a ranking, the candidate's value.
     pub margin: f32,
     /// The sigmoid of `margin`.
     pub chance: f32,
@@ -140,7 +140,9 @@ impl Curator for ScoringCurator {
     fn transfer(&mut self, view: &View<'_>, _: &mut Stream, decisions: &mut Vec<Decision>) {
         let Some(scorer) = &mut self.scorers[Role::Transfer as usize] else { return };
         self.bags.clear();
+        self.describer.count_mentions(view, 1);
         view.facts.iter().for_each(|&fact| self.describer.describe(view, fact, None, None, &mut self.bags));
+        self.describer.count_mentions(view, -1);
         for (i, value) in scorer.forward(&self.params, &self.bags).enumerate() {
             let mut keep = value >= 0.0;
             if let Some(sampling) = &mut self.sampling {
@@ -181,11 +183,13 @@ impl Curator for ScoringCurator {
         let sample = EVICTION_SAMPLE.max(4 * excess);
         bags.clear();
         candidates.clear();
+        self.describer.count_mentions(view, 1);
         // Like a clock's hand, the sample moves on through the store with each step.
         for (id, entry) in view.memory.scan((view.memory.now() as usize).wrapping_mul(sample)).take(sample) {
             candidates.push(Candidate { id, bag: bags.len(), value: 0.0, drawn: 0.0 });
             self.describer.describe(view, entry.fact, Some(entry), None, bags);
         }
+        self.describer.count_mentions(view, -1);
         for (candidate, value) in candidates.iter_mut().zip(scorer.forward(&self.params, bags)) {
             let noise = self.sampling.as_mut().map_or(0.0, |sampling| {
                 let uniform: f32 = sampling.rng.sample(rand::distr::Open01);

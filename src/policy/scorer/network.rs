@@ -11,6 +11,8 @@ const CHUNK: usize = 128;
 #[derive(Clone, Debug)]
 pub(crate) struct Scorer<T> {
     table: Tensor,
+    /// The first row of the names.
+    names: usize,
     out: Linear,
     activation: Activation<T>,
     hidden: Matrix<T>,
@@ -22,11 +24,12 @@ impl<T: Real> Scorer<T> {
     pub(in crate::policy) fn new(layout: &mut Layout, name: &str, width: usize, table: Table) -> Self {
         let features = Axis::features(width);
         // Names start at zero, so that one that training never met says nothing.
-        let init = Init::LeadingNormal { rows: table.general_rows(), std: 0.1 };
+        let names = table.general_rows();
+        let init = Init::LeadingNormal { rows: names, std: 0.1 };
         let table = layout.add(&format!("{name}.features"), Axis::Plain(table.rows()), features, init);
         let out = Linear::new(layout, &format!("{name}.out"), [features, Axis::Plain(1)], Init::XavierNormal);
         let [hidden, values, dhidden] = Default::default();
-        Self { table, out, activation: Activation::new(Function::Silu), hidden, values, dhidden }
+        Self { table, names, out, activation: Activation::new(Function::Silu), hidden, values, dhidden }
     }
 
     #[inline]
@@ -43,6 +46,13 @@ impl<T: Real> Scorer<T> {
         self.out.forward(params, self.hidden.view(), &mut self.values);
         let values = self.values.view();
         (0..values.rows()).map(move |row| values.at(row, 0))
+    }
+
+    /// Multiplies the embeddings of names by `factor`.
+    pub fn shrink_names(&self, params: &mut Params<T>, factor: T) {
+        let table = params.get_mut(self.table);
+        let rows = table.rows();
+        crate::nn::scale(table.only_rows(self.names..rows), factor);
     }
 
     /// Adds to `grads` the gradient of `Σ dvalues[i] · value(bags[i])`.

@@ -1,0 +1,60 @@
+//! `kg-memory explain`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::{Map, json};
+
+use super::flags::{MemoryFlags, TransferFlags};
+use super::source::{LogFlags, Source, SourceFlags};
+use super::terminal::say;
+use crate::Result;
+use crate::agent::Tally;
+use crate::error::ensure;
+use crate::report::Explanation;
+
+/// Play one episode, and write a page that shows every decision in it
+#[derive(Args)]
+#[command(after_help = "Examples:
+  kg-memory explain --world large-02-q --policy results/gcn-local-stm/seed-0.policy --seed 0 --out explained
+  kg-memory explain --log events.csv --transfer novel --capacity 512 --out explained")]
+pub(super) struct Explain {
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    transfer: TransferFlags,
+    /// The episode's seed
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// The folder for episode.html, decisions.csv, memory.ttl and the charts
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    memory: MemoryFlags,
+    #[command(flatten)]
+    logs: LogFlags,
+}
+
+impl Explain {
+    pub fn run(self, json: bool) -> Result<()> {
+        let (transfer, config) = self.transfer.load(&self.memory)?;
+        let explanation = match self.source.load(&self.logs)? {
+            Source::Worlds(worlds) => {
+                ensure!(worlds.len() == 1, "an episode has one world; name one, as in generated:7..8");
+                Explanation::of_world(&worlds[0], &transfer, config, self.seed)?
+            }
+            Source::Log([log]) => Explanation::of_log(&log, &transfer, config, self.seed)?,
+        };
+        explanation.write(&self.source.name(), &self.out)?;
+
+        let (Tally { right, asked }, causes) = (explanation.recording.tally, explanation.recording.causes());
+        let page = self.out.join("episode.html");
+        if json {
+            let causes: Map<_, _> = causes.iter().map(|(cause, count)| (cause.to_string(), json!(count))).collect();
+            return say(json!({"score": right, "questions": asked, "causes": causes, "page": page.to_string_lossy()}));
+        }
+        say(format_args!("{right} of {asked} answers were right. The others:"))?;
+        causes.iter().try_for_each(|(cause, count)| say(format_args!("  {cause:<28}{count}")))?;
+        say(format_args!("Open {}", page.display()))
+    }
+}

@@ -1,0 +1,135 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::error::ensure;
+use crate::experiment::Protocol;
+use crate::learn::Settings;
+use crate::memory::{Eviction, MemoryConfig, Ranking, Repeats, Rule};
+use crate::policy::{Policy, Transfer};
+use crate::{Error, Result};
+
+const MAX_THREADS: usize = 1024;
+
+/// The `--threads` flag.
+#[derive(Args, Clone, Copy, Debug)]
+#[command(about = None, long_about = None)]
+pub struct Threads {
+    /// Threads to use; results do not depend on it [default: every core]
+    #[arg(long, global = true, value_name = "N", display_order = 901)]
+    threads: Option<usize>,
+}
+
+impl Threads {
+    /// Sizes rayon's global pool. The calling thread is one of its threads, so that a small
+    /// parallel task never waits for another to wake.
+    pub fn install(self) -> Result<()> {
+        ensure!(self.threads.is_none_or(|n| (1..=MAX_THREADS).contains(&n)), "--threads must be 1 to {MAX_THREADS}");
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0)).use_current_thread();
+        pool.build_global().map_err(|error| Error::Invalid(format!("cannot start the threads: {error}; ask for fewer")))
+    }
+}
+
+/// The keys of `--set`, for a command's help.
+pub fn settings_help() -> String {
+    let lines = Settings::KEYS.iter().map(|(key, help)| format!("\n  {key:<20} {help}"));
+    format!("Settings for --set KEY=VALUE, with their defaults:{}", lines.collect::<String>())
+}
+
+/// The `(key, value)` pairs of `--set` flags. A comma starts a new pair if `=` follows it, and
+/// otherwise belongs to the value.
+pub(super) fn pairs(sets: &[String]) -> Result<Vec<(String, String)>> {
+    let mut pairs: Vec<(String, String)> = Vec::new();
+    for (place, part) in sets.iter().flat_map(|set| set.split(',').enumerate()) {
+        match (part.split_once('='), pairs.last_mut()) {
+            (Some((key, value)), _) => pairs.push((key.trim().to_lowercase().replace('_', "-"), value.to_owned())),
+            (None, Some((_, value))) if place > 0 => *value += &format!(",{part}"),
+            _ => return Err(Error::Invalid(format!("--set takes KEY=VALUE, as in capacity=64, not {part:?}"))),
+        }
+    }
+    Ok(pairs)
+}
+
+/// The paper's settings, changed by `--steps` and then by each `--set`, and checked.
+pub fn settings(steps: Option<u64>, sets: &[String]) -> Result<Settings> {
+    let mut settings = Settings::default();
+    settings.steps = steps.unwrap_or(settings.steps);
+    pairs(sets)?.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+    settings.validate().map(|()| settings)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Memory (with --policy, the defaults are those it was trained with)")]
+pub(super) struct MemoryFlags {
+    /// Entries in long-term memory [default: 128]
+    #[arg(long, value_name = "N")]
+    capacity: Option<usize>,
+    /// Ranking of answers: mra, mru or mfu [default: mru]
+    #[arg(long, value_name = "RANKING")]
+    answer: Option<Ranking>,
+    /// Ranking of map links: mra, mru or mfu [default: mru]
+    #[arg(long, value_name = "RANKING")]
+    explore: Option<Ranking>,
+    /// Eviction: fifo, lru, lfu or oldest [default: lru]
+    #[arg(long, value_name = "EVICTION")]
+    evict: Option<Eviction>,
+    /// Keeping a stored fact: append or refresh [default: append]
+    #[arg(long, value_name = "HOW")]
+    repeats: Option<Repeats>,
+}
+
+impl MemoryFlags {
+    pub fn over(&self, base: MemoryConfig) -> Result<MemoryConfig> {
+        let config = MemoryConfig {
+            capacity: self.capacity.unwrap_or(base.capacity),
+            answer: self.answer.unwrap_or(base.answer),
+            explore: self.explore.unwrap_or(base.explore),
+            evict: self.evict.unwrap_or(base.evict),
+            repeats: self.repeats.unwrap_or(base.repeats),
+        };
+        config.validate().map(|()| config)
+    }
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(super) struct TransferFlags {
+    /// A rule: always, novel, random or locations
+    #[arg(long, value_name = "RULE")]
+    transfer: Option<Rule>,
+    /// A trained policy
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl TransferFlags {
+    /// The rule or the policy, and the memory that it runs with.
+    pub fn load(&self, memory: &MemoryFlags) -> Result<(Transfer, MemoryConfig)> {
+        let Some(policy) = self.policy.as_ref().map(Policy::load).transpose()? else {
+            return Ok((
+                self.transfer.expect("clap requires one of the two").into(),
+                memory.over(MemoryConfig::default())?,
+            ));
+        };
+        let config = memory.over(policy.memory())?;
+        Ok((policy.into(), config))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct ProtocolFlags {
+    /// The runs: run s plays the episodes seeded s, s + 1, … on every world
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "0,5,10,15,20")]
+    seeds: Vec<u64>,
+    /// Episodes in each run
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    episodes: u64,
+}
+
+impl ProtocolFlags {
+    pub fn protocol(&self) -> Result<Protocol> {
+        Protocol::new(self.seeds.clone(), self.episodes)
+    }
+}

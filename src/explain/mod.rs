@@ -1,0 +1,122 @@
+//! A record of every decision in an episode, the cause of each miss, and exports.
+
+mod behaviour;
+mod turtle;
+
+pub use behaviour::{Behaviour, Count};
+use rustc_hash::FxHashMap;
+pub use turtle::turtle;
+
+use crate::agent::{Episode, Symbolic, Tally};
+use crate::env::{Environment, Purpose};
+use crate::fact::{Fact, Name, Names, Question};
+use crate::keyword::keywords;
+use crate::memory::{Change, Curator, Decision, Entry, LongTerm, MemoryConfig};
+
+keywords! {
+    /// Why an answer was wrong. It follows from what became of the *right* fact.
+    pub enum Cause as "cause" {
+        /// The right fact was never observed, and nothing else could answer.
+        NeverSeen = "never seen",
+        /// It was dropped when it was last observed.
+        Dropped = "seen but dropped",
+        /// It was kept when it was last observed, and has been evicted since.
+        Evicted = "kept but evicted",
+        /// It was never observed, and another fact answered.
+        OutOfDate = "remembered but out of date",
+        /// It was in short-term or long-term memory, and another fact answered.
+        Outranked = "stored but outranked",
+    }
+}
+
+/// A question and how it went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Answered {
+    /// The question.
+    pub question: Question,
+    /// The right answer.
+    pub truth: Name,
+    /// The agent's answer, if it had one.
+    pub answer: Option<Name>,
+    /// Why that was wrong; `None` if it was right.
+    pub cause: Option<Cause>,
+}
+
+/// Everything that happened in one step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepRecord {
+    /// Each short-term fact, with its decision.
+    pub decisions: Vec<(Fact, Decision)>,
+    /// The questions.
+    pub questions: Vec<Answered>,
+    /// The entries that answering and exploring touched, as each touch left them.
+    pub touches: Vec<Entry>,
+    /// What was then added, refreshed and evicted.
+    pub changes: Vec<Change>,
+}
+
+/// One episode, step by step.
+#[derive(Clone, Debug)]
+pub struct Recording {
+    /// The text of every name.
+    pub names: Names,
+    /// The steps.
+    pub steps: Vec<StepRecord>,
+    /// The score.
+    pub tally: Tally,
+    /// Long-term memory after the last step.
+    pub memory: LongTerm,
+}
+
+impl Recording {
+    /// Plays the episode with this seed, exactly as scoring does, and looks on between the steps.
+    /// `watch` sees the environment's state after each.
+    pub fn new<E: Environment>(
+        env: &E,
+        config: MemoryConfig,
+        curator: impl Curator,
+        seed: u64,
+        mut watch: impl FnMut(&E::State),
+    ) -> Self {
+        let (mut agent, mut episode, mut steps) = (Symbolic::new(config, curator), Episode::default(), Vec::new());
+        episode.reset(env, &mut agent, seed, Purpose::Score);
+        // For each fact observed: the step at which it last was, and whether it was kept then.
+        let mut sightings: FxHashMap<Fact, (usize, bool)> = FxHashMap::default();
+        while !episode.is_over() {
+            let asked = episode.upcoming().questions().iter().zip(episode.upcoming().truths());
+            let stored = |question: Question, truth| !agent.memory.copies(question.answered(truth)).is_empty();
+            let asked: Vec<_> = asked.map(|(&question, &truth)| (question, truth, stored(question, truth))).collect();
+            agent.memory.touches = Some(Vec::new());
+            episode.step(env, &mut agent);
+            watch(episode.state());
+
+            let now = steps.len();
+            let decisions: Vec<_> =
+                episode.played().facts.iter().copied().zip(agent.memory.decisions().iter().copied()).collect();
+            for &(fact, Decision { keep, .. }) in &decisions {
+                let last = sightings.entry(fact).or_insert((now, keep));
+                *last = (now, keep || *last == (now, true));
+            }
+            let judge = |((question, truth, stored), &answer): ((Question, Name, bool), &Option<Name>)| {
+                let cause = (answer != Some(truth)).then(|| match sightings.get(&question.answered(truth)) {
+                    Some(&(step, _)) if stored || step == now => Cause::Outranked,
+                    Some((_, true)) => Cause::Evicted,
+                    Some((_, false)) => Cause::Dropped,
+                    None if answer.is_some() => Cause::OutOfDate,
+                    None => Cause::NeverSeen,
+                });
+                Answered { question, truth, answer, cause }
+            };
+            let questions = asked.into_iter().zip(episode.answers()).map(judge).collect();
+            let (touches, changes) = (agent.memory.touches.take().unwrap_or_default(), agent.memory.changes().to_vec());
+            steps.push(StepRecord { decisions, questions, touches, changes });
+        }
+        Self { names: env.names().clone(), steps, tally: episode.tally(), memory: agent.memory }
+    }
+
+    /// The number of wrong answers with each cause. They add up to the misses.
+    pub fn causes(&self) -> Vec<(Cause, usize)> {
+        let answers = || self.steps.iter().flat_map(|step| &step.questions);
+        Cause::ALL.iter().map(|&cause| (cause, answers().filter(|asked| asked.cause == Some(cause)).count())).collect()
+    }
+}

@@ -1,0 +1,173 @@
+//! SVG charts. Shapes, dashes and labels carry the meaning; colour only repeats it.
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::experiment::RowSummary;
+
+const BLUE: RGBColor = RGBColor(31, 95, 168);
+const ORANGE: RGBColor = RGBColor(190, 90, 0);
+const PALE: RGBColor = RGBColor(226, 230, 235);
+const INK: RGBColor = RGBColor(29, 35, 43);
+const ROW_HEIGHT: u32 = 26;
+const MAX_LABEL: usize = 26;
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+fn font(size: u32) -> TextStyle<'static> {
+    ("sans-serif", size).into_font().color(&INK)
+}
+
+fn anchored(side: HPos) -> TextStyle<'static> {
+    font(16).pos(Pos::new(side, VPos::Center))
+}
+
+fn svg(title: &str, size: (u32, u32), draw: impl FnOnce(&Area<'_>) -> Drawn) -> String {
+    let mut text = String::new();
+    let paint = |root: Area<'_>| {
+        root.fill(&WHITE)?;
+        root.draw_text(title, &font(19), (8, 8))?;
+        draw(&root.margin(34, 0, 0, 0))?;
+        root.present()
+    };
+    paint(SVGBackend::with_string(&mut text, size).into_drawing_area()).expect("drawing into a string does not fail");
+    text
+}
+
+/// A user's name, short enough for a margin and without the characters that XML forbids.
+fn label(name: &str) -> String {
+    let shown = name
+        .chars()
+        .take(MAX_LABEL)
+        .map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { '\u{fffd}' } else { c });
+    shown.chain((name.chars().count() > MAX_LABEL).then_some('…')).collect()
+}
+
+fn tick(value: &f64) -> String {
+    format!("{value:.4}").trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+/// Draws axes with one labelled row for each name, and returns the pixel of a value in a row.
+fn rows_frame(
+    area: &Area<'_>,
+    names: &[String],
+    top: f64,
+    axis: &str,
+) -> Result<impl Fn(usize, f64) -> (i32, i32) + use<>, DrawingAreaErrorKind<std::io::Error>> {
+    let margin = 20
+        + 8 * names
+            .iter()
+            .map(|name| name.chars().map(|c| if c > '\u{2e7f}' { 2 } else { 1 }).sum())
+            .max()
+            .unwrap_or(0u32)
+            .min(36);
+    let mut chart = ChartBuilder::on(area)
+        .margin_left(margin)
+        .margin_right(20)
+        .x_label_area_size(46)
+        .build_cartesian_2d(0.0..top, 0.0..1.0)?;
+    let mut mesh = chart.configure_mesh();
+    mesh.disable_y_mesh().x_labels(7).max_light_lines(0).bold_line_style(PALE).x_label_formatter(&tick);
+    mesh.x_desc(axis).label_style(font(15)).axis_desc_style(font(16)).draw()?;
+    let (left, width) = (margin as i32, f64::from(chart.plotting_area().dim_in_pixel().0 - 1));
+    let at = move |row: usize, value: f64| {
+        (left + (value / top * width) as i32, (row as u32 * ROW_HEIGHT + ROW_HEIGHT / 2) as i32)
+    };
+    for (row, name) in names.iter().enumerate() {
+        area.draw_text(name, &anchored(HPos::Right), (left - 8, at(row, 0.0).1))?;
+    }
+    Ok(at)
+}
+
+/// Each row's test and fresh scores with their intervals, and the published figure.
+pub(super) fn scores(rows: &[RowSummary]) -> String {
+    let names: Vec<String> = rows.iter().map(|row| super::table::cells(row)[0].clone()).collect();
+    let highs = rows
+        .iter()
+        .flat_map(|row| [&row.test, &row.fresh])
+        .map(|score| score.interval.map_or(score.mean, |[_, high]| high));
+    let top = 1.05 * highs.chain(rows.iter().filter_map(|row| Some(row.paper?.mean))).fold(1.0, f64::max);
+    svg("Scores on large-02-q, with 95% intervals over runs", (900, 112 + ROW_HEIGHT * rows.len() as u32), |area| {
+        let (key, plot) = area.split_vertically(30);
+        let mark = |area: &Area<'_>, kind: usize, (x, y): (i32, i32)| match kind {
+            0 => area.draw(&Circle::new((x, y), 4, BLUE.filled())),
+            1 => area.draw(&Rectangle::new([(x - 3, y - 3), (x + 4, y + 4)], INK.filled())),
+            _ => area.draw(&Cross::new((x, y), 6, ORANGE.stroke_width(2))),
+        };
+        for (kind, meaning) in ["test (the paper's protocol)", "fresh episodes", "published"].into_iter().enumerate() {
+            mark(&key, kind, ([200, 430, 590][kind], 10))?;
+            key.draw_text(meaning, &anchored(HPos::Left), ([212, 442, 602][kind], 10))?;
+        }
+        let at = rows_frame(&plot, &names, top, "right answers out of 100")?;
+        for (i, row) in rows.iter().enumerate() {
+            plot.draw(&PathElement::new([0.0, top].map(|value| (at(i, value).0, at(i, value).1 + 13)), PALE))?;
+            for (kind, score, lift) in [(0, &row.test, -4), (1, &row.fresh, 6)] {
+                let point = |value| (at(i, value).0, at(i, value).1 + lift);
+                let bar =
+                    score.interval.map(|ends| PathElement::new(ends.map(point), [BLUE, INK][kind].stroke_width(2)));
+                bar.iter().try_for_each(|bar| plot.draw(bar))?;
+                mark(&plot, kind, point(score.mean))?;
+            }
+            row.paper.iter().try_for_each(|paper| mark(&plot, 2, (at(i, paper.mean).0, at(i, paper.mean).1 - 4)))?;
+        }
+        Ok(())
+    })
+}
+
+/// A bar for each `(name, filled part, whole, caption)`.
+pub(super) fn bars(title: &str, axis: &str, bars: &[(&str, usize, usize, String)]) -> String {
+    let names: Vec<String> = bars.iter().map(|bar| label(bar.0)).collect();
+    let top = 1.45 * bars.iter().map(|bar| bar.2).max().unwrap_or(0).max(4) as f64;
+    svg(title, (640, 84 + ROW_HEIGHT * bars.len().max(1) as u32), |area| {
+        let at = rows_frame(area, &names, top, axis)?;
+        for (row, (_, part, whole, caption)) in bars.iter().enumerate() {
+            let ((left, y), middle, right) = (at(row, 0.0), at(row, *part as f64).0, at(row, *whole as f64).0);
+            area.draw(&Rectangle::new([(left, y - 8), (middle, y + 8)], BLUE.filled()))?;
+            area.draw(&Rectangle::new([(left, y - 8), (right, y + 8)], BLUE))?;
+            area.draw_text(caption, &anchored(HPos::Left), (right + 6, y))?;
+        }
+        Ok(())
+    })
+}
+
+/// One small chart: for each x, a line's value and the band around it.
+pub(super) struct Panel {
+    pub name: String,
+    /// `[x, low, value, high]`.
+    pub points: Vec<[f64; 4]>,
+}
+
+/// Panels in a grid, from 0 to `top`, or each to its own highest value.
+pub(super) fn lines(title: &str, [across, up]: [&str; 2], panels: &[Panel], top: Option<f64>) -> String {
+    let columns = panels.len().clamp(1, 4);
+    let rows = panels.len().div_ceil(columns);
+    svg(title, (640.max(320 * columns as u32), 34 + 230 * rows as u32), |area| {
+        for (area, Panel { name, points }) in area.split_evenly((rows, columns)).iter().zip(panels) {
+            let highest = |part: usize| points.iter().map(|point| point[part]).fold(0.0, f64::max);
+            let (right, top) = (highest(0).max(1.0), top.unwrap_or(1.05 * highest(3)).max(1e-3));
+            let mut builder = ChartBuilder::on(area);
+            builder.margin(6).margin_right(24).x_label_area_size(42).y_label_area_size(58);
+            if !name.is_empty() {
+                builder.caption(name, font(17));
+            }
+            let mut chart = builder.build_cartesian_2d(0.0..right, 0.0..top)?;
+            let mut mesh = chart.configure_mesh();
+            mesh.x_labels(5)
+                .y_labels(6)
+                .max_light_lines(0)
+                .bold_line_style(PALE)
+                .x_label_formatter(&tick)
+                .y_label_formatter(&tick);
+            mesh.x_desc(across).y_desc(up).label_style(font(14)).axis_desc_style(font(15)).draw()?;
+            let outline = points.iter().map(|p| (p[0], p[3])).chain(points.iter().rev().map(|p| (p[0], p[1])));
+            chart.draw_series([Polygon::new(outline.collect::<Vec<_>>(), BLUE.mix(0.2))])?;
+            chart.draw_series(
+                LineSeries::new(points.iter().map(|p| (p[0], p[2])), BLUE.stroke_width(2))
+                    .point_size(u32::from(points.len() < 3) * 3),
+            )?;
+        }
+        Ok(())
+    })
+}

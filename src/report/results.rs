@@ -1,0 +1,177 @@
+//! The files that a finished experiment on RoomKG leaves in its folder.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::charts::{self, Panel};
+use super::html::{self, Chart};
+use super::{behaviour, table};
+use crate::env::room::World;
+use crate::experiment::{BUILD, Cell, Outcome, Row, RowSummary, Task};
+use crate::explain::{Behaviour, Recording};
+use crate::learn::{CurvePoint, Settings};
+use crate::policy::{Method, Transfer};
+use crate::{Result, store};
+
+/// Writes the policy of each learned run as `folder/ROW/seed-S.policy`.
+pub fn save_policies(folder: &Path, cell: &Cell, runs: &[Outcome]) -> Result<()> {
+    let folder = folder.join(cell.row.to_string());
+    for (seed, learned) in runs.iter().filter_map(|run| Some((run.seed, run.learned.as_ref()?))) {
+        store::prepare_folder(&folder)?;
+        learned.policy.save(folder.join(format!("seed-{seed}.policy")))?;
+    }
+    Ok(())
+}
+
+/// Settings as a JSON object, with numbers and booleans as such.
+pub(crate) fn settings_json(settings: &[(String, String)]) -> Map<String, Value> {
+    settings.iter().map(|(key, text)| (key.clone(), text.parse().unwrap_or_else(|_| text.as_str().into()))).collect()
+}
+
+/// The table of an experiment, and one explained test episode for each row that has a memory.
+#[derive(Debug)]
+pub struct Results {
+    seeds: Vec<u64>,
+    settings: Settings,
+    rows: Vec<RowSummary>,
+    episodes: Vec<(String, Recording)>,
+}
+
+impl Results {
+    /// Sums up `runs`, which has all the runs of each of `cells`. The cells share `settings`.
+    pub fn new(task: &Task<'_, World>, settings: &Settings, cells: &[Cell], runs: &[Vec<Outcome>]) -> Self {
+        let explain = |(cell, runs): (&Cell, &Vec<Outcome>)| {
+            let transfer: Transfer = match cell.row {
+                Row::Rule(rule) => rule.into(),
+                Row::Learned(_) => runs[0].learned.as_ref()?.policy.clone().into(),
+            };
+            let recording =
+                Recording::new(&task.test[0], settings.memory, transfer.curator().ok()?, runs[0].seed, |_| {});
+            Some((cell.row.to_string(), recording))
+        };
+        Self {
+            seeds: task.protocol.seeds().to_vec(),
+            settings: settings.clone(),
+            rows: cells.iter().zip(runs).map(|(cell, runs)| RowSummary::new(cell, runs)).collect(),
+            episodes: cells.iter().zip(runs).filter_map(explain).collect(),
+        }
+    }
+
+    /// Writes `results.json`, `table.md`, `table.csv`, `report.html` and the charts.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let headline =
+            self.episodes.iter().find(|(name, _)| *name == Method::GCN_LOCAL_STM.to_string()).or(self.episodes.last());
+        let episode_charts = headline
+            .map_or_else(Vec::new, |(_, recording)| behaviour::charts(recording, &Behaviour::in_rooms(recording)));
+        let (scores, curves) = (vec![("scores.svg".to_owned(), charts::scores(&self.rows))], self.curve_charts());
+
+        let behaviours: Vec<_> =
+            self.episodes.iter().map(|(name, recording)| (name.clone(), Behaviour::in_rooms(recording))).collect();
+        let seeds: Vec<String> = self.seeds.iter().map(u64::to_string).collect();
+        let page = html::fill(
+            include_str!("web/report.html"),
+            &[
+                ("style", html::STYLE),
+                ("seeds", &seeds.join(", ")),
+                ("changed", &html::escape(&self.changed_settings())),
+                ("table", &html::table(&table::COLUMNS.map(|(title, _)| title), self.rows.iter().map(table::cells))),
+                ("notes", &html::escape(table::TABLE_NOTES).replace('\n', "<br>")),
+                ("scores", &html::figures(&scores)),
+                (
+                    "curves",
+                    &if curves.is_empty() {
+                        "<p>No row has a learning curve.</p>".to_owned()
+                    } else {
+                        html::figures(&curves)
+                    },
+                ),
+                ("seed", &seeds[0]),
+                ("kept", &behaviour::rooms_table(&behaviours)),
+                (
+                    "causes",
+                    &behaviour::causes_table(self.episodes.iter().map(|(name, recording)| (name.as_str(), recording))),
+                ),
+                ("headline", headline.map_or("no row, as none has a memory", |(name, _)| name)),
+                ("episode", &html::figures(&episode_charts)),
+            ],
+        );
+        let lines: String = self.rows.iter().map(|row| table::table_row(row) + "\n").collect();
+        let notes: String = table::TABLE_NOTES.lines().map(|note| format!("- {note}\n")).collect();
+        let files = [
+            ("results.json", format!("{:#}\n", self.json())),
+            ("table.md", format!("{}\n{lines}\n{notes}", table::table_header())),
+            ("table.csv", table::csv(&self.rows)),
+            ("report.html", page),
+        ];
+        super::write_files(
+            folder,
+            &[files.map(|(name, text)| (name.to_owned(), text)).to_vec(), scores, curves, episode_charts].concat(),
+        )
+    }
+
+    /// A sentence on how the settings differ from the paper's.
+    pub fn changed_settings(&self) -> String {
+        let [ours, paper] =
+            [&self.settings, &Settings::default()].map(|settings| settings.record(Method::GCN_LOCAL_STM));
+        let changed: Vec<_> =
+            ours.iter().filter(|pair| !paper.contains(pair)).map(|(key, value)| format!("{key}={value}")).collect();
+        if changed.is_empty() {
+            "The settings are the paper's.".into()
+        } else {
+            format!("The settings differ from the paper's: {}.", changed.join(", "))
+        }
+    }
+
+    fn json(&self) -> Value {
+        let rows = self.rows.iter().map(|row| {
+            let mut value = json!(row);
+            value["settings"] = settings_json(&row.settings).into();
+            value
+        });
+        let settings = settings_json(&self.settings.record(Method::GCN_LOCAL_STM));
+        json!({"build": BUILD, "seeds": self.seeds, "settings": settings, "rows": rows.collect::<Vec<_>>()})
+    }
+
+    /// For each row that has this measure: its mean over the runs, between the lowest and the highest.
+    fn panels(&self, measure: fn(&CurvePoint) -> Option<f64>) -> Vec<Panel> {
+        let panel = |row: &RowSummary| {
+            let points = row.curves.first()?.iter().enumerate().map(|(i, point)| {
+                let values: Vec<f64> = row.curves.iter().map(|curve| measure(curve.get(i)?)).collect::<Option<_>>()?;
+                let [low, high] = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick));
+                Some([point.update as f64, low?, values.iter().sum::<f64>() / values.len() as f64, high?])
+            });
+            points
+                .collect::<Option<Vec<_>>>()
+                .filter(|points| !points.is_empty())
+                .map(|points| Panel { name: row.name.clone(), points })
+        };
+        self.rows.iter().filter_map(panel).collect()
+    }
+
+    fn curve_charts(&self) -> Vec<Chart> {
+        let (scores, losses, mut epsilon) =
+            (self.panels(|p| Some(p.score)), self.panels(|p| p.loss), self.panels(|p| p.epsilon));
+        // Every DQN row follows one schedule.
+        epsilon.truncate(1);
+        epsilon.iter_mut().for_each(|panel| panel.name.clear());
+        let best = 1.05 * scores.iter().flat_map(|panel| &panel.points).map(|point| point[3]).fold(1.0, f64::max);
+        let all = [
+            (
+                "learning.svg",
+                "Score in training: mean (line) and range (band) of the runs",
+                "right answers",
+                scores,
+                Some(best),
+            ),
+            ("loss.svg", "TD loss: mean (line) and range (band) of the runs", "loss", losses, None),
+            ("epsilon.svg", "Exploration rate of the DQN rows", "ε", epsilon, Some(1.0)),
+        ];
+        let drawn = all.into_iter().filter(|chart| !chart.3.is_empty());
+        drawn
+            .map(|(file, title, axis, panels, top)| {
+                (file.to_owned(), charts::lines(title, ["update", axis], &panels, top))
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,39 @@
+// Building elements. Text only ever goes in as text nodes, so no name can become markup.
+
+const byId = (id) => document.getElementById(id);
+const ROWS_AT_ONCE = 200;
+
+function build(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  for (const child of children.flat()) node.append(child);
+  return node;
+}
+
+const html = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
+
+const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const shorten = (text, most) => ([...text].length > most ? [...text].slice(0, most - 1).join("") + "…" : text);
+
+// Fills a container with a table of `items`, a few hundred rows at a time. A column is
+// [title, class]; `cells` gives each cell as text or as [text, class].
+function showTable(container, columns, items, cells) {
+  if (items.length === 0) return container.replaceChildren(html("p", { class: "note" }, "None."));
+  const head = html("tr", {}, columns.map(([title, style = ""]) => html("th", { class: style }, title)));
+  const body = html("tbody");
+  const more = html("button");
+  const cell = (content, i) => {
+    const [text, style = ""] = [content].flat();
+    return html("td", { class: `${columns[i][1] ?? ""} ${style}` }, String(text));
+  };
+  more.onclick = () => {
+    const next = items.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE);
+    body.append(...next.map((item) => html("tr", {}, cells(item).map(cell))));
+    more.textContent = `Show more (${items.length - body.rows.length} left)`;
+    more.hidden = body.rows.length === items.length;
+  };
+  more.onclick();
+  container.replaceChildren(html("table", {}, html("thead", {}, head), body), more);
+}
+
