@@ -56,9 +56,9 @@ pub fn player(transfer: &Transfer, config: MemoryConfig) -> impl Agent + Send + 
     let curator: Box<dyn Curator + Send> = match transfer {
         Transfer::Rule(rule) => Box::new(*rule),
         Transfer::Policy(policy) => match policy.decider() {
-            Decider::Graph(curator) => Box::new(curator),
+            Decider::Graph(curator) => curator,
             Decider::Scoring(curator) => curator,
-            Decider::Sequence(reader) => return Either::Sequence(Box::new(reader)),
+            Decider::Sequence(reader) => return Either::Sequence(reader),
         },
     };
     Either::Symbolic(Box::new(Symbolic::new(config, curator)))

@@ -124,7 +124,7 @@ impl SourceFlags {
                 };
                 let (train, tested) = (vec![train], vec![tested]);
                 ensure!(
-                    Survey::of(&train) != Survey::of(&tested),
+                    test.is_none() || Survey::of(&train) != Survey::of(&tested),
                     "the test log equals the training log; leave --test out to hold out its last fifth"
                 );
                 AnySplit::Logs(Split {

@@ -37,7 +37,8 @@ impl Scene {
         &self.truths
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Empties the scene, for a caller that steps an environment without an agent.
+    pub fn clear(&mut self) {
         self.facts.clear();
         self.questions.clear();
         self.truths.clear();

@@ -88,7 +88,9 @@ fn date(text: &str) -> [Option<i128>; 2] {
                 text.match_indices(ending).find(|&(at, _)| text[..at].ends_with(|c: char| c.is_ascii_digit()))?;
             Some([&text[..at], &text[at + 2..]].concat())
         });
-        named.iter().find_map(|format| moment(plain.as_deref().unwrap_or(text), format))
+        named.iter().find_map(|format| moment(plain.as_deref().unwrap_or(text), format)).or_else(|| {
+            moment(&format!("1 {text}"), "%d %B %Y").filter(|_| text.bytes().filter(u8::is_ascii_digit).count() == 4)
+        })
     };
     if unordered.is_some() || digits > 2 {
         return [unordered; 2];
@@ -104,6 +106,10 @@ fn date(text: &str) -> [Option<i128>; 2] {
 fn moment(text: &str, format: &str) -> Option<i128> {
     let (mut day, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
     if (0..100).contains(&day.year()) && !format.starts_with("%Y") {
+        // Formats let spaces be absent, so "March 2024" would otherwise be the 20th of March '24.
+        if text.bytes().rev().skip(rest.len()).take_while(u8::is_ascii_digit).count() != 2 {
+            return None;
+        }
         day = day.with_year(day.year() + if day.year() < 69 { 2000 } else { 1900 })?;
     }
     let rest = rest.trim_start_matches(['T', 't', ' ', ',', '_']);
@@ -211,24 +217,15 @@ mod tests {
         ] {
             assert_eq!(read(text, None).as_deref(), Some("2024-01-31"), "{text}");
         }
-        assert_eq!(read("2024-02", None).unwrap(), "2024-02-01");
+        assert_eq!(["2024-02", "February 2024"].map(|text| read(text, None).unwrap()), ["2024-02-01"; 2]);
         assert_eq!(read("2024-01-31 1:05:09 pm", None).unwrap(), "2024-01-31 13:05:09");
     }
 
     #[test]
     fn what_could_be_two_dates_or_is_none_is_not_read() {
-        for text in [
-            "01/02/2024",
-            "24-01-15",
-            "2024-02-30",
-            "2024-01-31 noon",
-            "2024-01-31 10:00 EST",
-            "March 2024",
-            "NaN",
-            "inf",
-            "1,5",
-            "",
-        ] {
+        for text in
+            ["01/02/2024", "24-01-15", "2024-02-30", "2024-01-31 noon", "2024-01-31 10:00 EST", "NaN", "inf", "1,5", ""]
+        {
             assert_eq!(read(text, None), None, "{text}");
         }
         assert_eq!(read("01/02/2024", Some(DateOrder::DayFirst)).unwrap(), "2024-02-01");

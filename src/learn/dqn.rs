@@ -23,8 +23,8 @@ impl Learner {
     /// An agent with its own copy of the policy's weights.
     fn new(policy: &Policy) -> Self {
         match policy.with_params(policy.params()).decider() {
-            Decider::Graph(curator) => Self::Symbolic(Box::new(Symbolic::new(policy.memory(), curator))),
-            Decider::Sequence(reader) => Self::Sequence(Box::new(reader)),
+            Decider::Graph(curator) => Self::Symbolic(Box::new(Symbolic::new(policy.memory(), *curator))),
+            Decider::Sequence(reader) => Self::Sequence(reader),
             Decider::Scoring(_) => unreachable!("{} is not a DQN method", policy.method()),
         }
     }

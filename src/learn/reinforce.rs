@@ -13,13 +13,13 @@ use crate::agent::{Episode, Symbolic};
 use crate::env::{Environment, Purpose, Survey};
 use crate::nn::{Adam, Params};
 use crate::policy::scorer::{Sampling, Scorers, ScoringCurator};
-use crate::policy::{Decider, Method, Networks, Policy};
+use crate::policy::{Decider, Networks, Policy};
 use crate::{Error, Result, store};
 
 /// An update plays about this many facts and questions, in whole groups.
 const UPDATE_WORK: u64 = 21_000;
 /// The facts and questions that a run plays, for each of the settings' `steps`.
-const STEP_WORK: [u64; 2] = [4_000, 2_000];
+const STEP_WORK: u64 = 4_200;
 const CURVE_POINTS: u64 = 100;
 
 /// One episode, and the agent that plays it.
@@ -136,7 +136,7 @@ impl<E: Environment> Reinforce<E> {
         let (policy, settings) = (&run.untrained, &run.settings);
         let group_work = (episode.facts + episode.questions).max(1) * settings.group as u64;
         let groups = ((UPDATE_WORK + group_work / 2) / group_work).clamp(1, 32);
-        let work = settings.steps * STEP_WORK[usize::from(policy.method() == Method::GradientJoint)];
+        let work = settings.steps * STEP_WORK;
         let state = State {
             params: Arc::new(policy.params().clone()),
             adam: Adam::new(policy.layout()),

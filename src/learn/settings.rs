@@ -100,7 +100,7 @@ impl Default for Settings {
             validate_every: 1,
             validation_episodes: 5,
             group: 8,
-            entropy: 0.01,
+            entropy: 0.003,
             name_decay: 2.0,
             credit: Credit::Own,
         }
@@ -152,8 +152,8 @@ keys! {
     "width" => architecture.width, "length of embeddings and hidden vectors, even (16)";
     "depth" => architecture.depth, "encoder layers (2)";
     "self-loops" => architecture.self_loops, "GCN nodes also send to themselves: true or false (false)";
-    "learning-rate" => learning_rate or rate, "Adam's rate (DQN 0.0001; gradient 0.01)";
-    "discount" => discount or gamma, "discount per step (DQN 0.95; gradient 0.97)";
+    "learning-rate" => learning_rate or rate, "Adam's rate (DQN 0.0001; gradient 0.005)";
+    "discount" => discount or gamma, "discount per step (DQN 0.95; gradient 0.985)";
     "clip" => clip, "limit on the gradient's norm (10)";
     "batch" => batch, "DQN: transitions per update (32)";
     "warm-start" => warm_start or warm_transitions, "DQN: transitions before the first update (steps / 10, at least a batch)";
@@ -166,7 +166,7 @@ keys! {
     "validate-every" => validate_every, "DQN: training episodes between validations, 0 for none (1)";
     "validation-episodes" => validation_episodes, "DQN: episodes in a validation (5)";
     "group" => group, "gradient: episodes that share a seed and a baseline (8)";
-    "entropy" => entropy, "gradient: entropy bonus at the start (0.01)";
+    "entropy" => entropy, "gradient: entropy bonus at the start (0.003)";
     "name-decay" => name_decay, "gradient, on logs: weight decay of the embeddings of names (2)";
     "credit" => credit, "gradient: return credited to a fact that steers no move: own or whole (own)";
     "without" => architecture.without, "gradient: leave out nothing, names, ages, counts, flags, eviction or ranking (nothing)";
@@ -174,11 +174,11 @@ keys! {
 
 impl Settings {
     pub(super) fn rate(&self, method: Method) -> f64 {
-        self.learning_rate.unwrap_or(if method.is_gradient() { 0.01 } else { 1e-4 })
+        self.learning_rate.unwrap_or(if method.is_gradient() { 0.005 } else { 1e-4 })
     }
 
     pub(super) fn gamma(&self, method: Method) -> f64 {
-        self.discount.unwrap_or(if method.is_gradient() { 0.97 } else { 0.95 })
+        self.discount.unwrap_or(if method.is_gradient() { 0.985 } else { 0.95 })
     }
 
     pub(super) fn warm_transitions(&self, _: Method) -> usize {

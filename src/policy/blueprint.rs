@@ -35,9 +35,9 @@ pub(crate) enum Networks<T> {
 
 /// A policy at work.
 pub(crate) enum Decider {
-    Graph(GraphCurator),
+    Graph(Box<GraphCurator>),
     Scoring(Box<ScoringCurator>),
-    Sequence(Reader),
+    Sequence(Box<Reader>),
 }
 
 impl Blueprint {
@@ -134,11 +134,16 @@ impl Blueprint {
             }
             (Networks::Q(network), Method::Graph(encoder, mode)) => {
                 let writer = GraphWriter::new(encoder, mode, architecture.self_loops, Tables::new(vocabulary), lexicon);
-                Decider::Graph(GraphCurator { actor: Actor::new(network, params), writer })
+                Decider::Graph(Box::new(GraphCurator { actor: Actor::new(network, params), writer }))
             }
             (Networks::Q(network), _) => {
                 let choices = self.choices.clone().expect("a valid sequence policy has choices");
-                Decider::Sequence(Reader::new(Actor::new(network, params), lexicon, vocabulary.entities.len(), choices))
+                Decider::Sequence(Box::new(Reader::new(
+                    Actor::new(network, params),
+                    lexicon,
+                    vocabulary.entities.len(),
+                    choices,
+                )))
             }
         }
     }

@@ -185,7 +185,7 @@ impl Transfer {
         match self {
             Self::Rule(rule) => Ok(Box::new(*rule)),
             Self::Policy(policy) => match policy.decider() {
-                Decider::Graph(curator) => Ok(Box::new(curator)),
+                Decider::Graph(curator) => Ok(curator),
                 Decider::Scoring(curator) => Ok(curator),
                 Decider::Sequence(_) => Err(Error::Invalid(format!(
                     "a {} policy keeps no memory of facts, so it makes no keep-or-drop decisions; use another policy",

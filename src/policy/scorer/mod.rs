@@ -21,7 +21,7 @@ use crate::nn::{Layout, Params, Real};
 
 /// Eviction looks at this many entries, or at four for each one that must go if that is more, so
 /// that its cost does not grow with the capacity.
-const EVICTION_SAMPLE: usize = 48;
+const EVICTION_SAMPLE: usize = 24;
 /// The newest matches that compete to answer.
 const ANSWER_SAMPLE: usize = 32;
 /// A draw whose outcome was this close to certain teaches nothing, and is not recorded.
@@ -95,7 +95,8 @@ impl Sampling {
 
     fn record(&mut self, role: Role, record: Record, bag: &[u16]) {
         let drawn = if record.kept { record.chance } else { 1.0 - record.chance };
-        if role == Role::Rank || drawn < 1.0 - SETTLED {
+        // A value that is not finite is recorded, so that the trainer stops on it.
+        if role == Role::Rank || drawn < 1.0 - SETTLED || !record.margin.is_finite() {
             self.traces[role as usize].records.push(record);
             self.traces[role as usize].bags.push(bag);
         }

@@ -25,7 +25,9 @@ function showTable(container, columns, items, cells) {
   const more = html("button");
   const cell = (content, i) => {
     const [text, style = ""] = [content].flat();
-    return html("td", { class: `${columns[i][1] ?? ""} ${style}` }, String(text));
+    // Long names may wrap after an underscore.
+    const parts = String(text).split(/(?<=_)/).flatMap((part, n) => (n && text.length > 30 ? [html("wbr"), part] : [part]));
+    return html("td", { class: `${columns[i][1] ?? ""} ${style}` }, parts);
   };
   more.onclick = () => {
     const next = items.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE);

@@ -25,10 +25,10 @@ function ringLayout(lives) {
   const common = [...mentions].sort((a, b) => b[1] - a[1]).slice(0, GRAPH.ringNodes).map(([name]) => name);
   return new Map(common.sort((a, b) => a - b).map((name, i) => {
     const angle = (2 * Math.PI * i) / common.length;
-    const [x, y] = [GRAPH.width / 2 + 155 * Math.cos(angle), GRAPH.height / 2 + 155 * Math.sin(angle)];
+    const [x, y] = [GRAPH.width / 2 + 145 * Math.cos(angle), GRAPH.height / 2 + 145 * Math.sin(angle)];
     const flipped = Math.cos(angle) < 0;
     const transform = `rotate(${(angle * 180) / Math.PI + (flipped ? 180 : 0)} ${x} ${y})`;
-    return [name, { x, y, label: { class: flipped ? "end" : "start", dx: flipped ? -8 : 8, dy: 4, transform }, most: 17 }];
+    return [name, { x, y, label: { class: flipped ? "end" : "start", dx: flipped ? -8 : 8, dy: 4, transform }, most: 16 }];
   }));
 }
 

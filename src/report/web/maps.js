@@ -30,7 +30,7 @@ function drawMap({ map, names }, { walls, things, isKnown, agent, route, asked }
     if (!isKnown(index)) line(42, "room-name", "?");
     const shown = here.length > LINES_IN_CELL ? LINES_IN_CELL - 1 : here.length;
     here.slice(0, shown).forEach((thing, i) => {
-      const styles = ["thing", thing.object >= map.statics && "moving", thing.stale && "stale"];
+      const styles = [thing.object >= map.statics && "moving", thing.stale && "stale"];
       if (map.objects[thing.object] === asked) styles.push("asked");
       const text = thing.stale ? `✗${shorten(nameOf(thing), 9)}` : shorten(nameOf(thing), 11);
       line(26 + 12 * i, styles.filter(Boolean).join(" "), text);

@@ -1,0 +1,88 @@
+//! What the integration tests share.
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use kg_memory::env::room::{Preset, World};
+use kg_memory::learn::Settings;
+use proptest::test_runner::{Config, RngSeed};
+
+pub const HELPDESK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/helpdesk.csv");
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
+}
+
+pub fn large() -> [World; 1] {
+    [World::preset(Preset::Large02)]
+}
+
+/// The default settings, changed by `key=value` words.
+pub fn settings(changes: &str) -> Settings {
+    let mut settings = Settings::default();
+    for (key, value) in changes.split_whitespace().map(|pair| pair.split_once('=').unwrap()) {
+        settings.set(key, value).unwrap();
+    }
+    settings
+}
+
+/// A folder to run programs in, which goes away with the value.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        std::fs::write(self.path(name), contents).unwrap();
+        self.path(name)
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.bytes(name)).unwrap()
+    }
+
+    pub fn list(&self, name: &str) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(self.path(name)).into_iter().flatten();
+        let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+        paths.sort();
+        paths
+    }
+
+    /// `program` with these words as its arguments, to run in this folder.
+    pub fn command(&self, program: impl AsRef<Path>, words: &str) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.args(words.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+}
+
+/// The standard output and standard error of a command that succeeds.
+#[track_caller]
+pub fn succeeds(mut command: Command) -> (String, String) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(status.success(), "{command:?}: {err}");
+    (out, err)
+}
+
+/// Asserts that a command prints no result, and exits with 1 or 2 and a message that has `words`.
+#[track_caller]
+pub fn refuses(mut command: Command, words: &str) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let message = String::from_utf8(stderr).unwrap();
+    assert!(
+        matches!(status.code(), Some(1 | 2)) && stdout.is_empty() && message.contains(words),
+        "{command:?}: {status}: {message}"
+    );
+}

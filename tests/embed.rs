@@ -1,0 +1,153 @@
+//! The front door.
+
+mod common;
+
+use std::sync::OnceLock;
+
+use common::{Folder, large, settings};
+use kg_memory::fact::Fact;
+use kg_memory::learn::train;
+use kg_memory::memory::View;
+use kg_memory::policy::Transfer;
+use kg_memory::{Memory, MemoryConfig, Method, Policy, Query, Rule};
+use proptest::prelude::*;
+
+fn policies() -> &'static [Policy] {
+    static POLICIES: OnceLock<Vec<Policy>> = OnceLock::new();
+    let with_memory = || Method::all().filter(|method| !method.is_sequence());
+    POLICIES.get_or_init(|| {
+        with_memory().map(|method| train(&large(), method, &settings("steps=40"), 0).unwrap()).collect()
+    })
+}
+
+#[test]
+fn a_fact_repeated_a_million_times_takes_one_entry() {
+    let mut memory = Memory::new(10);
+    for _ in 0..1_000_000 {
+        memory.observe([("ann", "is_in", "hall")]);
+    }
+    assert_eq!(memory.entries().map(|entry| entry.time_added).collect::<Vec<_>>(), [999_999]);
+}
+
+#[test]
+fn a_then_b_then_a_answers_a() {
+    let mut memory = Memory::new(10);
+    for room in ["a", "b", "a"] {
+        memory.observe([("ann", "is_in", room)]);
+        assert_eq!(memory.ask(Query::Tail("ann", "is_in")), Some(room));
+    }
+}
+
+#[test]
+fn the_later_of_two_facts_in_one_step_wins_even_with_room_for_one() {
+    for capacity in [1, 10] {
+        let mut memory = Memory::new(capacity);
+        for [first, second] in [["a", "b"], ["b", "a"], ["b", "a"], ["a", "b"]] {
+            memory.observe([("ann", "is_in", first), ("ann", "is_in", second)]);
+            assert_eq!(memory.ask(Query::Tail("ann", "is_in")), Some(second));
+        }
+    }
+}
+
+#[test]
+fn any_part_can_be_asked_for_listed_and_forgotten() {
+    let mut memory = Memory::new(10);
+    memory.observe([("ann", "likes", "tea"), ("bob", "likes", "tea"), ("bob", "makes", "tea")]);
+    assert_eq!(memory.ask(Query::Head("likes", "tea")), Some("bob"));
+    assert_eq!(memory.ask(Query::Relation("bob", "tea")), Some("makes"));
+    assert_eq!(memory.ask(Query::Tail("cat", "likes")), None);
+    let listed = memory.matches(Query::Head("likes", "tea"));
+    assert_eq!(
+        listed.iter().map(|entry| (&*entry.fact.head, entry.num_recalled)).collect::<Vec<_>>(),
+        [("bob", 1), ("ann", 0)]
+    );
+    assert_eq!([memory.forget("bob", "likes", "tea"), memory.forget("bob", "likes", "tea")], [1, 0]);
+    assert_eq!(memory.ask(Query::Head("likes", "tea")), Some("ann"));
+}
+
+#[test]
+fn a_closure_is_a_rule_and_comes_back_with_load_with() {
+    let rule = |fact: Fact, view: &View| view.names.text(fact.relation) == "owes";
+    let (mut memory, folder) = (Memory::with_curator(MemoryConfig::newest_wins(5), rule).unwrap(), Folder::new());
+    let step = memory.observe([("ann", "owes", "bob"), ("ann", "greets", "bob")]);
+    assert_eq!(step.dropped().map(|decided| decided.fact.parts()).collect::<Vec<_>>(), [("ann", "greets", "bob")]);
+    memory.save(folder.path("memory")).unwrap();
+    assert!(Memory::load(folder.path("memory")).unwrap_err().to_string().contains("load_with"));
+    assert_eq!(Memory::load_with(folder.path("memory"), rule).unwrap().ask(Query::Tail("ann", "owes")), Some("bob"));
+}
+
+/// `kitchen` takes the index that a stranger has just given up, and must not get its embedding.
+#[test]
+fn unseen_names_share_a_fallback_and_a_reused_index_does_not() {
+    for policy in policies() {
+        let values = |memory: &mut Memory, head| {
+            memory.observe([(head, "unheard of", "wall"), ("wall", "north", head)]).decisions[0].values.unwrap()
+        };
+        let [mut busy, mut idle] = [(); 2].map(|()| Memory::with(0, policy.clone()).unwrap());
+        assert_eq!(values(&mut busy, "stranger"), values(&mut idle, "other stranger"));
+        values(&mut idle, "kitchen");
+        values(&mut busy, "stranger");
+        assert_eq!(values(&mut busy, "kitchen"), values(&mut idle, "kitchen"), "{}", policy.method());
+        assert_ne!(values(&mut busy, "kitchen"), values(&mut idle, "stranger"), "{}", policy.method());
+        assert!(busy.observe::<&str>([]).decisions.is_empty());
+    }
+}
+
+#[test]
+fn one_policy_serves_memories_on_many_threads() {
+    let policy = &policies()[0];
+    let spawn = |mut memory: Memory| std::thread::spawn(move || memory.observe([("agent", "at_location", "den")]));
+    let threads: Vec<_> = (0..4).map(|_| spawn(Memory::with(4, policy.clone()).unwrap())).collect();
+    let steps: Vec<_> = threads.into_iter().map(|thread| thread.join().unwrap()).collect();
+    assert!(steps.iter().all(|step| *step == steps[0] && step.decisions[0].values.is_some()));
+}
+
+type Text = (&'static str, &'static str, &'static str);
+
+fn steps() -> impl Strategy<Value = Vec<(Vec<Text>, Text)>> {
+    let entity = || prop::sample::select(&["agent", "john", "den", "wall", "x", "y", ""]);
+    let fact = move || (entity(), prop::sample::select(&["at_location", "north", "z"]), entity());
+    prop::collection::vec((prop::collection::vec(fact(), 0..9), fact()), 1..30)
+}
+
+fn ask_all(memory: &mut Memory, (head, relation, tail): Text) -> [Option<String>; 3] {
+    [Query::Tail(head, relation), Query::Head(relation, tail), Query::Relation(head, tail)]
+        .map(|q| memory.ask(q).map(String::from))
+}
+
+proptest! {
+    #![proptest_config(common::seeded(200))]
+
+    #[test]
+    fn no_question_changes_which_fact_is_current(capacity in 0..12usize, steps in steps()) {
+        let [mut asked, mut quiet] = [Memory::new(capacity), Memory::new(capacity)];
+        for (facts, question @ (head, relation, _)) in steps {
+            asked.observe(facts.clone());
+            quiet.observe(facts);
+            ask_all(&mut asked, question);
+            prop_assert!(asked.entries().map(|entry| entry.fact).eq(quiet.entries().map(|entry| entry.fact)));
+            let current = quiet.matches(Query::Tail(head, relation)).first().map(|entry| entry.fact.tail.clone());
+            prop_assert_eq!(asked.ask(Query::Tail(head, relation)), current.as_deref());
+        }
+    }
+
+    #[test]
+    fn a_saved_and_loaded_memory_goes_on_exactly_as_it_would_have(which in 0..24usize, capacity in 0..40usize, steps in steps()) {
+        let transfer: Transfer = match policies().get(which.min(policies().len() - 1)).filter(|_| which < 20) {
+            Some(policy) => policy.clone().into(),
+            None => Rule::ALL[which - 20].into(),
+        };
+        let (config, folder) = (MemoryConfig { capacity, ..MemoryConfig::default() }, Folder::new());
+        let [mut unbroken, mut reloaded] = [(); 2].map(|()| Memory::with_config(config, transfer.clone()).unwrap());
+        let halfway = steps.len() / 2;
+        for (step, (facts, question)) in steps.into_iter().enumerate() {
+            prop_assert_eq!(unbroken.observe(facts.clone()), reloaded.observe(facts));
+            if step == halfway {
+                reloaded.save(folder.path("memory")).unwrap();
+                reloaded = Memory::load(folder.path("memory")).unwrap();
+            }
+            prop_assert_eq!(ask_all(&mut unbroken, question), ask_all(&mut reloaded, question));
+            prop_assert!(unbroken.len() <= capacity && unbroken.entries().eq(reloaded.entries()));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Binary files: those of format 1 keep opening, and damaged ones are refused.
+
+mod common;
+
+use std::path::{Path, PathBuf};
+
+use common::{Folder, settings};
+use kg_memory::agent::player;
+use kg_memory::env::room::{Preset, World};
+use kg_memory::experiment::Protocol;
+use kg_memory::learn::Trainer;
+use kg_memory::{Error, Memory, Method, Policy, Query};
+use proptest::prelude::*;
+
+fn kept(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/format-1").join(name)
+}
+
+fn small() -> [World; 1] {
+    [World::preset(Preset::Small01)]
+}
+
+fn trainer(world: &[World], method: Method) -> Trainer<'_, World> {
+    Trainer::new(world, method, &settings("steps=150 batch=4 capacity=12 width=4"), 0).unwrap()
+}
+
+fn score(policy: Policy) -> f64 {
+    let (config, transfer) = (policy.memory(), policy.into());
+    Protocol::default().score(&small(), || player(&transfer, config)).mean
+}
+
+/// The scores are those that the policies had when they were saved.
+#[test]
+fn policies_of_format_1_open_and_play_as_they_did() {
+    for (name, then) in [
+        ("gcn-local-stm", 7.8),
+        ("rgcn-local-stm", 29.56),
+        ("stare-local-full", 12.52),
+        ("lstm", 42.0),
+        ("transformer", 0.68),
+        ("gradient", 49.08),
+        ("gradient-joint", 54.64),
+    ] {
+        let policy = Policy::load(kept(&format!("{name}.policy"))).unwrap();
+        assert_eq!((policy.method().to_string().as_str(), policy.memory().capacity), (name, 12));
+        assert!(
+            policy.settings().contains(&("width".into(), "4".into()))
+                && policy.vocabulary().entities.contains(&"john".into())
+        );
+        assert!((score(policy) - then).abs() < 1e-9, "{name}");
+    }
+}
+
+#[test]
+fn a_memory_of_format_1_opens_whole() {
+    let mut memory = Memory::load(kept("rule.memory")).unwrap();
+    let entries: Vec<_> =
+        memory.entries().map(|e| (e.fact.to_string(), e.time_added, e.last_accessed, e.num_recalled)).collect();
+    let then = [("(bob, is_in, café)", 0, 1, 1), ("(cat, is_in, attic)", 0, 0, 0), ("(ann, is_in, den)", 1, 1, 0)];
+    assert_eq!(entries, then.map(|(fact, added, accessed, recalled)| (fact.to_owned(), added, accessed, recalled)));
+    assert_eq!((memory.steps(), memory.ask(Query::Tail("ann", "is_in"))), (2, Some("den")));
+}
+
+#[test]
+fn checkpoints_of_format_1_resume_and_finish() {
+    let world = small();
+    for (method, updates) in [(Method::GCN_LOCAL_STM, 61), (Method::Gradient, 7)] {
+        let mut trainer = trainer(&world, method);
+        trainer.resume(kept(&format!("{method}.checkpoint"))).unwrap();
+        assert_eq!(trainer.updates(), updates);
+        while !trainer.is_done() {
+            trainer.step().unwrap();
+        }
+        let then = score(Policy::load(kept(&format!("{method}.policy"))).unwrap());
+        assert!((score(trainer.policy()) - then).abs() < 5.0, "{method}");
+    }
+}
+
+const FILES: [&str; 3] = ["gcn-local-stm.policy", "rule.memory", "gcn-local-stm.checkpoint"];
+
+fn refusal(which: usize, bytes: &[u8]) -> String {
+    let (folder, world) = (Folder::new(), small());
+    let path = folder.write("file", bytes);
+    let result = match which {
+        0 => Policy::load(&path).map(drop),
+        1 => Memory::load(&path).map(drop),
+        _ => trainer(&world, Method::GCN_LOCAL_STM).resume(&path),
+    };
+    match result {
+        Err(Error::Unreadable { reason, .. }) => reason,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_newer_file_or_one_of_another_kind_says_so() {
+    let mut bytes = std::fs::read(kept(FILES[0])).unwrap();
+    assert_eq!(refusal(1, &bytes), "the file holds a policy, not a memory");
+    bytes[12] = 2;
+    assert!(refusal(0, &bytes).contains("upgrade"));
+}
+
+#[test]
+fn a_failed_save_leaves_nothing_behind() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("taken")).unwrap();
+    assert!(Memory::new(1).save(folder.path("taken")).is_err());
+    assert_eq!(folder.list(""), [folder.path("taken")]);
+}
+
+proptest! {
+    #![proptest_config(common::seeded(400))]
+
+    #[test]
+    fn truncated_flipped_extended_and_foreign_files_are_refused(which in 0..3usize, place: prop::sample::Index, in_header: bool, noise: Vec<u8>) {
+        let whole = std::fs::read(kept(FILES[which])).unwrap();
+        let bit = place.index(8 * if in_header { 32 } else { whole.len() });
+        let mut flipped = whole.clone();
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        for bytes in [&whole[..bit / 8], &flipped, &[&whole[..], &[0]].concat(), &noise] {
+            prop_assert!(!refusal(which, bytes).is_empty());
+        }
+    }
+}

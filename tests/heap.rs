@@ -1,0 +1,98 @@
+//! What stays off the heap. Each thread counts its own allocations.
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use common::{large, settings};
+use kg_memory::agent::{Episode, player};
+use kg_memory::env::Purpose;
+use kg_memory::learn::{Trainer, train};
+use kg_memory::{Memory, MemoryConfig, Method, Query, Rule};
+
+thread_local! {
+    static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+    static BYTES: Cell<isize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn allocations(work: impl FnOnce()) -> u64 {
+    let before = ALLOCATIONS.get();
+    work();
+    ALLOCATIONS.get() - before
+}
+
+/// A buffer may still double when a state larger than any before turns up, so a few allocations
+/// are allowed: far fewer than one for each step, or even for each validation.
+#[test]
+fn a_warm_trainer_does_not_allocate_for_each_step_or_update() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for (method, changes, steps) in [
+        ("gcn-local-stm", "steps=20000", 10_000),
+        ("rgcn-local-stm", "steps=6000", 3000),
+        ("stare-local-stm", "steps=6000", 3000),
+        ("gcn-global-full", "steps=6000", 3000),
+        ("lstm", "steps=1000 batch=8", 500),
+        ("transformer", "steps=1000 batch=2", 500),
+    ] {
+        let world = large();
+        let mut trainer = Trainer::new(&world, method.parse().unwrap(), &settings(changes), 0).unwrap();
+        let mut run = || allocations(|| (0..steps).for_each(|_| trainer.step().unwrap()));
+        let [cold, warm] = pool.install(|| [run(), run()]);
+        assert!(cold > 100 && warm <= steps / 150, "{method}: {cold}, then {warm}");
+    }
+}
+
+#[test]
+fn a_warm_episode_allocates_nothing() {
+    let [world] = large();
+    let policy = |method| train(&large(), method, &settings("steps=10"), 0).unwrap().into();
+    for transfer in
+        [Rule::Always.into(), Rule::Novel.into(), policy(Method::GCN_LOCAL_STM), policy(Method::GradientJoint)]
+    {
+        let (mut agent, mut episode) = (player(&transfer, MemoryConfig::default()), Episode::default());
+        let mut play = || {
+            episode.reset(&world, &mut agent, 0, Purpose::Score);
+            episode.finish(&world, &mut agent);
+        };
+        let counts = [(); 3].map(|()| allocations(&mut play));
+        assert!(counts[0] > 0 && counts[2] == 0, "{}: {counts:?}", transfer.name());
+    }
+}
+
+#[test]
+fn the_heap_stays_flat_over_ten_million_new_names() {
+    let policy = train(&large(), Method::GradientJoint, &settings("steps=10"), 0).unwrap();
+    for (mut memory, rounds) in [(Memory::new(1000), 2_000_000), (Memory::with(50, policy).unwrap(), 400_000)] {
+        let mut early = 0;
+        for round in 0..rounds {
+            let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|i| format!("{:08}", 5 * round + i));
+            memory.observe([(&a, &b, &c)]);
+            assert_eq!(memory.ask(Query::Tail(&d, &e)), None);
+            memory.ask(Query::Head(&b, &c));
+            if round == 100_000 {
+                early = BYTES.get();
+            }
+        }
+        assert!(BYTES.get() <= early + 1024, "{} after {early}", BYTES.get());
+    }
+}

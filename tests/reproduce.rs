@@ -1,0 +1,120 @@
+//! The `reproduce` example, run as a user would.
+
+mod common;
+
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+
+use common::{Folder, refuses, succeeds};
+use kg_memory::Policy;
+use serde_json::Value;
+
+const RUN: &str = "--rows stare-local-stm,novel,gcn-local-stm --seeds 0,5,10 --steps 2500";
+
+/// Cargo builds examples for a plain `cargo test` but not for one test alone, so this asks for it.
+fn reproduce(folder: &Folder, words: &str) -> Command {
+    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+    let program = PROGRAM.get_or_init(|| {
+        let mut build = Command::new(env!("CARGO"));
+        build
+            .args(["build", "--example", "reproduce", "--message-format=json"])
+            .args((!cfg!(debug_assertions)).then_some("--release"));
+        let messages = succeeds(build).0;
+        let executable = |line| serde_json::from_str::<Value>(line).ok()?["executable"].as_str().map(PathBuf::from);
+        messages.lines().rev().find_map(executable).unwrap()
+    });
+    folder.command(program, words)
+}
+
+fn outputs(folder: &Folder, out: &str) -> [Vec<u8>; 5] {
+    ["results.json", "table.md", "table.csv", "report.html", "stare-local-stm/seed-5.policy"]
+        .map(|name| folder.bytes(&format!("{out}/{name}")))
+}
+
+#[test]
+fn a_killed_run_goes_on_to_the_uninterrupted_results_on_any_number_of_threads() {
+    let folder = Folder::new();
+    succeeds(reproduce(&folder, &format!("{RUN} --threads 8 --out unbroken")));
+
+    let mut child =
+        reproduce(&folder, &format!("{RUN} --threads 1 --out killed")).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().skip(2).map(Result::unwrap);
+    assert!(lines.next().unwrap().starts_with("| novel") && lines.next().unwrap().starts_with("| gcn-local-stm"));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(!folder.path("killed/results.json").exists());
+
+    assert!(succeeds(reproduce(&folder, &format!("{RUN} --threads 2 --out killed"))).1.contains("Reusing"));
+    assert!(outputs(&folder, "killed") == outputs(&folder, "unbroken"));
+}
+
+#[test]
+fn two_commands_can_write_to_one_folder() {
+    let folder = Folder::new();
+    let children = [(); 2].map(|()| {
+        reproduce(&folder, &format!("{RUN} --out shared")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    });
+    assert_eq!(children.map(|mut child| child.wait().unwrap().success()), [true; 2]);
+    let together = outputs(&folder, "shared");
+    assert!(succeeds(reproduce(&folder, &format!("{RUN} --out shared"))).1.contains("Reusing 9 saved runs; 0 to do"));
+    assert!(outputs(&folder, "shared") == together && folder.list("shared/runs").len() == 9);
+}
+
+#[test]
+fn a_damaged_run_is_named_and_redone_and_other_settings_runs_are_left_alone() {
+    let (folder, run) = (Folder::new(), "--rows gcn-local-stm --seeds 0,5 --steps 200");
+    let table = succeeds(reproduce(&folder, run)).0;
+    let saved = folder.list("results/runs");
+    assert!(!succeeds(reproduce(&folder, &format!("{run} --set capacity=8"))).1.contains("Reusing"));
+    assert_eq!(folder.list("results/runs").len(), 4);
+
+    std::fs::write(&saved[0], &std::fs::read(&saved[0]).unwrap()[..999]).unwrap();
+    let (again, messages) = succeeds(reproduce(&folder, run));
+    assert!(
+        messages.contains(saved[0].file_name().unwrap().to_str().unwrap()) && messages.contains("Reusing 1 saved"),
+        "{messages}"
+    );
+    assert_eq!(again, table);
+}
+
+#[test]
+fn the_default_table_has_every_row_with_its_scores_settings_and_policy() {
+    let folder = Folder::new();
+    succeeds(reproduce(&folder, "--steps 5 --seeds 5"));
+    let results: Value = serde_json::from_slice(&folder.bytes("results/results.json")).unwrap();
+    let rows = results["rows"].as_array().unwrap();
+    assert_eq!(rows.iter().filter(|row| row["ours"] == false).count(), 11);
+    assert_eq!((rows.len(), &results["settings"]["warm-start"]), (14, &32.into()));
+    for row in rows.iter().filter(|row| row["parameters"] != 0) {
+        let policy =
+            Policy::load(folder.path(&format!("results/{}/seed-5.policy", row["name"].as_str().unwrap()))).unwrap();
+        assert_eq!(row["parameters"], policy.parameters());
+        assert!(
+            ["train", "test", "fresh", "untrained", "last"]
+                .iter()
+                .all(|score| row[score]["per_seed"][0] == row[score]["mean"].as_f64().unwrap())
+        );
+    }
+}
+
+#[test]
+fn bad_flags_are_refused_before_any_training() {
+    let folder = Folder::new();
+    folder.write("file", "");
+    for (words, message) in [
+        ("--rows gcn-locl-stm", "did you mean \"gcn-local-stm\""),
+        ("--rows novel,novel", "listed twice"),
+        ("--seeds 0,5,0", "seed 0 is listed twice"),
+        ("--seeds 1100", "held-out episodes"),
+        ("--steps 0", "steps is 0"),
+        ("--set learning-rate=nan", "positive number"),
+        ("--set capacity", "KEY=VALUE"),
+        ("--threads 0", "--threads must be"),
+        ("--out file/results", "cannot write in the folder"),
+    ] {
+        refuses(reproduce(&folder, words), message);
+    }
+    assert_eq!(folder.list(""), [folder.path("file")]);
+}

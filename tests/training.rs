@@ -1,0 +1,257 @@
+//! The trainers, through the public API.
+
+mod common;
+
+use common::{Folder, large, settings};
+use kg_memory::agent::player;
+use kg_memory::env::log::{Log, LogStep, Questions};
+use kg_memory::env::room::{Preset, World};
+use kg_memory::env::{Choices, Environment, Flow, Move, Purpose, Scene};
+use kg_memory::experiment::Protocol;
+use kg_memory::fact::{Fact, Names, Part};
+use kg_memory::learn::{Settings, Trainer, train};
+use kg_memory::memory::Stream;
+use kg_memory::policy::Transfer;
+use kg_memory::{Error, Method, Policy, Rule};
+
+fn bytes(policy: &Policy) -> Vec<u8> {
+    let folder = Folder::new();
+    policy.save(folder.path("policy")).unwrap();
+    folder.bytes("policy")
+}
+
+fn score<E: Environment>(envs: &[E], transfer: impl Into<Transfer>, settings: &Settings) -> f64 {
+    let (transfer, held_out) = (transfer.into(), Protocol::new(vec![5000], 50).unwrap());
+    let score = held_out.score(envs, || player(&transfer, settings.memory));
+    score.mean / score.questions
+}
+
+fn finished<'e, E: Environment>(envs: &'e [E], method: Method, changes: &str) -> Trainer<'e, E> {
+    let mut trainer = Trainer::new(envs, method, &settings(changes), 3).unwrap();
+    while !trainer.is_done() {
+        trainer.step().unwrap();
+    }
+    trainer
+}
+
+/// Each step shows a good fact or a bad one, and asks about the good one. The sequence networks
+/// must instead answer with the tail of the latest fact.
+struct Sorting {
+    names: Names,
+    facts: [Fact; 2],
+    sequence: bool,
+}
+
+impl Sorting {
+    fn new(sequence: bool) -> Self {
+        let mut names = Names::default();
+        Self {
+            facts: [
+                names.fact("good", "is", "wheat"),
+                names.fact("bad", "is", if sequence { "chaff" } else { "wheat" }),
+            ],
+            names,
+            sequence,
+        }
+    }
+}
+
+impl Environment for Sorting {
+    /// The step, and the fact shown last.
+    type State = (u32, usize);
+
+    fn names(&self) -> &Names {
+        &self.names
+    }
+
+    fn reset(&self, state: &mut Self::State, _: Purpose, stream: &mut Stream, scene: &mut Scene) {
+        *state = (0, 0);
+        self.step(state, Move(0), stream, scene);
+    }
+
+    fn step(&self, (step, shown): &mut Self::State, _: Move, stream: &mut Stream, scene: &mut Scene) -> Flow {
+        (*step, *shown) = (*step + 1, stream.choice(2));
+        scene.facts.push(self.facts[*shown]);
+        scene.ask(self.facts[0].question(Part::Tail), self.facts[if self.sequence { *shown } else { 0 }].tail);
+        if *step > 12 { Flow::Done } else { Flow::Continue }
+    }
+
+    fn choices(&self) -> Option<Choices> {
+        Some(Choices { answers: vec!["wheat".into(), "chaff".into()], moves: 1 })
+    }
+}
+
+/// With room for one entry, the best policy keeps the good fact and drops the bad one. It is then
+/// wrong only before the good fact first shows, once in twelve steps on average. The graph networks
+/// see the full memory here, since a short-term view does not show what a decision changed.
+#[test]
+fn every_graph_network_and_both_gradient_methods_learn_what_to_keep() {
+    let (task, changes) =
+        ([Sorting::new(false)], "capacity=1 evict=oldest validate-every=0 self-loops=true discount=0.5");
+    assert!(score(&task, Rule::Always, &settings(changes)) < 0.8);
+    let full = ["gcn-local-full", "rgcn-local-full", "stare-local-full", "gcn-global-full"];
+    let budgets = full
+        .map(|name| (name, "steps=3000 learning-rate=0.003"))
+        .into_iter()
+        .chain([("gradient", "steps=400"), ("gradient-joint", "steps=400")]);
+    for (name, budget) in budgets {
+        let policy = finished(&task, name.parse().unwrap(), &format!("{changes} {budget}")).last();
+        let share = score(&task, policy, &settings(changes));
+        assert!(share > 0.88, "{name}: {share}");
+    }
+}
+
+#[test]
+fn both_sequence_networks_learn_to_answer_with_the_latest_fact() {
+    let task = [Sorting::new(true)];
+    for method in [Method::Lstm, Method::Transformer] {
+        let trainer = finished(&task, method, "steps=4000 learning-rate=0.003 discount=0 validate-every=0");
+        let [before, after] =
+            [trainer.untrained(), trainer.last()].map(|policy| score(&task, policy, &Settings::default()));
+        assert!(before < 0.8 && after > 0.97, "{method}: {before}, then {after}");
+    }
+}
+
+#[test]
+fn a_short_gradient_run_beats_the_locations_rule_at_capacity_32() {
+    let small = settings("capacity=32 steps=1500");
+    let rule = score(&large(), Rule::Locations, &small);
+    for method in [Method::Gradient, Method::GradientJoint] {
+        let learned = score(&large(), train(&large(), method, &small, 0).unwrap(), &small);
+        assert!(learned > rule + 0.04, "{method}: {learned} against {rule}");
+    }
+}
+
+#[test]
+fn policies_are_identical_on_1_2_and_8_threads_and_differ_by_seed() {
+    let worlds: Vec<World> = (10_000..10_003).map(World::generated).collect();
+    for (method, changes) in
+        [(Method::GCN_LOCAL_STM, "steps=600"), (Method::Gradient, "steps=60"), (Method::GradientJoint, "steps=60")]
+    {
+        let run = |threads, seed| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| train(&worlds, method, &settings(changes), seed).unwrap())
+        };
+        assert!([2, 8].iter().all(|&threads| bytes(&run(threads, 0)) == bytes(&run(1, 0))), "{method}");
+        assert_ne!(weights(&run(1, 0)), weights(&run(1, 1)));
+    }
+}
+
+/// A policy's tensors, without its settings.
+fn weights(policy: &Policy) -> serde_json::Value {
+    let tensors = serde_json::json!(policy)["tensors"].take();
+    assert!(tensors.is_array());
+    tensors
+}
+
+#[test]
+fn the_final_weights_do_not_depend_on_how_often_validation_runs() {
+    let world = large();
+    for method in [Method::GCN_LOCAL_STM, "stare-local-stm".parse().unwrap()] {
+        let [never, always, seldom] =
+            [0, 1, 3].map(|every| finished(&world, method, &format!("steps=1000 validate-every={every}")));
+        assert_eq!([&never, &always, &seldom].map(|trainer| trainer.curve().len()), [0, 10, 3]);
+        assert!(
+            [&never.policy(), &always.last(), &seldom.last()]
+                .iter()
+                .all(|policy| weights(policy) == weights(&never.last()))
+        );
+    }
+}
+
+#[test]
+fn the_reported_weights_are_those_of_the_best_validation() {
+    let world = large();
+    let trainer = finished(&world, Method::GCN_LOCAL_STM, "steps=3000");
+    let scores: Vec<f64> = trainer.curve().iter().map(|point| point.score).collect();
+    let (best, transfer) = (scores.iter().copied().fold(0.0, f64::max), trainer.policy().into());
+    assert!(best > scores[scores.len() - 1]);
+    assert_eq!(Protocol::new(vec![3], 5).unwrap().score(&world, || player(&transfer, Default::default())).mean, best);
+}
+
+#[test]
+fn each_setting_of_dqn_changes_the_weights() {
+    let world = large();
+    let run = |change| weights(&finished(&world, Method::GCN_LOCAL_STM, &format!("steps=200 {change}")).last());
+    let paper = run("");
+    for change in [
+        "matching=shuffled",
+        "self-loops=true",
+        "replay=50",
+        "target-every=7",
+        "epsilon-end=0.5",
+        "clip=0.01",
+        "batch=9",
+        "discount=0",
+    ] {
+        assert_ne!(run(change), paper, "{change}");
+    }
+}
+
+#[test]
+fn stopping_in_the_middle_of_an_episode_and_resuming_gives_the_same_policy_file() {
+    let (world, folder) = (large(), Folder::new());
+    for (name, changes, stop) in [
+        ("gcn-local-stm", "steps=500 replay=150 matching=shuffled", 377),
+        ("stare-local-full", "steps=250 batch=4", 163),
+        ("lstm", "steps=250 batch=2", 163),
+        ("transformer", "steps=250 batch=2", 11),
+        ("gradient-joint", "steps=60", 5),
+    ] {
+        let start = || Trainer::new(&world, name.parse().unwrap(), &settings(changes), 3).unwrap();
+        let (mut stopped, mut resumed) = (start(), start());
+        (0..stop).for_each(|_| stopped.step().unwrap());
+        stopped.save(folder.path("checkpoint")).unwrap();
+        resumed.resume(folder.path("checkpoint")).unwrap();
+        assert!(!resumed.is_done() && resumed.updates() == stopped.updates());
+        while !resumed.is_done() {
+            resumed.step().unwrap();
+        }
+        let unbroken = finished(&world, name.parse().unwrap(), changes);
+        assert!(
+            bytes(&resumed.policy()) == bytes(&unbroken.policy()) && bytes(&resumed.last()) == bytes(&unbroken.last()),
+            "{name}"
+        );
+        assert_eq!(resumed.curve(), unbroken.curve());
+    }
+}
+
+#[test]
+fn a_checkpoint_is_tied_to_its_settings_and_its_source() {
+    let (world, other, folder) = (large(), [World::preset(Preset::Large02Q)], Folder::new());
+    Trainer::new(&world, Method::Gradient, &settings(""), 0).unwrap().save(folder.path("checkpoint")).unwrap();
+    for (envs, changes, seed, words) in [
+        (&world, "capacity=9", 0, "capacity 128, not 9"),
+        (&world, "", 1, "seed 0, not 1"),
+        (&other, "", 0, "other data"),
+    ] {
+        let error =
+            Trainer::new(envs, Method::Gradient, &settings(changes), seed).unwrap().resume(folder.path("checkpoint"));
+        assert!(error.unwrap_err().to_string().contains(words), "{words}");
+    }
+}
+
+#[test]
+fn a_loss_that_is_not_finite_stops_the_run() {
+    for method in [Method::GCN_LOCAL_STM, Method::Gradient] {
+        let result = train(&large(), method, &settings("steps=300 learning-rate=1e30"), 0);
+        assert!(matches!(result, Err(Error::Diverged { .. })), "{method}");
+    }
+}
+
+#[test]
+fn runs_that_cannot_work_are_refused_at_once() {
+    let refusal = |method: &str, changes| {
+        train(&large(), method.parse().unwrap(), &settings(changes), 0).unwrap_err().to_string()
+    };
+    assert!(refusal("gcn-local-full", "steps=900000000").contains("the replay would take"));
+    assert!(refusal("gradient", "width=7").contains("even"));
+    assert!(refusal("lstm", "replay=3").contains("replay is 3"));
+
+    let mut names = Names::default();
+    let step = LogStep { facts: vec![names.fact("a", "b", "c")], ..LogStep::default() };
+    let log = |questions| [Log::new(names.clone(), vec![step.clone(); 5], questions).unwrap()];
+    let refusal = |questions, method| train(&log(questions), method, &Settings::default(), 0).unwrap_err().to_string();
+    assert!(refusal(Questions::Listed, Method::Gradient).contains("no questions"));
+    assert!(refusal(Questions::NextStep, Method::Lstm).contains("fixed list of answers"));
+}
