@@ -5,6 +5,7 @@
 mod common;
 mod kernels;
 
+use std::collections::HashSet;
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -80,13 +81,32 @@ fn decisions(worlds: &[World; 1]) {
     }
 }
 
-/// The multiply-adds of an update by the formulas, with no work skipped: three forward passes and
-/// a backward pass that counts as two, over 32 states of the mean size in a replay at ε = 1.
-fn multiply_adds(method: Method) -> f64 {
-    let (tile, items, tokens) = (256.0, 5.6, 114.0);
+/// The mean short-term facts, nodes, edges and tokens of a state, with every decision left to chance.
+fn mean_sizes(world: &World, full: bool) -> [f64; 4] {
+    let (mut agent, mut episode) = (Symbolic::new(MemoryConfig::default(), Rule::Random), Episode::default());
+    let mut sums = [0; 4];
+    for seed in 0..20 {
+        episode.reset(world, &mut agent, seed, Purpose::Score);
+        let mut seen = 0;
+        while !episode.is_over() {
+            let short = &episode.upcoming().facts;
+            let long = agent.memory.iter().map(|(_, entry)| &entry.fact).filter(|_| full);
+            let ends: Vec<_> = long.chain(short).flat_map(|fact| [fact.head, fact.tail]).collect();
+            seen += short.len();
+            let sizes = [short.len(), ends.iter().collect::<HashSet<_>>().len(), ends.len() / 2, seen.min(128)];
+            sums = std::array::from_fn(|i| sums[i] + sizes[i]);
+            episode.step(world, &mut agent);
+        }
+    }
+    sums.map(|sum| sum as f64 / (20 * STEPS) as f64)
+}
+
+/// The multiply-adds of an update's matrix products by the formulas, with no work skipped: three
+/// forward passes, and a backward pass that counts as two, over 32 states of the mean size.
+fn multiply_adds(world: &World, method: Method) -> f64 {
+    let (tile, [items, nodes, edges, tokens]) = (256.0, mean_sizes(world, method.to_string().ends_with("full")));
     let per_state = match method {
         Method::Graph(encoder, mode) => {
-            let (nodes, edges) = if mode.to_string().ends_with("full") { (38.0, 105.0) } else { (6.3, items) };
             let layer = match encoder {
                 Encoder::Gcn => nodes,
                 Encoder::Rgcn => nodes + edges + 5.0 * 20.0 / 32.0,
@@ -115,7 +135,7 @@ fn updates(worlds: &[World; 1]) {
         while trainer.updates() == 0 {
             trainer.step().unwrap();
         }
-        let work = multiply_adds(method);
+        let work = multiply_adds(&worlds[0], method);
         let times = levels.iter().map(|level| level.run(|| best(|| trainer.update_only().unwrap())));
         let cells: String =
             times.map(|seconds| format!(" {} | {:.0} |", time(seconds), work / seconds / 1e9)).collect();

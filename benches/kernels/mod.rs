@@ -44,6 +44,7 @@ pub fn table() {
     let bags: Vec<[u16; 16]> =
         (0..ROWS as u16).map(|i| std::array::from_fn(|j| (i * 7 + j as u16 * 11) % ROWS as u16)).collect();
     row("sum bags of 16", || nn::sum_bags(y.shaped(ROWS, 1), x, bags.iter()));
+    row("its backward pass", || nn::sum_bags_backward(y.zeroed_like(x), x, bags.iter()));
     row("rotate", || nn::rotate(y.zeroed_like(x), x, x, turns.clone()));
     row("its backward pass", || nn::rotate_backward([a.zeroed_like(x), b.zeroed_like(x)], [x, x], x, turns.clone()));
     row("mix 8 bases", || nn::mix(y.shaped(16, 1), x, first));

@@ -22,18 +22,19 @@ pub enum Start<'a, T> {
 fn tile_rows<'o, 'x, T: Real, L: Lanes<T>, const R: usize>(
     l: L,
     (out, x): (&'o mut [Block<T>], &'x [Block<T>]),
-    w: &[L::V; LANES],
+    w: &[Block<T>; LANES],
     first: Option<L::V>,
 ) -> (&'o mut [Block<T>], &'x [Block<T>]) {
     let ((outs, out_rest), (xs, x_rest)) = (out.as_chunks_mut::<R>(), x.as_chunks::<R>());
     for (out, x) in outs.iter_mut().zip(xs) {
-        let mut sums = [first.unwrap_or(w[0]); R];
+        let mut sums = [first.unwrap_or(l.of(0.0)); R];
         if first.is_none() {
             for r in 0..R {
                 sums[r] = l.load(&out[r]);
             }
         }
-        for (k, &w) in w.iter().enumerate() {
+        for (k, w) in w.iter().enumerate() {
+            let w = l.load(w);
             for r in 0..R {
                 sums[r] = l.mul_add(l.splat(x[r].0[k]), w, sums[r]);
             }
@@ -46,7 +47,7 @@ fn tile_rows<'o, 'x, T: Real, L: Lanes<T>, const R: usize>(
 }
 
 #[inline(always)]
-fn tile<T: Real, L: Lanes<T>>(l: L, out: &mut [Block<T>], x: &[Block<T>], w: &[L::V; LANES], first: Option<L::V>) {
+fn tile<T: Real, L: Lanes<T>>(l: L, out: &mut [Block<T>], x: &[Block<T>], w: &[Block<T>; LANES], first: Option<L::V>) {
     let rest = if l.is_roomy() {
         tile_rows::<T, L, 8>(l, (out, x), w, first)
     } else {
@@ -65,12 +66,8 @@ kernel! {
                 Start::Bias(bias) => Some(l.load(bias.block(0, o))),
                 Start::Output => None,
             };
-            for (i, blocks) in w.plane(o).as_chunks::<LANES>().0.iter().enumerate() {
-                let mut w = [l.of(0.0); LANES];
-                for k in 0..LANES {
-                    w[k] = l.load(&blocks[k]);
-                }
-                tile(l, out.plane(o), x.plane(i), &w, first.take());
+            for (i, w) in w.plane(o).as_chunks::<LANES>().0.iter().enumerate() {
+                tile(l, out.plane(o), x.plane(i), w, first.take());
             }
         }
     }
@@ -115,7 +112,11 @@ kernel! {
         assert!(dx.rows() == dy.rows() && w.rows() == dx.planes() * LANES && w.planes() == dy.planes());
         for o in 0..dy.planes() {
             for (i, blocks) in w.plane(o).as_chunks::<LANES>().0.iter().enumerate() {
-                tile(l, dx.plane(i), dy.plane(o), &l.load_transposed(blocks), None);
+                let (rows, mut transposed) = (l.load_transposed(blocks), [Block::default(); LANES]);
+                for k in 0..LANES {
+                    transposed[k] = l.block(rows[k]);
+                }
+                tile(l, dx.plane(i), dy.plane(o), &transposed, None);
             }
         }
     }

@@ -15,7 +15,9 @@ kernel! {
             }
         }
         for p in 0..planes {
-            let [i, f, g, o] = [0, 1, 2, 3].map(|gate| gates.view().plane(gate * planes + p));
+            let gates = gates.view();
+            let (i, f) = (gates.plane(p), gates.plane(planes + p));
+            let (g, o) = (gates.plane(2 * planes + p), gates.plane(3 * planes + p));
             let (before, after) = cells.plane(p).split_at_mut(batch);
             for (row, h) in h.plane(p).iter_mut().enumerate() {
                 let c = l.mul_add(l.load(&f[row]), l.load(&before[row]), l.load(&i[row]) * l.load(&g[row]));

@@ -29,4 +29,4 @@ pub use matrix::{Matrix, View, ViewMut};
 pub use mlp::Mlp;
 pub use norm::{BatchNorm, LayerNorm};
 pub use params::{Axis, Init, Layout, Params, SavedTensor, Tensor};
-pub use sparse::{accumulate, accumulate_scaled, gather, rotate, rotate_backward, sum_bags};
+pub use sparse::{accumulate, accumulate_scaled, gather, rotate, rotate_backward, sum_bags, sum_bags_backward};

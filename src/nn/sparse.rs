@@ -58,6 +58,22 @@ kernel! {
     }
 }
 
+kernel! {
+    /// For [`sum_bags`]: adds `dout[i]` to each row of `dtable` that the `i`th bag lists.
+    pub fn sum_bags_backward(
+        l, dtable: ViewMut<'_, T>, dout: View<'_, T>, bags: impl Iterator<Item = impl AsRef<[u16]>> + Clone,
+    ) {
+        for p in 0..dout.planes() {
+            let dtable = dtable.plane(p);
+            for (dout, bag) in dout.plane(p).iter().zip(bags.clone()) {
+                for &row in bag.as_ref() {
+                    l.add_to(&mut dtable[usize::from(row)], l.load(dout));
+                }
+            }
+        }
+    }
+}
+
 /// The complex product of `a` and `b`, or of `a` and the conjugate of `b`. The first eight lanes
 /// are the real parts.
 #[inline(always)]

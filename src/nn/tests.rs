@@ -176,8 +176,9 @@ fn layer<T: Real>(name: &str, width: usize) -> (Layout, Loss<T>) {
             half_squares(y.view())
         }),
         "bags" => Box::new(move |params, grads| {
-            sum_bags(y.shaped(2, x.planes()), params.get(x), [&[3u16, 3, 8][..], &[20]].into_iter());
-            accumulate(grads.get_mut(x), y.view(), [(3, 0), (3, 0), (8, 0), (20, 1)].into_iter());
+            let bags = [&[3u16, 3, 8][..], &[20]].into_iter();
+            sum_bags(y.shaped(2, x.planes()), params.get(x), bags.clone());
+            sum_bags_backward(grads.get_mut(x), y.view(), bags);
             half_squares(y.view())
         }),
         _ => {
@@ -203,7 +204,7 @@ fn every_layer_passes_a_gradient_check() {
     }
 }
 
-/// The loss, the gradients, and the weights after one step of Adam.
+/// The loss, the gradients, and the weights after one step of Adam and a scaling of `x`.
 fn outcome<T: Real>(name: &str, width: usize) -> Vec<f64> {
     let (layout, mut loss) = layer::<T>(name, width);
     let (mut params, mut grads) = (random_params(&layout, 1), layout.zeros());
@@ -211,6 +212,10 @@ fn outcome<T: Real>(name: &str, width: usize) -> Vec<f64> {
     let mut all = vec![loss(&params, &mut grads)];
     all.extend(flat(&grads));
     all.push(Adam::new(&layout).step(&mut params, &mut grads, 1e-3, 1e-6));
+    scale(
+        params.get_mut(Layout::default().add("x", Axis::Plain(ROWS), Axis::features(width), Init::XavierUniform)),
+        T::of(0.5),
+    );
     all.extend(flat(&params));
     all
 }

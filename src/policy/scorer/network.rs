@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::features::{Bags, Table};
-use crate::nn::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, accumulate, sum_bags};
+use crate::nn::{
+    Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, sum_bags, sum_bags_backward,
+};
 
 /// Bags go through the backward pass this many at a time, to stay in the cache.
 const CHUNK: usize = 128;
@@ -64,9 +66,8 @@ impl<T: Real> Scorer<T> {
             let mut dhidden = self.dhidden.zeroed_like(self.hidden.view());
             self.out.backward(params, grads, self.hidden.view(), dout.view(), dhidden.lend());
             self.activation.backward(dhidden.lend());
-            let links =
-                (0..dvalues.len()).flat_map(|i| bags.get(start + i).iter().map(move |&row| (row.into(), i as u32)));
-            accumulate(grads.get_mut(self.table), dhidden.view(), links);
+            let bags = (start..start + dvalues.len()).map(|i| bags.get(i));
+            sum_bags_backward(grads.get_mut(self.table), dhidden.view(), bags);
         }
     }
 }
