@@ -81,8 +81,10 @@ impl Ledger {
                 let parts = [Part::Head, Part::Relation, Part::Tail].into_iter().filter(|&part| kinds[part as usize]);
                 parts.filter_map(|part| own.get(&fact.question(part))).map(decayed).sum()
             };
-            for (role, span) in [(Role::Transfer as usize, transfers), (Role::Evict as usize, evictions)] {
-                weigh_draws(&traces[role].records[span.clone()], &mut slopes[role][span], future, own_return, terms);
+            for (role, span) in [(Role::Transfer, transfers), (Role::Evict, evictions)] {
+                let (records, slopes) =
+                    (&traces[role as usize].records[span.clone()], &mut slopes[role as usize][span]);
+                weigh_draws(role, records, slopes, future, own_return, terms);
             }
             let (role, span) = (Role::Rank as usize, outcomes.step(step));
             grade_rankings(
@@ -111,6 +113,7 @@ impl Ledger {
 /// A fact that steers no move changes only its own questions, and takes up a place. A place costs
 /// the same whichever fact takes it, so the rest of the return is pooled over all such draws.
 fn weigh_draws(
+    role: Role,
     records: &[Record],
     slopes: &mut [f32],
     future: f32,
@@ -118,21 +121,24 @@ fn weigh_draws(
     terms: &Terms<'_>,
 ) {
     let variance = |record: &Record| record.chance * (1.0 - record.chance);
-    let (mut pooled, mut total_variance) = (0.0, 0.0);
+    // Over the draws that steer nothing: their number, and the sums of score, own credit and variance.
+    let (mut count, mut scores, mut credits, mut variances) = (0, 0.0, 0.0, 0.0);
     for (record, slope) in records.iter().zip(&mut *slopes) {
         let score = f32::from(record.kept) - record.chance;
-        let mut credited = future;
+        let mut credit = future * score;
         if !(terms.whole)(record.fact) {
-            credited = own_return(record.fact);
-            pooled += (future - credited) * score;
-            total_variance += variance(record);
+            credit = own_return(record.fact) * score;
+            (count, scores, credits, variances) =
+                (count + 1, scores + score, credits + credit, variances + variance(record));
         }
         // The entropy of a coin falls by margin · p (1 - p) as its margin grows.
-        *slope = terms.entropy * record.margin * variance(record) - credited * score;
+        *slope = terms.entropy * record.margin * variance(record) - credit;
     }
-    if pooled != 0.0 && total_variance > 0.0 {
+    // Raising all values alike evicts the same entries, so there the total is known to be 0.
+    let total = if role == Role::Evict && count == records.len() { 0.0 } else { future * scores };
+    if variances > 0.0 {
         for (record, slope) in records.iter().zip(slopes).filter(|(record, _)| !(terms.whole)(record.fact)) {
-            *slope -= pooled * variance(record) / total_variance;
+            *slope -= (total - credits) * variance(record) / variances;
         }
     }
 }
@@ -157,6 +163,51 @@ fn grade_rankings(records: &[Record], mut slopes: &mut [f32], asked: &[Asked]) {
         }
         for (record, slope) in candidates.iter().zip(own) {
             *slope *= if right > 0.0 { 1.0 / all - f32::from(is_right(record)) / right } else { 0.0 };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fact(head: usize, tail: usize) -> Fact {
+        Fact::new(Name::at(head), Name::at(9), Name::at(tail))
+    }
+
+    fn record(step: u32, fact: Fact, margin: f32, kept: bool) -> Record {
+        Record { step, fact, margin, chance: 1.0 / (1.0 + (-margin).exp()), kept, opens: None }
+    }
+
+    #[test]
+    fn the_ranking_slopes_pass_a_central_difference_check() {
+        let asked = [Asked { question: fact(0, 0).question(Part::Tail), truth: Name::at(1), right: false }];
+        let loss = |v: [f32; 3]| -((v[0].exp() + v[2].exp()) / v.iter().map(|v| v.exp()).sum::<f32>()).ln();
+        let (values, mut slopes) = ([0.3, 1.1, -0.4], [0.0; 3]);
+        let mut records = [(1, 0), (2, 1), (1, 2)].map(|(tail, i)| record(0, fact(0, tail), values[i], true));
+        records[0].opens = Some(asked[0].question);
+        grade_rankings(&records, &mut slopes, &asked);
+        for (i, slope) in slopes.into_iter().enumerate() {
+            let moved = |step: f32| loss(std::array::from_fn(|j| values[j] + if i == j { step } else { 0.0 }));
+            assert!((slope - (moved(0.01) - moved(-0.01)) / 0.02).abs() < 1e-3);
+        }
+    }
+
+    /// Two facts are kept at step 0, with even odds. The question about the first is right at
+    /// step 2 here and wrong in the group's other episode; step 0's question is too early to count.
+    #[test]
+    fn a_draw_is_credited_with_the_discounted_advantage_of_later_steps_only() {
+        let episode = |right| {
+            let asked = Asked { question: fact(0, 1).question(Part::Tail), truth: Name::at(1), right };
+            Outcomes { asked: vec![asked; 2], ends: vec![1, 1, 2] }
+        };
+        let (group, mut traces, mut ledger) =
+            ([episode(true), episode(false)], <[Trace; 3]>::default(), Ledger::default());
+        traces[0].records = vec![record(0, fact(0, 1), 0.0, true), record(0, fact(2, 1), 0.0, true)];
+        ledger.open(group.iter());
+        for (whole, slopes) in [(true, [-0.125, -0.125]), (false, [-0.1875, -0.0625])] {
+            ledger.settle(&group[0], &traces, &Terms { discount: 0.5, entropy: 0.0, whole: &|_| whole });
+            assert_eq!(ledger.slopes[0], slopes);
         }
     }
 }

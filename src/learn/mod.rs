@@ -143,7 +143,7 @@ impl<'e, E: Environment> Trainer<'e, E> {
         let untrained = Policy::untrained(blueprint, settings.memory, record, &mut rng(seed, Use::Weights));
         let run = Run { envs, settings: settings.clone(), seed, untrained };
         let (updates, episodes, algorithm) = if method.is_gradient() {
-            let inner = Reinforce::new(&run, &episode);
+            let inner = Reinforce::new(&run, &whole, &episode);
             (inner.budget, inner.budget * inner.episodes_per_update(), Algorithm::Reinforce(Box::new(inner)))
         } else {
             (settings.steps, settings.steps.div_ceil(episode.steps), Algorithm::Dqn(Box::new(Dqn::new(&run))))

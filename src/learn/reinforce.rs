@@ -20,6 +20,9 @@ use crate::{Error, Result, store};
 const UPDATE_WORK: u64 = 21_000;
 /// The facts and questions that a run plays, for each of the settings' `steps`.
 const STEP_WORK: u64 = 4_200;
+/// Recorded data gets one pass for this many steps, but no less than a quarter of the usual work:
+/// more passes only teach a policy the recording by heart.
+const STEPS_PER_PASS: u64 = 13;
 const CURVE_POINTS: u64 = 100;
 
 /// One episode, and the agent that plays it.
@@ -131,12 +134,13 @@ pub(super) struct Reinforce<E: Environment> {
 }
 
 impl<E: Environment> Reinforce<E> {
-    /// `episode` is the survey of one training episode.
-    pub fn new(run: &Run<'_, E>, episode: &Survey) -> Self {
+    /// `whole` is the survey of the source, and `episode` that of one training episode.
+    pub fn new(run: &Run<'_, E>, whole: &Survey, episode: &Survey) -> Self {
         let (policy, settings) = (&run.untrained, &run.settings);
         let group_work = (episode.facts + episode.questions).max(1) * settings.group as u64;
         let groups = ((UPDATE_WORK + group_work / 2) / group_work).clamp(1, 32);
-        let work = settings.steps * STEP_WORK;
+        let recorded = ((whole.facts + whole.questions) / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
+        let work = settings.steps * if run.envs[0].is_recorded() { recorded } else { STEP_WORK };
         let state = State {
             params: Arc::new(policy.params().clone()),
             adam: Adam::new(policy.layout()),
