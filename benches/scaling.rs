@@ -80,6 +80,17 @@ fn main() {
         [10_000, 100_000].map(|capacity| best(|| front_door(capacity)) / 1e6),
     );
 
+    let one_group = |pages: usize| {
+        let (mut memory, pages) = (Memory::new(pages), (0..pages).map(|page| page.to_string()).collect::<Vec<_>>());
+        for page in &pages {
+            black_box(memory.observe([("ann", "viewed", page.as_str()); 2]));
+        }
+    };
+    row(
+        "The same, when every fact comes twice and all share a head and a relation",
+        [10_000, 100_000].map(|pages| best(|| one_group(pages)) / (2 * pages) as f64),
+    );
+
     let world = |grid: usize| {
         let each = grid * grid * 18 / 49;
         World::new(Recipe { grid, statics: each, movers: each, walls: 2 * each, seed: 0 }.plan().unwrap()).unwrap()

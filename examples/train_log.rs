@@ -14,7 +14,7 @@ fn main() -> kg_memory::Result<()> {
     let (past, held_out) = read_log(path, &LogOptions::default(), |note| eprintln!("{note}"))?.hold_out()?;
 
     let mut settings = Settings::default();
-    (settings.memory.capacity, settings.steps) = (12, 1000);
+    (settings.memory.capacity, settings.steps) = (12, 4000);
     let policy = train(&[past], Method::Gradient, &settings, 0)?;
 
     let held_out = [held_out];

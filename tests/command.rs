@@ -50,7 +50,7 @@ fn without_a_kind_column_each_fact_of_the_next_step_is_a_question() {
 
 #[test]
 fn train_beats_the_rules_on_held_out_data_and_does_not_overwrite_its_policy() {
-    let (folder, train) = (folder(), "train --log log.csv --capacity 12 --steps 500 --out made/p.policy");
+    let (folder, train) = (folder(), "train --log log.csv --capacity 12 --steps 2000 --out made/p.policy");
     let result = json(&folder, train);
     assert_eq!(result["settings"]["method"], "gradient");
     assert!(result["held_out"]["mean"].as_f64().unwrap() > result["rules"]["always"]["mean"].as_f64().unwrap() + 10.0);
@@ -64,6 +64,24 @@ fn train_beats_the_rules_on_held_out_data_and_does_not_overwrite_its_policy() {
     assert_ne!(json(&folder, eval), json(&folder, &format!("{eval} --capacity 128")));
     refuses(kg(&folder, train), "--force");
     assert_eq!(json(&folder, &format!("{train} --force")), result);
+}
+
+#[test]
+fn a_test_source_that_overlaps_the_training_source_is_labelled() {
+    let folder = folder();
+    let days = |days: std::ops::Range<u32>| days.map(|day| format!("a,r,x{day},{day}\n")).collect::<String>();
+    folder.write("early.csv", days(0..10));
+    folder.write("late.csv", days(8..20));
+    for (sources, label) in [
+        ("--log early.csv --test late.csv", "late.csv, but 2 of its 12 steps were trained on"),
+        (
+            "--world generated:0..3 --test generated:2..4",
+            "fresh episodes of generated:2..4, but 1 of its worlds were trained on",
+        ),
+        ("--world large-02 --test large-02-q", "fresh episodes of large-02-q"),
+    ] {
+        assert_eq!(json(&folder, &format!("train {sources} --steps 5 --out p --force"))["held_out_data"], label);
+    }
 }
 
 #[cfg(unix)]
@@ -162,7 +180,8 @@ fn bad_input_is_refused_with_the_mend() {
         ("eval --log absent.csv --transfer novel", "absent.csv"),
         ("eval --log log.csv --transfer novel --step 5", "a unit"),
         ("train --log mute.csv --out p", "no questions"),
-        ("train --log log.csv --test log.csv --out p", "equals the training log"),
+        ("train --log log.csv --test log.csv --out p", "are in the training log"),
+        ("train --log log.csv --capacity 4 --set capacity=8 --out p", "both 4 and 8"),
         ("train --log log.csv --out log.csv/p", "cannot write"),
         ("train --log log.csv --set widht=3 --out p", "did you mean \"width\""),
         ("sweep --log log.csv --shard 4/3 --out s", "not a shard"),

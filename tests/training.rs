@@ -12,7 +12,7 @@ use kg_memory::fact::{Fact, Names, Part};
 use kg_memory::learn::{Settings, Trainer, train};
 use kg_memory::memory::Stream;
 use kg_memory::policy::Transfer;
-use kg_memory::{Error, Method, Policy, Rule};
+use kg_memory::{Error, Memory, Method, Policy, Rule};
 
 fn bytes(policy: &Policy) -> Vec<u8> {
     let folder = Folder::new();
@@ -99,6 +99,58 @@ fn every_graph_network_and_both_gradient_methods_learn_what_to_keep() {
         let share = score(&task, policy, &settings(changes));
         assert!(share > 0.88, "{name}: {share}");
     }
+}
+
+/// One fact is shown once and asked about at the end. In between, each step asks about the fact of
+/// the step before, so that fact must be kept too, and must then be the one to go.
+#[test]
+fn learned_eviction_spares_an_old_fact_that_fixed_eviction_loses() {
+    let mut names = Names::default();
+    let (key, notes) = (names.fact("key", "is_in", "safe"), ["a", "b", "c"].map(|head| names.fact(head, "says", "hi")));
+    let step = |at: usize| LogStep {
+        facts: vec![if at == 0 { key } else { notes[at % 3] }],
+        questions: match at {
+            0 | 1 => vec![],
+            2..10 => vec![notes[(at - 1) % 3]],
+            _ => vec![key],
+        },
+        ..LogStep::default()
+    };
+    let log = [Log::new(names.clone(), (0..11).map(step).collect(), Questions::Listed).unwrap()];
+    let [learned, fixed] = ["nothing", "eviction"].map(|without| {
+        let settings = settings(&format!("capacity=2 evict=oldest steps=3000 without={without}"));
+        score(&log, train(&log, Method::GradientJoint, &settings, 0).unwrap(), &settings)
+    });
+    assert!(learned == 1.0 && fixed < 0.9, "{learned} and {fixed}");
+}
+
+/// With no discount the right Q-value is the step's reward, which here shows in short-term memory.
+#[test]
+fn every_short_term_network_learns_the_value_of_a_step() {
+    let task = [Sorting::new(false)];
+    for name in ["gcn-local-stm", "rgcn-local-stm", "stare-local-stm", "gcn-global-stm"] {
+        let changes = "capacity=0 steps=3000 learning-rate=0.003 discount=0 validate-every=0 self-loops=true";
+        let policy = finished(&task, name.parse().unwrap(), changes).last();
+        let mut memory = Memory::with_config(policy.memory(), policy).unwrap();
+        for (head, reward) in [("good", 1.0), ("bad", 0.0)] {
+            let values = memory.observe([(head, "is", "wheat")]).decisions[0].values.unwrap();
+            assert!((values.keep - reward).abs().max((values.drop - reward).abs()) < 0.1, "{name}, {head}: {values:?}");
+        }
+    }
+}
+
+#[test]
+fn the_budget_on_a_log_does_not_hang_on_a_burst_or_on_the_capacity() {
+    let mut names = Names::default();
+    let fact = names.fact("a", "b", "c");
+    let budget = |burst: usize, changes| {
+        let step =
+            |at: usize| LogStep { facts: vec![fact; if at / 20 == burst { 1000 } else { 1 }], ..LogStep::default() };
+        let log = [Log::new(names.clone(), (0..200).map(step).collect(), Questions::NextStep).unwrap()];
+        Trainer::new(&log, Method::Gradient, &settings(changes), 0).unwrap().budget()
+    };
+    assert!((2..10).all(|burst| budget(burst, "") == budget(1, "")));
+    assert_eq!(budget(1, "capacity=20000").updates, 200);
 }
 
 #[test]

@@ -14,7 +14,8 @@ use crate::env::{Environment, Flow, Move, Purpose, Scene};
 use crate::fact::{Fact, Name, Question};
 use crate::memory::Stream;
 
-/// What an agent is given at a step. The right answers are not in it.
+/// What an agent is given at a step. It decides from `facts`, `questions` and its memory; `env` and
+/// `state` are there to be handed to the environment's own methods, and not to be looked into.
 pub struct Turn<'a, E: Environment> {
     /// The environment, for its names, features and planner.
     pub env: &'a E,

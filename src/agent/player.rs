@@ -4,7 +4,7 @@ use super::{Agent, Symbolic, Turn};
 use crate::env::{Environment, Move};
 use crate::fact::Name;
 use crate::memory::{Curator, MemoryConfig};
-use crate::policy::{Decider, Reader, Transfer};
+use crate::policy::{Reader, Transfer};
 
 /// The sequence baselines answer one question a step, and take their observation in as they act.
 impl Agent for Reader {
@@ -53,13 +53,8 @@ impl<C: Curator> Agent for Either<C> {
 
 /// The agent that plays by a rule or a policy, with a memory of these settings.
 pub fn player(transfer: &Transfer, config: MemoryConfig) -> impl Agent + Send + use<> {
-    let curator: Box<dyn Curator + Send> = match transfer {
-        Transfer::Rule(rule) => Box::new(*rule),
-        Transfer::Policy(policy) => match policy.decider() {
-            Decider::Graph(curator) => curator,
-            Decider::Scoring(curator) => curator,
-            Decider::Sequence(reader) => return Either::Sequence(reader),
-        },
-    };
-    Either::Symbolic(Box::new(Symbolic::new(config, curator)))
+    match transfer.curator_or_reader() {
+        Ok(curator) => Either::Symbolic(Box::new(Symbolic::new(config, curator))),
+        Err(reader) => Either::Sequence(reader),
+    }
 }

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::agent::player;
 use crate::env::Environment;
 use crate::error::ensure;
-use crate::experiment::{Played, Protocol, Score};
+use crate::experiment::{Protocol, Score};
 use crate::memory::MemoryConfig;
 use crate::policy::Transfer;
 
@@ -56,10 +56,6 @@ fn score<E: Environment>(envs: &[E], protocol: &Protocol, transfer: &Transfer, c
             policy.method()
         );
     }
-    let (progress, seeds) = (Progress::new("scoring"), protocol.seeds());
-    let runs = seeds.iter().enumerate().map(|(done, &seed)| {
-        progress.set(done as f64 / seeds.len() as f64);
-        Played::new(envs, protocol.episodes_of(seed), || player(transfer, config))
-    });
-    Ok(Score::of_one_agent(&runs.collect::<Vec<_>>()))
+    let progress = Progress::new("scoring");
+    Ok(protocol.score_watched(envs, || player(transfer, config), |done| progress.set(done)))
 }

@@ -1,5 +1,6 @@
 //! Flags that several commands share.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -52,11 +53,14 @@ pub(super) fn pairs(sets: &[String]) -> Result<Vec<(String, String)>> {
     Ok(pairs)
 }
 
-/// The paper's settings, changed by `--steps` and then by each `--set`, and checked.
+/// The paper's settings, changed by `--steps` and by each `--set`, and checked.
 pub fn settings(steps: Option<u64>, sets: &[String]) -> Result<Settings> {
-    let mut settings = Settings::default();
-    settings.steps = steps.unwrap_or(settings.steps);
-    pairs(sets)?.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+    let (mut settings, mut given) = (Settings::default(), HashMap::new());
+    for (key, value) in steps.map(|steps| ("steps".to_owned(), steps.to_string())).into_iter().chain(pairs(sets)?) {
+        settings.set(&key, &value)?;
+        let first = given.entry(key.clone()).or_insert_with(|| value.clone());
+        ensure!(*first == value, "{key} is given as both {first} and {value}; give it once");
+    }
     settings.validate().map(|()| settings)
 }
 
@@ -81,7 +85,20 @@ pub(super) struct MemoryFlags {
 }
 
 impl MemoryFlags {
-    pub fn over(&self, base: MemoryConfig) -> Result<MemoryConfig> {
+    /// The flags that were given, as `KEY=VALUE`.
+    pub fn as_sets(&self) -> impl Iterator<Item = String> {
+        [
+            self.capacity.map(|value| format!("capacity={value}")),
+            self.answer.map(|value| format!("answer={value}")),
+            self.explore.map(|value| format!("explore={value}")),
+            self.evict.map(|value| format!("evict={value}")),
+            self.repeats.map(|value| format!("repeats={value}")),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    fn over(&self, base: MemoryConfig) -> Result<MemoryConfig> {
         let config = MemoryConfig {
             capacity: self.capacity.unwrap_or(base.capacity),
             answer: self.answer.unwrap_or(base.answer),

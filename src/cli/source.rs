@@ -1,5 +1,6 @@
 //! From `--world`, `--log` and `--test` to environments.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -109,31 +110,41 @@ impl SourceFlags {
 
     pub fn split(&self, logs: &LogFlags, test: Option<&str>) -> Result<AnySplit> {
         Ok(match self.load(logs)? {
-            Source::Worlds(train) => {
-                let (held_out, test) = (
-                    format!("fresh episodes of {}", test.map_or(self.name(), String::from)),
-                    test.map(worlds).transpose()?,
-                );
-                let episodes = (FRESH.end - FRESH.start).div_ceil(test.as_ref().unwrap_or(&train).len() as u64);
-                AnySplit::Worlds(Split { train, test, fresh: FRESH.start..FRESH.start + episodes, held_out })
-            }
-            Source::Log([log]) => {
-                let ((train, tested), held_out) = match test {
-                    Some(path) => ((log, logs.read(Path::new(path))?), path.to_owned()),
-                    None => (log.hold_out()?, format!("the last fifth of {}", self.name())),
-                };
-                let (train, tested) = (vec![train], vec![tested]);
-                ensure!(
-                    test.is_none() || Survey::of(&train) != Survey::of(&tested),
-                    "the test log equals the training log; leave --test out to hold out its last fifth"
-                );
-                AnySplit::Logs(Split {
-                    train,
-                    test: Some(tested),
-                    fresh: FRESH.start..FRESH.start + FRESH_PASSES,
-                    held_out,
-                })
-            }
+            Source::Worlds(train) => AnySplit::Worlds(self.split_worlds(train, test)?),
+            Source::Log([log]) => AnySplit::Logs(self.split_log(log, logs, test)?),
+        })
+    }
+
+    fn split_worlds(&self, train: Vec<World>, test: Option<&str>) -> Result<Split<World>> {
+        let mut held_out = format!("fresh episodes of {}", test.map_or(self.name(), String::from));
+        let test = test.map(worlds).transpose()?;
+        let trained: HashSet<u64> = train.iter().map(World::digest).collect();
+        let shared = test.iter().flatten().filter(|world| trained.contains(&world.digest())).count();
+        if shared > 0 {
+            held_out += &format!(", but {shared} of its worlds were trained on");
+        }
+        let episodes = (FRESH.end - FRESH.start).div_ceil(test.as_ref().unwrap_or(&train).len() as u64);
+        Ok(Split { train, test, fresh: FRESH.start..FRESH.start + episodes, held_out })
+    }
+
+    fn split_log(&self, log: Log, logs: &LogFlags, test: Option<&str>) -> Result<Split<Log>> {
+        let ((train, tested), mut held_out) = match test {
+            Some(path) => ((log, logs.read(Path::new(path))?), path.to_owned()),
+            None => (log.hold_out()?, format!("the last fifth of {}", self.name())),
+        };
+        let (shared, steps) = (test.map_or(0, |_| tested.steps_shared_with(&train)), tested.steps().len());
+        ensure!(
+            2 * shared <= steps,
+            "{shared} of the test log's {steps} steps are in the training log; leave --test out to hold out its last fifth"
+        );
+        if shared > 0 {
+            held_out += &format!(", but {shared} of its {steps} steps were trained on");
+        }
+        Ok(Split {
+            train: vec![train],
+            test: Some(vec![tested]),
+            fresh: FRESH.start..FRESH.start + FRESH_PASSES,
+            held_out,
         })
     }
 }

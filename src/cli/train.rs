@@ -69,8 +69,7 @@ pub(super) struct Train {
 
 impl Train {
     pub fn run(self, json: bool) -> Result<()> {
-        let mut settings = settings(self.steps, &self.set)?;
-        settings.memory = self.memory.over(settings.memory)?;
+        let settings = settings(self.steps, &self.memory.as_sets().chain(self.set.clone()).collect::<Vec<_>>())?;
         let (out, checkpoint) = (self.out.display(), self.checkpoint());
         ensure!(
             !self.out.is_dir() && !out.to_string().ends_with('/'),

@@ -1,5 +1,6 @@
 //! A recorded stream of facts, replayed as an environment.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,8 +8,11 @@ use super::{Environment, Flow, Move, Purpose, Scene};
 use crate::Result;
 use crate::error::ensure;
 use crate::fact::{Fact, Name, Names, Part, Vocabulary};
-use crate::memory::{MAX_FACTS_PER_STEP, Stream};
+use crate::memory::Stream;
+use crate::store::digest;
 
+/// The most facts that one step may hold.
+pub(crate) const MAX_FACTS_PER_STEP: usize = 100_000;
 /// A training window holds this many times the capacity in facts, so that it is mostly spent full.
 const WINDOW_FILLS: usize = 12;
 const WINDOW_LEAST_STEPS: usize = 16;
@@ -85,8 +89,18 @@ impl Log {
         Ok((self.part(self.range.start..cut), self.part(cut..self.range.end)))
     }
 
+    /// How many of this log's steps `other` has too, with the same time and the same facts.
+    pub fn steps_shared_with(&self, other: &Self) -> usize {
+        let digests = |log: &Self| -> Vec<u64> {
+            let spell = |step: &LogStep| step.facts.iter().map(|&fact| log.names.spell(fact)).collect::<Vec<_>>();
+            log.steps().iter().map(|step| digest(&(&step.label, spell(step)))).collect()
+        };
+        let theirs: HashSet<u64> = digests(other).into_iter().collect();
+        digests(self).into_iter().filter(|step| theirs.contains(step)).count()
+    }
+
     /// The number of steps in one training episode, for a memory of this capacity.
-    pub fn window(&self, capacity: usize) -> usize {
+    fn window(&self, capacity: usize) -> usize {
         let steps = self.range.len();
         let filling = WINDOW_FILLS.saturating_mul(capacity).saturating_mul(steps) / self.facts.max(1);
         filling.max(WINDOW_LEAST_STEPS).min(steps)

@@ -5,7 +5,7 @@ pub mod room;
 mod survey;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-pub use survey::Survey;
+pub(crate) use survey::{Survey, fingerprint};
 
 use crate::fact::{Fact, Name, Names, Question, Vocabulary};
 use crate::memory::{LongTerm, Stream, View};

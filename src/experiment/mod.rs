@@ -10,7 +10,9 @@ mod task;
 
 pub use protocol::Protocol;
 pub use row::Row;
-pub use runs::{BUILD, Event, Experiment, Shard};
+#[cfg(feature = "cli")]
+pub(crate) use runs::BUILD;
+pub use runs::{Event, Experiment, Shard};
 pub use score::{Played, Score};
 pub use summary::{Published, RowSummary};
 pub use task::{Cell, FRESH, Learned, Outcome, Task};

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::{Played, Score};
 use crate::Result;
-use crate::agent::{Agent, evaluate};
-use crate::env::{Environment, Purpose};
+use crate::agent::Agent;
+use crate::env::Environment;
 use crate::error::ensure;
 
 const MAX_RUNS: usize = 10_000;
@@ -51,15 +51,20 @@ impl Protocol {
 
     /// Scores one fixed agent, such as a rule or a trained policy, on all cores.
     pub fn score<E: Environment, A: Agent>(&self, envs: &[E], agent: impl Fn() -> A + Sync) -> Score {
-        let runs: Vec<_> = self.seeds.iter().map(|&seed| Played::new(envs, self.episodes_of(seed), &agent)).collect();
-        Score::of_one_agent(&runs)
+        self.score_watched(envs, agent, |_| {})
     }
-}
 
-impl Played {
-    /// Plays the episodes with these seeds on every environment.
-    pub fn new<E: Environment, A: Agent>(envs: &[E], seeds: Range<u64>, agent: impl Fn() -> A + Sync) -> Self {
-        let episodes: Vec<_> = seeds.clone().flat_map(|seed| envs.iter().map(move |env| (env, seed))).collect();
-        Self { seeds, tallies: evaluate(&episodes, Purpose::Score, agent) }
+    /// As [`Self::score`], telling `watch` the share that is done before each run.
+    pub(crate) fn score_watched<E: Environment, A: Agent>(
+        &self,
+        envs: &[E],
+        agent: impl Fn() -> A + Sync,
+        watch: impl Fn(f64),
+    ) -> Score {
+        let runs = self.seeds.iter().enumerate().map(|(done, &seed)| {
+            watch(done as f64 / self.seeds.len() as f64);
+            Played::new(envs, self.episodes_of(seed), &agent)
+        });
+        Score::of_one_agent(&runs.collect::<Vec<_>>())
     }
 }

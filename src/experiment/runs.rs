@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use super::schedule::{Job, run_all};
 use super::{Cell, Outcome, Row, Task};
-use crate::env::{Environment, Survey};
+use crate::env::{Environment, fingerprint};
 use crate::error::ensure;
 use crate::learn::Trainer;
 use crate::store::{self, Kind};
 use crate::{Error, Result};
 
 /// Identifies the source code and the compiler. Runs saved by another build are never reused.
-pub const BUILD: &str = env!("KG_MEMORY_BUILD");
+pub(crate) const BUILD: &str = env!("KG_MEMORY_BUILD");
 
 const SLICE: Duration = Duration::from_millis(50);
 const MAX_RUNS: usize = 1_000_000;
@@ -90,7 +90,7 @@ impl<'e, E: Environment> Experiment<'e, E> {
         }
         let folder = folder.join("runs");
         store::prepare_folder(&folder)?;
-        let sources = [task.train, task.test].map(|envs| Survey::of(envs).digest);
+        let sources = [task.train, task.test].map(fingerprint);
         Ok(Self { task, cells, folder, sources })
     }
 

@@ -6,7 +6,8 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::Tally;
+use crate::agent::{Agent, Tally, evaluate};
+use crate::env::{Environment, Purpose};
 
 const RESAMPLES: usize = 10_000;
 
@@ -17,6 +18,14 @@ pub struct Played {
     pub seeds: Range<u64>,
     /// For each seed in turn, its score on every environment.
     pub tallies: Vec<Tally>,
+}
+
+impl Played {
+    /// Plays the episodes with these seeds on every environment.
+    pub fn new<E: Environment, A: Agent>(envs: &[E], seeds: Range<u64>, agent: impl Fn() -> A + Sync) -> Self {
+        let episodes: Vec<_> = seeds.clone().flat_map(|seed| envs.iter().map(move |env| (env, seed))).collect();
+        Self { seeds, tallies: evaluate(&episodes, Purpose::Score, agent) }
+    }
 }
 
 /// Right answers per episode, over several runs.
@@ -37,7 +46,7 @@ pub struct Score {
 
 impl Score {
     /// The score of runs that each trained an agent of their own, and so are independent.
-    pub fn of_trained_agents(runs: &[Played]) -> Self {
+    pub(super) fn of_trained_agents(runs: &[Played]) -> Self {
         Self::new(runs, runs.iter().map(|run| run.tallies.clone()).collect())
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Score;
+use super::{Cell, Learned, Outcome, Played, Score};
 use crate::learn::CurvePoint;
 
 /// A published figure.
@@ -43,4 +43,31 @@ pub struct RowSummary {
     /// Each run's learning curve; empty for a rule. The runs of a row have points at the same updates.
     #[serde(skip)]
     pub curves: Vec<Vec<CurvePoint>>,
+}
+
+impl RowSummary {
+    /// Sums up the runs of a cell.
+    pub fn new(cell: &Cell, runs: &[Outcome]) -> Self {
+        let learned: Vec<&Learned> = runs.iter().filter_map(|run| run.learned.as_ref()).collect();
+        let score = |played: Vec<Played>| {
+            if learned.is_empty() { Score::of_one_agent(&played) } else { Score::of_trained_agents(&played) }
+        };
+        let of_runs = |part: fn(&Outcome) -> &Played| score(runs.iter().map(part).cloned().collect());
+        let of_learned = |part: fn(&Learned) -> &Played| {
+            (!learned.is_empty()).then(|| score(learned.iter().copied().map(part).cloned().collect()))
+        };
+        Self {
+            name: cell.row.to_string(),
+            ours: cell.row.is_ours(),
+            parameters: learned.first().map_or(0, |run| run.policy.parameters()),
+            paper: cell.row.published(),
+            train: of_runs(|run| &run.train),
+            test: of_runs(|run| &run.test),
+            fresh: of_runs(|run| &run.fresh),
+            untrained: of_learned(|run| &run.untrained),
+            last: of_learned(|run| &run.last),
+            settings: cell.record(),
+            curves: learned.iter().map(|run| run.curve.clone()).collect(),
+        }
+    }
 }

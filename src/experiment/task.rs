@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Played, Protocol, Row, RowSummary, Score};
+use super::{Played, Protocol, Row};
 use crate::Result;
 use crate::agent::player;
 use crate::env::Environment;
@@ -108,12 +108,12 @@ impl<'e, E: Environment> Task<'e, E> {
     }
 
     /// Scores one run of a rule.
-    pub fn score_rule(&self, rule: Rule, memory: MemoryConfig, seed: u64) -> Outcome {
+    pub(super) fn score_rule(&self, rule: Rule, memory: MemoryConfig, seed: u64) -> Outcome {
         self.outcome(&rule.into(), memory, seed)
     }
 
     /// Scores the run that `trainer` has finished.
-    pub fn score_trained(&self, trainer: &Trainer<'_, E>, seed: u64) -> Outcome {
+    pub(super) fn score_trained(&self, trainer: &Trainer<'_, E>, seed: u64) -> Outcome {
         let (policy, last) = (trainer.policy(), trainer.last());
         let memory = policy.memory();
         let outcome = self.outcome(&policy.clone().into(), memory, seed);
@@ -124,32 +124,5 @@ impl<'e, E: Environment> Task<'e, E> {
         };
         let untrained = self.fresh_episodes(&trainer.untrained().into(), memory);
         Outcome { learned: Some(Learned { policy, untrained, last, curve: trainer.curve().to_vec() }), ..outcome }
-    }
-}
-
-impl RowSummary {
-    /// Sums up the runs of a cell.
-    pub fn new(cell: &Cell, runs: &[Outcome]) -> Self {
-        let learned: Vec<&Learned> = runs.iter().filter_map(|run| run.learned.as_ref()).collect();
-        let score = |played: Vec<Played>| {
-            if learned.is_empty() { Score::of_one_agent(&played) } else { Score::of_trained_agents(&played) }
-        };
-        let of_runs = |part: fn(&Outcome) -> &Played| score(runs.iter().map(part).cloned().collect());
-        let of_learned = |part: fn(&Learned) -> &Played| {
-            (!learned.is_empty()).then(|| score(learned.iter().copied().map(part).cloned().collect()))
-        };
-        Self {
-            name: cell.row.to_string(),
-            ours: cell.row.is_ours(),
-            parameters: learned.first().map_or(0, |run| run.policy.parameters()),
-            paper: cell.row.published(),
-            train: of_runs(|run| &run.train),
-            test: of_runs(|run| &run.test),
-            fresh: of_runs(|run| &run.fresh),
-            untrained: of_learned(|run| &run.untrained),
-            last: of_learned(|run| &run.last),
-            settings: cell.record(),
-            curves: learned.iter().map(|run| run.curve.clone()).collect(),
-        }
     }
 }

@@ -60,6 +60,8 @@ pub(super) struct Shape {
     pub places: [usize; 4],
     pub kind: Option<usize>,
     pub width: usize,
+    /// If no kind column was found or ruled out: the place and header of each unused column.
+    pub maybe_kinds: Vec<(usize, String)>,
     /// The lines before the first row.
     pub lines_above: u64,
     /// The first row, if finding the table had to read it.
@@ -89,6 +91,12 @@ fn cells(line: &str, separator: u8) -> Vec<String> {
     cells
 }
 
+/// Whether `cells` has three names and a time in these places.
+pub(super) fn is_row(cells: &[impl AsRef<str>], places: [usize; 4]) -> bool {
+    let cells = places.map(|place| cells.get(place).map_or("", |cell| cell.as_ref().trim()));
+    !cells.contains(&"") && Reading::parse(cells[3]).is_some()
+}
+
 pub(super) fn not_utf8(line: u64) -> Error {
     Error::Invalid(format!("line {line} is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\")"))
 }
@@ -113,10 +121,17 @@ pub(super) fn find_table(input: &mut impl BufRead, columns: &Columns) -> Result<
                     ensure!(places.len() <= 1, "line {number}: two columns could be the {role}; rename one");
                 }
                 let (places, kind) = (std::array::from_fn(|role| found[role][0]), found[4].first().copied());
+                if let Some((row, _)) = above.iter().find(|(_, line)| is_row(&self::cells(line, *separator), places)) {
+                    return Err(Error::Invalid(format!(
+                        "line {row} reads as a row, but the header is below it on line {number}; move the header up"
+                    )));
+                }
+                let unused = cells.iter().cloned().enumerate().filter(|(place, _)| !places.contains(place));
                 return Ok(Shape {
                     separator: *separator,
                     places,
                     kind,
+                    maybe_kinds: unused.filter(|_| kind.is_none() && columns.0[4].is_none()).collect(),
                     width: cells.len(),
                     lines_above: number,
                     first_row: String::new(),
@@ -124,8 +139,8 @@ pub(super) fn find_table(input: &mut impl BufRead, columns: &Columns) -> Result<
                 });
             }
         }
-        let is_row = |cells: &[String]| cells.len() == 4 && Reading::parse(&cells[3]).is_some();
-        if let Some(&(separator, _)) = splits.iter().find(|(_, cells)| is_row(cells) && *columns == Columns::default())
+        let is_bare = |cells: &[String]| cells.len() == 4 && Reading::parse(&cells[3]).is_some();
+        if let Some(&(separator, _)) = splits.iter().find(|(_, cells)| is_bare(cells) && *columns == Columns::default())
         {
             // With no header to vouch for them, lines with several cells may be anything.
             if above.iter().any(|(_, line)| cells(line, separator).len() > 1) {
@@ -136,6 +151,7 @@ pub(super) fn find_table(input: &mut impl BufRead, columns: &Columns) -> Result<
                 separator,
                 places: [0, 1, 2, 3],
                 kind: None,
+                maybe_kinds: Vec::new(),
                 width: 4,
                 lines_above: number - 1,
                 first_row,

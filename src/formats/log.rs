@@ -5,13 +5,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use super::clock::Clock;
 use super::header::Columns;
-use super::rows::{Row, Rows};
-use super::time::{DateOrder, Reading, StepSize, label};
-use crate::env::log::{Log, LogStep, Questions};
+use super::rows::Rows;
+use super::time::{DateOrder, Reading, StepSize};
+use crate::env::log::{Log, LogStep, MAX_FACTS_PER_STEP, Questions};
 use crate::error::ensure;
 use crate::fact::Names;
-use crate::memory::MAX_FACTS_PER_STEP;
 use crate::{Error, Result};
 
 /// The largest log file that is read whole.
@@ -26,68 +26,6 @@ pub struct LogOptions {
     pub step: Option<StepSize>,
     /// The order of day and month, for a log whose own dates do not settle it.
     pub dates: Option<DateOrder>,
-}
-
-/// Turns the rows' times into steps, and holds them all to one kind and one order of day and month.
-struct Clock {
-    step: Option<StepSize>,
-    is_date: Option<bool>,
-    /// The order, and what settled it.
-    order: Option<(DateOrder, String)>,
-    /// The first date that could be read both ways.
-    doubt: Option<(u64, String)>,
-}
-
-impl Clock {
-    fn new(options: &LogOptions) -> Self {
-        Self {
-            step: options.step,
-            is_date: None,
-            order: options.dates.map(|order| (order, "--dates".into())),
-            doubt: None,
-        }
-    }
-
-    fn see(&mut self, &Row { line, time, time_text, .. }: &Row<'_>) -> Result<()> {
-        let kinds = ["number", "date"];
-        let is_date = *self.is_date.get_or_insert(time.is_date);
-        ensure!(
-            is_date == time.is_date,
-            "line {line}: {time_text:?} is a {} and the times above are {}s; use one kind",
-            kinds[usize::from(time.is_date)],
-            kinds[usize::from(is_date)]
-        );
-        ensure!(
-            self.step.is_none_or(|step| step.for_dates == is_date),
-            "line {line}: the times are {}s, so --step takes {}",
-            kinds[usize::from(is_date)],
-            if is_date { "a unit, as in 1d" } else { "a plain number, such as 86400 for days of Unix time" }
-        );
-        if let Some(proven) = time.proof() {
-            let (order, source) = self.order.get_or_insert_with(|| (proven, format!("line {line}")));
-            ensure!(
-                *order == proven,
-                "line {line}: {time_text:?} can only be {proven}, but {source} has dates as {order}; use one order"
-            );
-        } else if self.doubt.is_none() && time.under(None).is_none() {
-            self.doubt = Some((line, time_text.to_owned()));
-        }
-        Ok(())
-    }
-
-    fn step_of(&self, time: Reading) -> Result<i128> {
-        let Some(time) = time.under(self.order.as_ref().map(|(order, _)| *order)) else {
-            let (line, text) = self.doubt.clone().unwrap_or_default();
-            return Err(Error::Invalid(format!(
-                "line {line}: day and month cannot be told apart in {text:?}; pass --dates dmy or --dates mdy"
-            )));
-        };
-        Ok(self.step.map_or(time, |step| step.floor(time)))
-    }
-
-    fn label(&self, step: i128) -> String {
-        label(step, self.is_date == Some(true))
-    }
 }
 
 fn in_source<T>(source: &str, result: Result<T>) -> Result<T> {
@@ -120,7 +58,7 @@ pub fn read_log(path: impl AsRef<Path>, options: &LogOptions, mut note: impl FnM
 }
 
 fn collect(mut rows: Rows<impl Read>, options: &LogOptions) -> Result<Log> {
-    let (mut names, mut clock) = (Names::default(), Clock::new(options));
+    let (mut names, mut clock) = (Names::default(), Clock::new(options.step, options.dates));
     // Runs of rows with one time. Their steps are known only once every date has been seen.
     let mut runs: Vec<(Reading, LogStep)> = Vec::new();
     while let Some(row) = rows.next()? {
@@ -146,7 +84,7 @@ fn collect(mut rows: Rows<impl Read>, options: &LogOptions) -> Result<Log> {
 
 /// One step of a log, in text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct TextStep {
+pub(crate) struct TextStep {
     /// Its time.
     pub label: String,
     /// Its facts, as head, relation and tail.
@@ -157,7 +95,7 @@ pub struct TextStep {
 
 /// Reads a log as it arrives, and hands on each step as soon as a later time shows that it is
 /// complete. Time must not go backwards. `source` names the input in messages.
-pub fn stream_log(
+pub(crate) fn stream_log(
     input: impl Read,
     source: &str,
     options: &LogOptions,
@@ -165,7 +103,7 @@ pub fn stream_log(
     mut each: impl FnMut(&TextStep) -> Result<()>,
 ) -> Result<()> {
     let mut rows = in_source(source, open(input, source, options, &mut note))?;
-    let (mut clock, mut step, mut now) = (Clock::new(options), TextStep::default(), None);
+    let (mut clock, mut step, mut now) = (Clock::new(options.step, options.dates), TextStep::default(), None);
     while let Some(row) = in_source(source, rows.next())? {
         let time = in_source(source, clock.see(&row).and_then(|()| clock.step_of(row.time)))?;
         if now != Some(time) {

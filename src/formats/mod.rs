@@ -1,5 +1,6 @@
 //! Text formats: fact logs, world files, and the CSV that we write. `docs/logs.md` describes logs.
 
+mod clock;
 mod header;
 mod lines;
 mod log;
@@ -9,7 +10,8 @@ mod time;
 mod world;
 
 pub use header::Columns;
-pub use log::{LogOptions, TextStep, read_log, stream_log};
+pub use log::{LogOptions, read_log};
+pub(crate) use log::{TextStep, stream_log};
 pub(crate) use table::{DECISION_COLUMNS, csv_text, decision_cells};
 pub use time::{DateOrder, StepSize};
 pub use world::{read_world, world_json};

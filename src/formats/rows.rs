@@ -21,6 +21,11 @@ pub(super) struct Row<'a> {
     pub is_question: bool,
 }
 
+/// `None` if `cell` is not a kind.
+fn is_question(cell: &str) -> Option<bool> {
+    ["question", "fact", ""].iter().position(|kind| kind.eq_ignore_ascii_case(cell)).map(|kind| kind == 0)
+}
+
 /// The first row if it was read already, the rest, and a line end for a last line without one.
 type Source<R> = Chain<Cursor<String>, BufReader<Lines<Chain<R, &'static [u8]>>>>;
 
@@ -61,17 +66,40 @@ impl<R: Read> Rows<R> {
         }
     }
 
-    pub fn next(&mut self) -> Result<Option<Row<'_>>> {
-        let Some(line) = self.advance()? else { return Ok(None) };
-        let (Shape { separator, places, kind, width, .. }, record) = (&self.shape, &self.record);
-        if record.as_slice().contains('\n') {
-            let holds_rows =
-                |cell: &str| cell.contains('\n') && cell.matches(char::from(*separator)).count() + 1 >= *width;
+    /// Whether the line ends inside the record's quotes look like those of rows, not of a note.
+    fn holds_rows(&self) -> bool {
+        let (Shape { separator, places, width, .. }, record) = (&self.shape, &self.record);
+        if !record.as_slice().contains('\n') {
+            return false;
+        }
+        let separator = char::from(*separator);
+        let unquoted = record.iter().collect::<Vec<_>>().join(&separator.to_string());
+        let rows = unquoted.lines().filter(|line| header::is_row(&line.split(separator).collect::<Vec<_>>(), *places));
+        let is_wide = |cell: &str| cell.contains('\n') && cell.matches(separator).count() + 1 >= *width;
+        rows.count() > 1 || places.iter().filter_map(|&place| record.get(place)).any(is_wide)
+    }
+
+    /// Refuses a question that is marked in a column of another name, as it would be stored as a fact.
+    fn watch_for_kinds(&mut self, line: u64) -> Result<()> {
+        let says_question = |place: usize| is_question(self.record.get(place).map_or("", tidy));
+        self.shape.maybe_kinds.retain(|&(place, _)| says_question(place).is_some());
+        for (place, header) in &self.shape.maybe_kinds {
             ensure!(
-                !record.iter().any(holds_rows),
-                "line {line}: a quote is not closed, so the next rows run into it; close it, or double it inside quotes"
+                says_question(*place) == Some(false),
+                "line {line}: the column {header:?} says question; pass --columns kind={header} if it tells questions from facts, or else --columns kind="
             );
         }
+        Ok(())
+    }
+
+    pub fn next(&mut self) -> Result<Option<Row<'_>>> {
+        let Some(line) = self.advance()? else { return Ok(None) };
+        ensure!(
+            !self.holds_rows(),
+            "line {line}: a quote is not closed, so the next rows run into it; close it, or double it inside quotes"
+        );
+        self.watch_for_kinds(line)?;
+        let (Shape { places, kind, width, .. }, record) = (&self.shape, &self.record);
         let count = record.len();
         ensure!(
             places.iter().chain(kind).all(|&place| place < count),
@@ -96,11 +124,11 @@ impl<R: Read> Rows<R> {
             )));
         };
         let kind = kind.map_or("", |place| tidy(&record[place]));
-        let is_question = kind.eq_ignore_ascii_case("question");
-        ensure!(
-            is_question || kind.is_empty() || kind.eq_ignore_ascii_case("fact"),
-            "line {line}: the kind is {kind:?}; write fact or question, or pass --columns kind= if that column is something else"
-        );
+        let Some(is_question) = is_question(kind) else {
+            return Err(Error::Invalid(format!(
+                "line {line}: the kind is {kind:?}; write fact or question, or pass --columns kind= if that column is something else"
+            )));
+        };
         let names =
             [0, 1, 2].map(|i| if cells[i].is_ascii() { Cow::Borrowed(cells[i]) } else { cells[i].nfc().collect() });
         Ok(Some(Row { line, names, time_text, time, is_question }))

@@ -55,6 +55,13 @@ impl Reading {
     }
 }
 
+/// The first and the last field of a date such as `24/01/15`, either of which could be its year.
+pub(super) fn possible_years(text: &str) -> Option<[u8; 2]> {
+    let fields: Vec<&str> = text.split([' ', 'T', ',']).next()?.split(['/', '.']).collect();
+    let [first, _, last] = fields[..] else { return None };
+    fields.iter().all(|field| field.len() == 2).then_some([first.parse().ok()?, last.parse().ok()?])
+}
+
 fn number(text: &str) -> Option<i128> {
     if let Ok(whole) = text.parse::<i128>() {
         return whole.checked_mul(UNIT);

@@ -20,7 +20,7 @@ use reinforce::Reinforce;
 use serde::{Deserialize, Serialize};
 pub use settings::{Credit, Matching, Settings};
 
-use crate::env::{Environment, Purpose, Survey};
+use crate::env::{Environment, Survey, fingerprint};
 use crate::error::ensure;
 use crate::fact::Vocabulary;
 use crate::policy::{Blueprint, Encoder, Method, Policy};
@@ -133,9 +133,8 @@ impl<'e, E: Environment> Trainer<'e, E> {
         settings.validate()?;
         let whole = Survey::of(envs);
         ensure!(whole.questions > 0, "the source asks no questions, so there is no reward to learn from; add some");
-        let purpose = Purpose::Train { capacity: settings.memory.capacity, vary: false };
-        let episode = Survey::for_purpose(&envs[..1], purpose);
-        check_size(method, settings, &whole, &episode)?;
+        let episode = whole.training_episode(envs, settings.memory.capacity);
+        check_size(method, settings, &episode)?;
 
         let blueprint = Blueprint::new(method, settings.architecture, vocabulary(envs), envs[0].choices())?;
         let mut record = vec![("method".to_owned(), method.to_string()), ("seed".to_owned(), seed.to_string())];
@@ -151,7 +150,7 @@ impl<'e, E: Environment> Trainer<'e, E> {
         Ok(Self {
             run,
             algorithm,
-            inputs: whole.digest,
+            inputs: fingerprint(envs),
             budget: Budget { updates, episodes, episode_steps: episode.steps },
         })
     }
@@ -223,7 +222,8 @@ impl<'e, E: Environment> Trainer<'e, E> {
         let path = path.as_ref();
         let Checkpoint { settings, inputs, state } = store::load(path, Kind::Checkpoint)?;
         let (file, mend) = (path.display(), "or delete the checkpoint to start afresh");
-        for ((key, then), (_, now)) in settings.iter().zip(self.run.untrained.settings()) {
+        for (key, now) in self.run.untrained.settings() {
+            let then = settings.iter().find(|(saved, _)| saved == key).map_or("unset", |(_, then)| then);
             ensure!(then == now, "{file}: the checkpoint has {key} {then}, not {now}; use that, {mend}");
         }
         ensure!(
@@ -247,17 +247,20 @@ fn vocabulary<E: Environment>(envs: &[E]) -> Vocabulary {
 }
 
 /// Refuses a run that would not fit in memory.
-fn check_size(method: Method, settings: &Settings, whole: &Survey, episode: &Survey) -> Result<()> {
+fn check_size(method: Method, settings: &Settings, episode: &Survey) -> Result<()> {
     let (bytes, what, mend) = if method.is_gradient() {
         let per_fact = if method == Method::Gradient { 200.0 } else { 600.0 };
-        let facts = (episode.facts + episode.questions) as f64 * settings.group as f64;
-        (facts * per_fact, "one update's episodes", "lower the capacity or `group`")
+        (
+            episode.work() as f64 * settings.group as f64 * per_fact,
+            "one update's episodes",
+            "lower the capacity or `group`",
+        )
     } else {
         let stored = (settings.memory.capacity as f64).min(episode.facts as f64);
         let words = match method {
-            Method::Graph(Encoder::Stare, mode) if mode.is_full() => 8.0 * (whole.facts_per_step() + stored),
-            Method::Graph(_, mode) if mode.is_full() => 8.0 * whole.facts_per_step() + 4.0 * stored,
-            Method::Graph(..) => 8.0 * whole.facts_per_step(),
+            Method::Graph(Encoder::Stare, mode) if mode.is_full() => 8.0 * (episode.facts_per_step() + stored),
+            Method::Graph(_, mode) if mode.is_full() => 8.0 * episode.facts_per_step() + 4.0 * stored,
+            Method::Graph(..) => 8.0 * episode.facts_per_step(),
             _ => 140.0,
         };
         let transitions = settings.replay_transitions(method) as f64;

@@ -23,6 +23,8 @@ const STEP_WORK: u64 = 4_200;
 /// Recorded data gets one pass for this many steps, but no less than a quarter of the usual work:
 /// more passes only teach a policy the recording by heart.
 const STEPS_PER_PASS: u64 = 13;
+/// Long episodes raise the work rather than leave too few updates to learn from.
+const MOST_STEPS_PER_UPDATE: u64 = 100;
 const CURVE_POINTS: u64 = 100;
 
 /// One episode, and the agent that plays it.
@@ -137,9 +139,9 @@ impl<E: Environment> Reinforce<E> {
     /// `whole` is the survey of the source, and `episode` that of one training episode.
     pub fn new(run: &Run<'_, E>, whole: &Survey, episode: &Survey) -> Self {
         let (policy, settings) = (&run.untrained, &run.settings);
-        let group_work = (episode.facts + episode.questions).max(1) * settings.group as u64;
+        let group_work = episode.work().max(1) * settings.group as u64;
         let groups = ((UPDATE_WORK + group_work / 2) / group_work).clamp(1, 32);
-        let recorded = ((whole.facts + whole.questions) / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
+        let recorded = (whole.work() / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
         let work = settings.steps * if run.envs[0].is_recorded() { recorded } else { STEP_WORK };
         let state = State {
             params: Arc::new(policy.params().clone()),
@@ -153,7 +155,7 @@ impl<E: Environment> Reinforce<E> {
             state,
             groups: (0..groups).map(|_| Group::new(policy, settings.group)).collect(),
             grads: policy.layout().zeros(),
-            budget: work.div_ceil((groups * group_work).max(UPDATE_WORK)),
+            budget: work.div_ceil((groups * group_work).max(UPDATE_WORK)).max(settings.steps / MOST_STEPS_PER_UPDATE),
         }
     }
 

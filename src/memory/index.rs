@@ -88,7 +88,10 @@ impl Index {
         }
         self.links.unlink(&mut group.chain, id);
         group.len -= 1;
-        if group.leader.id == id {
+        if self.ranking == Ranking::Mra {
+            // The newest leads, and its ties are never asked for.
+            group.leader = Leader::among([group.chain.last].into_iter(), entries, self.ranking);
+        } else if group.leader.id == id {
             group.leader = Leader::among(self.links.forward(group.chain.first), entries, self.ranking);
         } else {
             group.leader.ties -= u32::from(self.ranking.key(entry) == group.leader.key);

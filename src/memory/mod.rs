@@ -23,9 +23,6 @@ pub use stream::Stream;
 
 use crate::fact::{Fact, Part, Question};
 
-/// The most facts that one step of a log may hold.
-pub const MAX_FACTS_PER_STEP: usize = 100_000;
-
 /// Names an entry for as long as it is stored. The id is used again after that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct EntryId(u32);
@@ -269,14 +266,11 @@ impl LongTerm {
 
     #[inline]
     fn keep(&mut self, fact: Fact) {
-        let mut num_recalled = 0;
-        if self.config.repeats == Repeats::Refresh
-            && let Some(id) = { self.copies(fact).iter().next().map(|(id, _)| id) }
-        {
-            let old = self.remove(id);
-            num_recalled = old.num_recalled;
-            self.changes.push(Change::Refreshed(old));
-        }
+        let old = match self.config.repeats {
+            Repeats::Append => None,
+            Repeats::Refresh => self.copies(fact).iter().next().map(|(id, _)| id),
+        };
+        let num_recalled = old.map_or(0, |id| self.entry(id).num_recalled);
         let serial = self.next_serial;
         self.next_serial += 1;
         let entry = Entry { fact, time_added: self.now, last_accessed: self.now, num_recalled, serial };
@@ -286,6 +280,11 @@ impl LongTerm {
         });
         self.slots[id.index()] = entry;
         self.link(id, &entry);
+        // The old entry goes only once the new one outranks it, so no group must seek a new leader.
+        if let Some(id) = old {
+            let old = self.remove(id);
+            self.changes.push(Change::Refreshed(old));
+        }
         self.changes.push(Change::Added(entry));
     }
 

@@ -182,15 +182,21 @@ impl Transfer {
 
     /// A curator that decides this way. The LSTM and Transformer baselines cannot be one.
     pub fn curator(&self) -> Result<Box<dyn Curator + Send>> {
+        self.curator_or_reader().map_err(|_| {
+            Error::Invalid(format!(
+                "a {} policy keeps no memory of facts, so it makes no keep-or-drop decisions; use another policy",
+                self.name()
+            ))
+        })
+    }
+
+    pub(crate) fn curator_or_reader(&self) -> std::result::Result<Box<dyn Curator + Send>, Box<Reader>> {
         match self {
             Self::Rule(rule) => Ok(Box::new(*rule)),
             Self::Policy(policy) => match policy.decider() {
                 Decider::Graph(curator) => Ok(curator),
                 Decider::Scoring(curator) => Ok(curator),
-                Decider::Sequence(_) => Err(Error::Invalid(format!(
-                    "a {} policy keeps no memory of facts, so it makes no keep-or-drop decisions; use another policy",
-                    policy.method()
-                ))),
+                Decider::Sequence(reader) => Err(reader),
             },
         }
     }

@@ -18,7 +18,7 @@ use crate::policy::Transfer;
 use crate::{Result, store};
 
 /// The most facts and questions, together, that a page will hold.
-pub const MAX_EXPLAINED: u64 = 1_000_000;
+const MAX_EXPLAINED: u64 = 1_000_000;
 
 const SCRIPT: &str = concat!(
     include_str!("web/dom.js"),

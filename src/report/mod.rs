@@ -9,7 +9,7 @@ mod table;
 
 use std::path::Path;
 
-pub use episode::{Explanation, MAX_EXPLAINED};
+pub use episode::Explanation;
 pub(crate) use results::settings_json;
 pub use results::{Results, save_policies};
 pub use table::{TABLE_NOTES, table_header, table_row};

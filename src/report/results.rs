@@ -100,7 +100,7 @@ impl Results {
         let notes: String = table::TABLE_NOTES.lines().map(|note| format!("- {note}\n")).collect();
         let files = [
             ("results.json", format!("{:#}\n", self.json())),
-            ("table.md", format!("{}\n{lines}\n{notes}", table::table_header())),
+            ("table.md", format!("{}\n{lines}\n{notes}- {}\n", table::table_header(), self.changed_settings())),
             ("table.csv", table::csv(&self.rows)),
             ("report.html", page),
         ];
@@ -110,16 +110,18 @@ impl Results {
         )
     }
 
-    /// A sentence on how the settings differ from the paper's.
+    /// A sentence on how the settings differ from the defaults.
     pub fn changed_settings(&self) -> String {
-        let [ours, paper] =
-            [&self.settings, &Settings::default()].map(|settings| settings.record(Method::GCN_LOCAL_STM));
+        // Some defaults depend on the method, so a value may be a change for one kind of row only.
+        let [ours, usual] = [&self.settings, &Settings::default()]
+            .map(|settings| [Method::GCN_LOCAL_STM, Method::Gradient].map(|method| settings.record(method)));
+        let is_changed = |&key: &usize| ours.iter().zip(&usual).any(|(ours, usual)| ours[key] != usual[key]);
         let changed: Vec<_> =
-            ours.iter().filter(|pair| !paper.contains(pair)).map(|(key, value)| format!("{key}={value}")).collect();
+            (0..ours[0].len()).filter(is_changed).map(|key| format!("{}={}", ours[0][key].0, ours[0][key].1)).collect();
         if changed.is_empty() {
-            "The settings are the paper's.".into()
+            "The settings are the defaults, which for the paper's rows are the paper's.".into()
         } else {
-            format!("The settings differ from the paper's: {}.", changed.join(", "))
+            format!("These settings differ from the defaults: {}.", changed.join(", "))
         }
     }
 

@@ -32,7 +32,7 @@ pub(super) fn cells(row: &RowSummary) -> [String; 10] {
     let paper = row
         .paper
         .map(|paper| format!("{:.3}{}", paper.mean, paper.std.map_or_else(String::new, |std| format!(" ± {std:.3}"))));
-    let is_rule = row.parameters == 0;
+    let is_rule = row.untrained.is_none();
     [
         format!("{}{}", row.name, if row.ours { " (ours)" } else { "" }),
         if is_rule { String::new() } else { row.parameters.to_string() },

@@ -9,7 +9,7 @@ mod world;
 
 use explore::Explorer;
 pub use generate::{Preset, Recipe};
-pub use plan::{Direction, MAX_GRID, MAX_OBJECTS, Object, Orientation, Plan, Room, Wall};
+pub use plan::{Direction, Object, Orientation, Plan, Room, Wall};
 use serde::{Deserialize, Serialize};
 pub use world::World;
 

@@ -9,9 +9,9 @@ use crate::error::ensure;
 use crate::keyword::keywords;
 
 /// The longest side of a world's grid.
-pub const MAX_GRID: usize = 101;
+pub(super) const MAX_GRID: usize = 101;
 /// The most objects in a world.
-pub const MAX_OBJECTS: usize = 20_000;
+const MAX_OBJECTS: usize = 20_000;
 
 keywords! {
     /// A compass direction, which is also the relation of a link between rooms.

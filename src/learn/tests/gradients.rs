@@ -78,15 +78,20 @@ fn the_whole_loss_passes_a_gradient_check_for_every_network_and_shape() {
     }
 }
 
+fn bags() -> Bags {
+    let (mut bags, mut rng) = (Bags::default(), Pcg64Mcg::seed_from_u64(0));
+    for len in 0..150 {
+        bags.push(&(0..len % 9).map(|_| rng.random_range(0..400)).collect::<Vec<u16>>());
+    }
+    bags
+}
+
 #[test]
 fn the_gradient_policies_networks_pass_a_gradient_check() {
     for width in [16, 20] {
         let blueprint = blueprint(Method::GradientJoint, Architecture { width, ..Architecture::default() });
         let (Networks::Scorers(mut scorers), layout) = blueprint.build::<f64>() else { unreachable!() };
-        let (mut bags, mut rng) = (Bags::default(), Pcg64Mcg::seed_from_u64(0));
-        for len in 0..150 {
-            bags.push(&(0..len % 9).map(|_| rng.random_range(0..400)).collect::<Vec<u16>>());
-        }
+        let bags = bags();
         let loss = |params: &Params<f64>, grads: &mut Params<f64>| {
             let half_squares = scorers.iter_mut().flatten().map(|scorer| {
                 let values: Vec<f64> = scorer.forward(params, &bags).collect();
@@ -119,13 +124,31 @@ fn trained(blueprint: &Blueprint, steps: &[Step], level: SimdLevel) -> Params<f3
     online
 }
 
+/// The same for the networks of a gradient policy.
+fn trained_scorers(level: SimdLevel) -> Params<f32> {
+    let blueprint = blueprint(Method::GradientJoint, Architecture::default());
+    let (Networks::Scorers(mut scorers), layout) = blueprint.build::<f32>() else { unreachable!() };
+    let (mut params, mut grads) = (layout.initial(&mut Pcg64Mcg::seed_from_u64(0)), layout.zeros());
+    let (bags, mut adam) = (bags(), Adam::new(&layout));
+    level.run(|| {
+        for _ in 0..10 {
+            for scorer in scorers.iter_mut().flatten() {
+                let values: Vec<f32> = scorer.forward(&params, &bags).collect();
+                scorer.backward(&params, &mut grads, &bags, &values);
+            }
+            adam.step(&mut params, &mut grads, 0.01, 1.0);
+        }
+    });
+    params
+}
+
+/// The digest was taken with AVX-512, so a machine with only one of these levels is held to it too.
 #[test]
-fn avx2_and_avx_512_give_the_same_bits() {
-    let fused: Vec<_> = SimdLevel::available().into_iter().filter(|level| level.to_string() != "portable").collect();
-    for blueprint in q_methods().map(|method| blueprint(method, Architecture::default())) {
-        let steps = steps(&blueprint, 32);
-        let results: Vec<_> = fused.iter().map(|&level| trained(&blueprint, &steps, level)).collect();
-        assert!(results.windows(2).all(|pair| pair[0] == pair[1]), "{}", blueprint.method);
+fn avx2_avx_512_and_neon_give_the_same_bits() {
+    for level in SimdLevel::available().into_iter().filter(|level| level.to_string() != "portable") {
+        let blueprints = q_methods().map(|method| blueprint(method, Architecture::default()));
+        let weights: Vec<_> = blueprints.map(|blueprint| trained(&blueprint, &steps(&blueprint, 32), level)).collect();
+        assert_eq!(crate::store::digest(&(weights, trained_scorers(level))), 0xfbdf_cd65_5b3e_c44e, "{level}");
     }
 }
 
