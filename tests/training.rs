@@ -35,7 +35,8 @@ fn finished<'e, E: Environment>(envs: &'e [E], method: Method, changes: &str) ->
 }
 
 /// Each step shows a good fact or a bad one, and asks about the good one. The sequence networks
-/// must instead answer with the tail of the latest fact.
+/// must instead answer with the tail of the latest fact. The two facts make a cycle, because StarE
+/// hears nothing from a tail that is no edge's head.
 struct Sorting {
     names: Names,
     facts: [Fact; 2],
@@ -45,14 +46,7 @@ struct Sorting {
 impl Sorting {
     fn new(sequence: bool) -> Self {
         let mut names = Names::default();
-        Self {
-            facts: [
-                names.fact("good", "is", "wheat"),
-                names.fact("bad", "is", if sequence { "chaff" } else { "wheat" }),
-            ],
-            names,
-            sequence,
-        }
+        Self { facts: [names.fact("wheat", "beats", "chaff"), names.fact("chaff", "beats", "wheat")], names, sequence }
     }
 }
 
@@ -132,8 +126,8 @@ fn every_short_term_network_learns_the_value_of_a_step() {
         let changes = "capacity=0 steps=3000 learning-rate=0.003 discount=0 validate-every=0 self-loops=true";
         let policy = finished(&task, name.parse().unwrap(), changes).last();
         let mut memory = Memory::with_config(policy.memory(), policy).unwrap();
-        for (head, reward) in [("good", 1.0), ("bad", 0.0)] {
-            let values = memory.observe([(head, "is", "wheat")]).decisions[0].values.unwrap();
+        for (head, tail, reward) in [("wheat", "chaff", 1.0), ("chaff", "wheat", 0.0)] {
+            let values = memory.observe([(head, "beats", tail)]).decisions[0].values.unwrap();
             assert!((values.keep - reward).abs().max((values.drop - reward).abs()) < 0.1, "{name}, {head}: {values:?}");
         }
     }
