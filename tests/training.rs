@@ -35,18 +35,22 @@ fn finished<'e, E: Environment>(envs: &'e [E], method: Method, changes: &str) ->
 }
 
 /// Each step shows a good fact or a bad one, and asks about the good one. The sequence networks
-/// must instead answer with the tail of the latest fact. The two facts make a cycle, because StarE
-/// hears nothing from a tail that is no edge's head.
+/// must instead answer with the tail of the latest fact.
 struct Sorting {
     names: Names,
     facts: [Fact; 2],
     sequence: bool,
 }
 
+/// StarE hears nothing from a tail that heads no edge, so it needs the cycle. The GCN gives both
+/// nodes of a cycle one value, so it needs the shared tail.
+const CYCLE: [[&str; 2]; 2] = [["wheat", "chaff"], ["chaff", "wheat"]];
+const SHARED_TAIL: [[&str; 2]; 2] = [["wheat", "dust"], ["chaff", "dust"]];
+
 impl Sorting {
-    fn new(sequence: bool) -> Self {
+    fn new(ends: [[&str; 2]; 2], sequence: bool) -> [Self; 1] {
         let mut names = Names::default();
-        Self { facts: [names.fact("wheat", "beats", "chaff"), names.fact("chaff", "beats", "wheat")], names, sequence }
+        [Self { facts: ends.map(|[head, tail]| names.fact(head, "beats", tail)), names, sequence }]
     }
 }
 
@@ -80,15 +84,15 @@ impl Environment for Sorting {
 /// see the full memory here, since a short-term view does not show what a decision changed.
 #[test]
 fn every_graph_network_and_both_gradient_methods_learn_what_to_keep() {
-    let (task, changes) =
-        ([Sorting::new(false)], "capacity=1 evict=oldest validate-every=0 self-loops=true discount=0.5");
-    assert!(score(&task, Rule::Always, &settings(changes)) < 0.8);
+    let changes = "capacity=1 evict=oldest validate-every=0 self-loops=true discount=0.5";
     let full = ["gcn-local-full", "rgcn-local-full", "stare-local-full", "gcn-global-full"];
     let budgets = full
         .map(|name| (name, "steps=3000 learning-rate=0.003"))
         .into_iter()
         .chain([("gradient", "steps=400"), ("gradient-joint", "steps=400")]);
     for (name, budget) in budgets {
+        let task = Sorting::new(if name.starts_with("gcn") { SHARED_TAIL } else { CYCLE }, false);
+        assert!(score(&task, Rule::Always, &settings(changes)) < 0.8);
         let policy = finished(&task, name.parse().unwrap(), &format!("{changes} {budget}")).last();
         let share = score(&task, policy, &settings(changes));
         assert!(share > 0.88, "{name}: {share}");
@@ -121,7 +125,7 @@ fn learned_eviction_spares_an_old_fact_that_fixed_eviction_loses() {
 /// With no discount the right Q-value is the step's reward, which here shows in short-term memory.
 #[test]
 fn every_short_term_network_learns_the_value_of_a_step() {
-    let task = [Sorting::new(false)];
+    let task = Sorting::new(CYCLE, false);
     for name in ["gcn-local-stm", "rgcn-local-stm", "stare-local-stm", "gcn-global-stm"] {
         let changes = "capacity=0 steps=3000 learning-rate=0.003 discount=0 validate-every=0 self-loops=true";
         let policy = finished(&task, name.parse().unwrap(), changes).last();
@@ -149,7 +153,7 @@ fn the_budget_on_a_log_does_not_hang_on_a_burst_or_on_the_capacity() {
 
 #[test]
 fn both_sequence_networks_learn_to_answer_with_the_latest_fact() {
-    let task = [Sorting::new(true)];
+    let task = Sorting::new(CYCLE, true);
     for method in [Method::Lstm, Method::Transformer] {
         let trainer = finished(&task, method, "steps=4000 learning-rate=0.003 discount=0 validate-every=0");
         let [before, after] =
