@@ -23,7 +23,7 @@ fn main() -> kg_memory::Result<()> {
         println!("{:<8} {:.1} of {} held-out questions", transfer.name(), score.mean, score.questions);
     }
 
-    let mut memory = Memory::with(12, policy)?;
+    let mut memory = Memory::with_config(policy.memory(), policy)?;
     for decided in memory.observe([("acme", "managed_by", "noor"), ("visitor7", "viewed", "pricing")]).decisions {
         println!("{} {}", if decided.keep { "keep" } else { "drop" }, decided.fact);
     }

@@ -156,11 +156,12 @@ impl Memory {
     }
 
     /// A memory that a [`Rule`] or a [`crate::Policy`] curates, under [`MemoryConfig::newest_wins`].
+    /// To run a policy as it was trained and scored, use [`Self::with_config`].
     pub fn with(capacity: usize, transfer: impl Into<Transfer>) -> Result<Self> {
         Self::with_config(MemoryConfig::newest_wins(capacity), transfer)
     }
 
-    /// A memory with any settings, such as those that a policy was trained with.
+    /// A memory with any settings, such as [`crate::Policy::memory`], those that a policy was trained with.
     pub fn with_config(config: MemoryConfig, transfer: impl Into<Transfer>) -> Result<Self> {
         let transfer = transfer.into();
         let mut memory = Self::with_curator(config, transfer.curator()?)?;

@@ -118,3 +118,13 @@ fn bad_flags_are_refused_before_any_training() {
     }
     assert_eq!(folder.list(""), [folder.path("file")]);
 }
+
+/// The paper reports 38.92 over five seeds, and a mean of five runs is good to about 2 points.
+#[test]
+fn over_forty_seeds_the_papers_best_row_scores_what_the_paper_reports() {
+    let (folder, seeds) = (Folder::new(), (0..40).map(|run| (5 * run).to_string()).collect::<Vec<_>>());
+    succeeds(reproduce(&folder, &format!("--rows gcn-local-stm --seeds {}", seeds.join(","))));
+    let results: Value = serde_json::from_str(&folder.text("results/results.json")).unwrap();
+    let mean = results["rows"][0]["test"]["mean"].as_f64().unwrap();
+    assert!((36.5..=41.5).contains(&mean), "{mean}");
+}
