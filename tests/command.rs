@@ -62,6 +62,8 @@ fn train_beats_the_rules_on_held_out_data_and_does_not_overwrite_its_policy() {
     let eval = "eval --log log.csv --policy made/p.policy";
     assert_eq!(json(&folder, eval), json(&folder, &format!("{eval} --capacity 12")));
     assert_ne!(json(&folder, eval), json(&folder, &format!("{eval} --capacity 128")));
+    let notes = [eval, "eval --world small-01 --policy made/p.policy"].map(|eval| succeeds(kg(&folder, eval)).1);
+    assert_eq!(notes.map(|note| note.contains("knows none")), [false, true]);
     refuses(kg(&folder, train), "--force");
     assert_eq!(json(&folder, &format!("{train} --force")), result);
 }
@@ -182,6 +184,9 @@ fn bad_input_is_refused_with_the_mend() {
         ("train --log mute.csv --out p", "no questions"),
         ("train --log log.csv --test log.csv --out p", "are in the training log"),
         ("train --log log.csv --capacity 4 --set capacity=8 --out p", "both 4 and 8"),
+        ("train --log log.csv --out ./log.csv --force", "is an input"),
+        ("eval --world large-02 --transfer novel --step 1d", "are for logs"),
+        ("eval --log log.csv --transfer novel --columns head=tail,tail=tail", "two roles"),
         ("train --log log.csv --out log.csv/p", "cannot write"),
         ("train --log log.csv --set widht=3 --out p", "did you mean \"width\""),
         ("sweep --log log.csv --shard 4/3 --out s", "not a shard"),

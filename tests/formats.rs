@@ -50,6 +50,7 @@ fn a_log_reads_the_same_however_it_was_saved() {
         CLEAN.replace("2024-01-02", "\"Jan 2, 2024\"").replace("2024-01-31", "31 January 2024"),
         format!("\u{feff}{CLEAN}"),
         format!("Events, January\n\nExported:,today\n{CLEAN}"),
+        CLEAN.replace("bob,likes", "\u{feff}head,relation,tail,time\nbob,likes"),
         format!("sep=,\n{CLEAN}"),
         format!("Subject,PREDICATE, Object ,Timestamp\n{rows}"),
         format!("\u{feff}{rows}"),
@@ -71,6 +72,28 @@ fn a_log_reads_the_same_however_it_was_saved() {
 fn numbers_sort_as_numbers_and_kinds_make_questions() {
     let text = "head,relation,tail,time,Kind\na,b,c,10,Fact\na,b,d,9.5,\na,b,c,10.0,QUESTION\n";
     assert_eq!(read(text).unwrap(), "9.5: a b d; 10: a b c, a b c?");
+}
+
+#[test]
+fn quotes_go_only_when_they_enclose_a_whole_cell() {
+    for (cell, name) in [
+        (r#""Weird_Al"_Yankovic"#, r#""Weird_Al"_Yankovic"#),
+        (r#"a 3" nail"#, r#"a 3" nail"#),
+        (r#" "Smith, John" "#, "Smith, John"),
+        (r#""""A"" and ""B""""#, r#""A" and "B""#),
+        ("\"two\nlines\"", "two\nlines"),
+    ] {
+        for separator in [",", "\t"] {
+            let text = ["x", "y", "z", "1\na", "b", cell, "2\n"].join(separator);
+            assert_eq!(read(text), Ok(format!("1: x y z; 2: a b {name}")));
+        }
+    }
+}
+
+#[test]
+fn a_step_with_a_unit_reads_eight_digits_as_a_date() {
+    let options = LogOptions { step: Some("1w".parse().unwrap()), ..LogOptions::default() };
+    assert_eq!(read_with("a,b,c,20240131\nd,e,f,20240201", &options).unwrap(), "2024-01-29: a b c, d e f");
 }
 
 #[test]
@@ -97,6 +120,9 @@ fn a_bad_log_is_refused_with_its_line_and_the_cause() {
         ("time,head,relation,tail\n1,a,b,\"c\n2,a,b,c\n".to_owned(), "line 2: a quote is not closed"),
         ("time,head,relation,tail,note,by\n1,a,b,c,\"x\n2,a,b,c\n".to_owned(), "line 2: a quote is not closed"),
         ("note,head,relation,tail,time\n\"x,a,b,c,1\n\"y,a,b,c,2\n".to_owned(), "line 2: a quote is not closed"),
+        ("head,relation,tail,time\na,b,\"c,1\nd,e,f\",2\n".to_owned(), "line 2: a quote is not closed"),
+        ("a,b,\"c,1\n".to_owned(), "line 1: a quote is not closed"),
+        ("date,time,head,relation,tail\n2024-01-02,0900,a,b,c\n".to_owned(), "--columns time=date"),
         ("1,a,b,c\ntime,head,relation,tail\n2,a,b,c\n".to_owned(), "line 1 reads as a row"),
         ("head,relation,tail,time,type\na,b,c,1,fact\na,b,c,2,Question\n".to_owned(), "--columns kind=type"),
         ("a,b,c,24/01/15\na,b,c,24/01/16\n".to_owned(), "line 1: the year may come first"),

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::flags::{MemoryFlags, ProtocolFlags, TransferFlags};
-use super::source::{LogFlags, Source, SourceFlags};
+use super::source::{ADD_QUESTIONS, LogFlags, Source, SourceFlags};
 use super::terminal::{Progress, describe, say};
 use crate::Result;
 use crate::agent::player;
@@ -35,15 +35,13 @@ pub(super) struct Eval {
 impl Eval {
     pub fn run(self, json: bool) -> Result<()> {
         let (protocol, (transfer, config)) = (self.protocol.protocol()?, self.transfer.load(&self.memory)?);
-        let score = match self.source.load(&self.logs)? {
+        let source = self.source.load(&self.logs)?;
+        source.note_if_foreign(&transfer);
+        let score = match source {
             Source::Worlds(worlds) => score(&worlds, &protocol, &transfer, config)?,
             Source::Log(log) => score(&log, &protocol, &transfer, config)?,
         };
-        ensure!(
-            score.questions > 0.0,
-            "{} asks no questions; add rows of kind question, or a second step",
-            self.source.name()
-        );
+        ensure!(score.questions > 0.0, "{} asks no questions; {ADD_QUESTIONS}", self.source.name());
         if json { say(serde_json::json!(score)) } else { say(describe(&score)) }
     }
 }

@@ -38,7 +38,9 @@ pub(super) struct Explain {
 impl Explain {
     pub fn run(self, json: bool) -> Result<()> {
         let (transfer, config) = self.transfer.load(&self.memory)?;
-        let explanation = match self.source.load(&self.logs)? {
+        let source = self.source.load(&self.logs)?;
+        source.note_if_foreign(&transfer);
+        let explanation = match source {
             Source::Worlds(worlds) => {
                 ensure!(worlds.len() == 1, "an episode has one world; name one, as in generated:7..8");
                 Explanation::of_world(&worlds[0], &transfer, config, self.seed)?

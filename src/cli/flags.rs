@@ -65,7 +65,7 @@ pub fn settings(steps: Option<u64>, sets: &[String]) -> Result<Settings> {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Memory (with --policy, the defaults are those it was trained with)")]
+#[command(next_help_heading = "Memory")]
 pub(super) struct MemoryFlags {
     /// Entries in long-term memory [default: 128]
     #[arg(long, value_name = "N")]
@@ -116,7 +116,7 @@ pub(super) struct TransferFlags {
     /// A rule: always, novel, random or locations
     #[arg(long, value_name = "RULE")]
     transfer: Option<Rule>,
-    /// A trained policy
+    /// A trained policy. The memory flags then default to the settings that it was trained with
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 }

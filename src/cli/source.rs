@@ -14,8 +14,10 @@ use crate::env::{Environment, Survey};
 use crate::error::ensure;
 use crate::experiment::{FRESH, Protocol, Task};
 use crate::formats::{Columns, DateOrder, LogOptions, StepSize, read_log, read_world};
+use crate::policy::Transfer;
 use crate::{Error, Result};
 
+pub(super) const ADD_QUESTIONS: &str = "add rows of kind question, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
 const MAX_WORLDS: usize = 10_000;
 /// On a log the seed only breaks ties, so a few passes are enough.
 const FRESH_PASSES: u64 = 5;
@@ -61,6 +63,21 @@ pub(super) enum Source {
     Log([Log; 1]),
 }
 
+impl Source {
+    /// Says so if `transfer` is a policy that was trained on other kinds of fact.
+    pub fn note_if_foreign(&self, transfer: &Transfer) {
+        let Transfer::Policy(policy) = transfer else { return };
+        let names = match self {
+            Self::Worlds(worlds) => worlds[0].names(),
+            Self::Log([log]) => log.names(),
+        };
+        let known = &policy.vocabulary().relations;
+        if !known.is_empty() && known.iter().all(|relation| names.get(relation).is_none()) {
+            note("The policy knows none of this source's relations. Was it trained on another?");
+        }
+    }
+}
+
 /// What to train on and what to test on.
 pub(super) struct Split<E> {
     train: Vec<E>,
@@ -83,7 +100,7 @@ impl<E: Environment> Split<E> {
         let [trained, tested] = [&self.train, test].map(|envs| Survey::of(&envs[..1]).questions);
         ensure!(
             trained > 0,
-            "the training data asks no questions, so there is nothing to learn from or to score; add rows of kind question"
+            "the training data asks no questions, so there is nothing to learn from or to score; {ADD_QUESTIONS}"
         );
         ensure!(tested > 0, "there are no questions in {}; give other data with --test", self.held_out);
         Ok(Task { train: &self.train, test, protocol, fresh: self.fresh.clone() })
@@ -95,13 +112,21 @@ impl<E: Environment> Split<E> {
 }
 
 impl SourceFlags {
-    /// The source, as the user wrote it; of a file, its name alone.
+    /// The source, as the user wrote it.
+    pub fn path(&self) -> &Path {
+        self.log.as_deref().unwrap_or_else(|| Path::new(self.world.as_deref().unwrap_or_default()))
+    }
+
+    /// The same; of a file, its name alone.
     pub fn name(&self) -> String {
-        let path = self.log.as_deref().unwrap_or_else(|| Path::new(self.world.as_deref().unwrap_or_default()));
-        path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     pub fn load(&self, logs: &LogFlags) -> Result<Source> {
+        ensure!(
+            self.log.is_some() || matches!(logs, LogFlags { columns: None, step: None, dates: None }),
+            "--columns, --step and --dates are for logs; leave them out with --world"
+        );
         match &self.log {
             Some(path) => logs.read(path).map(|log| Source::Log([log])),
             None => worlds(self.world.as_deref().unwrap_or_default()).map(Source::Worlds),

@@ -75,6 +75,12 @@ impl Train {
             !self.out.is_dir() && !out.to_string().ends_with('/'),
             "{out} is a folder; --out names the policy file"
         );
+        let real = |path: &Path| path.canonicalize().ok();
+        let mut inputs = [self.source.path()].into_iter().chain(self.test.as_deref().map(Path::new));
+        ensure!(
+            !self.out.exists() || !inputs.any(|input| real(input) == real(&self.out)),
+            "{out} is an input of this run; choose another --out"
+        );
         ensure!(self.force || !self.out.exists(), "{out} exists; pass --force to replace it, or choose another --out");
         ensure!(
             self.force || self.resume || !checkpoint.exists(),

@@ -68,7 +68,7 @@ impl Clock {
             self.step.is_none_or(|step| step.for_dates == is_date),
             "line {line}: the times are {}s, so --step takes {}",
             kinds[usize::from(is_date)],
-            if is_date { "a unit, as in 1d" } else { "a plain number, such as 86400 for days of Unix time" }
+            if is_date { "a unit, as in 1d" } else { "a plain number, in their own unit" }
         );
         self.short_years.iter_mut().for_each(|years| years.see(line, time_text));
         if let Some(proven) = time.proof() {

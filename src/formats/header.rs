@@ -1,15 +1,18 @@
 //! Finding where a log's table starts, its separator, and which column is which.
 
-use std::io::BufRead;
+use std::borrow::Cow;
+use std::io::Read;
 use std::str::FromStr;
 
+use super::cells::of_line;
+use super::lines::Lines;
 use super::time::Reading;
 use crate::error::{ensure, unknown};
 use crate::{Error, Result};
 
 pub(super) const ROLES: [&str; 5] = ["head", "relation", "tail", "time", "kind"];
 const ALIASES: [&[&str]; 5] = [&["subject"], &["predicate"], &["object"], &["timestamp", "date"], &[]];
-const SEPARATORS: [u8; 3] = *b"\t;,";
+const SEPARATORS: [char; 3] = ['\t', ';', ','];
 const MAX_TITLE_LINES: usize = 30;
 const USE_COLUMNS: &str = "name the columns, as in --columns head=user,relation=action,tail=item,time=day";
 
@@ -36,8 +39,13 @@ impl FromStr for Columns {
 }
 
 impl Columns {
+    /// How many of the roles must have a column: the kind only if it was named.
+    fn needed(&self) -> usize {
+        4 + usize::from(self.0[4].as_ref().is_some_and(|header| !header.is_empty()))
+    }
+
     /// The places of the cells that could head a role's column.
-    fn places(&self, role: usize, cells: &[String]) -> Vec<usize> {
+    fn places(&self, role: usize, cells: &[Cow<'_, str>]) -> Vec<usize> {
         let find = |header: &str| {
             (0..cells.len()).filter(|&i| !header.is_empty() && cells[i].to_lowercase() == header).collect::<Vec<_>>()
         };
@@ -55,113 +63,99 @@ impl Columns {
 /// How a table is laid out.
 #[derive(Debug)]
 pub(super) struct Shape {
-    pub separator: u8,
+    pub separator: char,
     /// The columns of the head, the relation, the tail and the time.
     pub places: [usize; 4],
     pub kind: Option<usize>,
     pub width: usize,
     /// If no kind column was found or ruled out: the place and header of each unused column.
     pub maybe_kinds: Vec<(usize, String)>,
-    /// The lines before the first row.
-    pub lines_above: u64,
-    /// The first row, if finding the table had to read it.
-    pub first_row: String,
+    /// The header's line, or else the first row, which finding the table had to read.
+    pub header: Option<String>,
+    pub first_row: Option<String>,
     /// The numbers of the lines that were passed over as titles.
     pub titles: Vec<u64>,
 }
 
-pub(super) fn reader(separator: u8) -> csv::ReaderBuilder {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true);
-    builder
-}
+impl Shape {
+    /// The table that `line` heads, if it is a header with this separator.
+    fn under_header(number: u64, line: &str, separator: char, columns: &Columns) -> Result<Option<Self>> {
+        let cells = of_line(line, separator);
+        let found: [Vec<usize>; 5] = std::array::from_fn(|role| columns.places(role, &cells));
+        if found[..columns.needed()].iter().any(Vec::is_empty) {
+            return Ok(None);
+        }
+        for (role, places) in ROLES.iter().zip(&found) {
+            ensure!(places.len() <= 1, "line {number}: two columns could be the {role}; rename one");
+        }
+        let (places, kind): ([usize; 4], _) = (std::array::from_fn(|role| found[role][0]), found[4].first().copied());
+        for place in places.iter().chain(&kind) {
+            let roles = found.iter().filter(|found| found.contains(place)).count();
+            ensure!(roles == 1, "--columns gives {:?} two roles; give it one", cells[*place]);
+        }
+        let unused = cells.iter().map(|cell| cell.to_string()).enumerate().filter(|(place, _)| !places.contains(place));
+        ensure!(
+            columns.0[3].is_some()
+                || !cells[places[3]].eq_ignore_ascii_case("time")
+                || !unused.clone().any(|(_, header)| header.eq_ignore_ascii_case("date")),
+            "line {number}: there is both a date and a time column; join them, or pick one, as in --columns time=date"
+        );
+        let maybe_kinds = unused.filter(|_| kind.is_none() && columns.0[4].is_none()).collect();
+        let (width, header) = (cells.len(), Some(line.to_owned()));
+        Ok(Some(Self { separator, places, kind, width, maybe_kinds, header, first_row: None, titles: Vec::new() }))
+    }
 
-/// A cell without the spaces around it. After a space, the csv reader leaves quotes on.
-pub(super) fn tidy(cell: &str) -> &str {
-    let text = cell.trim();
-    text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|_| cell.starts_with(' ')).unwrap_or(text)
-}
-
-/// A line's cells, without the empty ones at its end.
-fn cells(line: &str, separator: u8) -> Vec<String> {
-    let record =
-        reader(separator).from_reader(line.as_bytes()).into_records().next().and_then(Result::ok).unwrap_or_default();
-    let mut cells: Vec<String> = record.iter().map(|cell| tidy(cell).to_owned()).collect();
-    cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
-    cells
+    /// The table without a header that starts with `line`, if that is a row with this separator.
+    fn from_row(line: &str, separator: char) -> Option<Self> {
+        let (cells, places) = (of_line(line, separator), [0, 1, 2, 3]);
+        (cells.len() == 4 && Reading::parse(&cells[3]).is_some()).then(|| Self {
+            separator,
+            places,
+            kind: None,
+            width: 4,
+            maybe_kinds: Vec::new(),
+            header: None,
+            first_row: Some(line.to_owned()),
+            titles: Vec::new(),
+        })
+    }
 }
 
 /// Whether `cells` has three names and a time in these places.
-pub(super) fn is_row(cells: &[impl AsRef<str>], places: [usize; 4]) -> bool {
-    let cells = places.map(|place| cells.get(place).map_or("", |cell| cell.as_ref().trim()));
+pub(super) fn is_row(cells: &[Cow<'_, str>], places: [usize; 4]) -> bool {
+    let cells = places.map(|place| cells.get(place).map_or("", |cell| cell));
     !cells.contains(&"") && Reading::parse(cells[3]).is_some()
 }
 
-pub(super) fn not_utf8(line: u64) -> Error {
-    Error::Invalid(format!("line {line} is not UTF-8 text; save the file as UTF-8 (in Excel, \"CSV UTF-8\")"))
-}
-
 /// Reads up to and including a header, or the first row of a table that has none.
-pub(super) fn find_table(input: &mut impl BufRead, columns: &Columns) -> Result<Shape> {
+pub(super) fn find_table(lines: &mut Lines<impl Read>, columns: &Columns) -> Result<Shape> {
     let mut above: Vec<(u64, String)> = Vec::new();
-    for (number, bytes) in (1..).zip(input.split(b'\n')) {
-        let line = String::from_utf8(bytes.map_err(|error| Error::Invalid(error.to_string()))?)
-            .map_err(|_| not_utf8(number))?;
-        let line = line.trim_start_matches('\u{feff}');
-        let splits = SEPARATORS.map(|separator| (separator, cells(line, separator)));
-        if splits.iter().any(|(_, cells)| cells.is_empty()) {
+    while above.len() <= MAX_TITLE_LINES
+        && let Some(line) = lines.next()?.map(String::from)
+    {
+        if SEPARATORS.iter().any(|&separator| of_line(&line, separator).is_empty()) {
             continue;
         }
-        let titles = above.iter().map(|(number, _)| *number).collect();
-        for (separator, cells) in &splits {
-            let found: [Vec<usize>; 5] = std::array::from_fn(|role| columns.places(role, cells));
-            let named_kind = columns.0[4].as_ref().is_some_and(|header| !header.is_empty());
-            if found[..4 + usize::from(named_kind)].iter().all(|places| !places.is_empty()) {
-                for (role, places) in ROLES.iter().zip(&found) {
-                    ensure!(places.len() <= 1, "line {number}: two columns could be the {role}; rename one");
-                }
-                let (places, kind) = (std::array::from_fn(|role| found[role][0]), found[4].first().copied());
-                if let Some((row, _)) = above.iter().find(|(_, line)| is_row(&self::cells(line, *separator), places)) {
-                    return Err(Error::Invalid(format!(
-                        "line {row} reads as a row, but the header is below it on line {number}; move the header up"
-                    )));
-                }
-                let unused = cells.iter().cloned().enumerate().filter(|(place, _)| !places.contains(place));
-                return Ok(Shape {
-                    separator: *separator,
-                    places,
-                    kind,
-                    maybe_kinds: unused.filter(|_| kind.is_none() && columns.0[4].is_none()).collect(),
-                    width: cells.len(),
-                    lines_above: number,
-                    first_row: String::new(),
-                    titles,
-                });
+        let (number, titles) = (lines.number, above.iter().map(|(number, _)| *number).collect());
+        for separator in SEPARATORS {
+            let Some(shape) = Shape::under_header(number, &line, separator, columns)? else { continue };
+            for (row, line) in &above {
+                ensure!(
+                    !is_row(&of_line(line, separator), shape.places),
+                    "line {row} reads as a row, but the header is below it on line {number}; move the header up"
+                );
             }
+            return Ok(Shape { titles, ..shape });
         }
-        let is_bare = |cells: &[String]| cells.len() == 4 && Reading::parse(&cells[3]).is_some();
-        if let Some(&(separator, _)) = splits.iter().find(|(_, cells)| is_bare(cells) && *columns == Columns::default())
-        {
+        let bare = SEPARATORS.iter().find_map(|&separator| Shape::from_row(&line, separator));
+        if let Some(shape) = bare.filter(|_| *columns == Columns::default()) {
             // With no header to vouch for them, lines with several cells may be anything.
-            if above.iter().any(|(_, line)| cells(line, separator).len() > 1) {
+            if above.iter().any(|(_, line)| of_line(line, shape.separator).len() > 1) {
                 break;
             }
-            let first_row = format!("{line}\n");
-            return Ok(Shape {
-                separator,
-                places: [0, 1, 2, 3],
-                kind: None,
-                maybe_kinds: Vec::new(),
-                width: 4,
-                lines_above: number - 1,
-                first_row,
-                titles,
-            });
+            return Ok(Shape { titles, ..shape });
         }
-        above.push((number, line.to_owned()));
-        if above.len() > MAX_TITLE_LINES {
-            break;
-        }
+        above.push((number, line));
     }
     Err(no_table(&above, columns))
 }
@@ -169,13 +163,11 @@ pub(super) fn find_table(input: &mut impl BufRead, columns: &Columns) -> Result<
 /// Blames the line that looks most like a header or a row.
 fn no_table(lines: &[(u64, String)], columns: &Columns) -> Error {
     let splits =
-        lines.iter().rev().flat_map(|(number, line)| SEPARATORS.map(|separator| (number, cells(line, separator))));
+        lines.iter().rev().flat_map(|(number, line)| SEPARATORS.map(|separator| (number, of_line(line, separator))));
     let Some((number, cells)) = splits.max_by_key(|(_, cells)| cells.len().min(4)) else {
         return Error::Invalid("the log has no rows".into());
     };
-    let missing = (0..5).filter(|&role| {
-        columns.places(role, &cells).is_empty() && (role < 4 || columns.0[4].as_ref().is_some_and(|h| !h.is_empty()))
-    });
+    let missing = (0..columns.needed()).filter(|&role| columns.places(role, &cells).is_empty());
     let missing: Vec<&str> = missing.map(|role| columns.0[role].as_deref().unwrap_or(ROLES[role])).collect();
     let shown: String = cells.join(", ").chars().take(80).collect();
     let as_row = match cells.len() {
@@ -186,7 +178,7 @@ fn no_table(lines: &[(u64, String)], columns: &Columns) -> Error {
     let as_row =
         if *columns == Columns::default() { format!(", and it is not a row, as {as_row}") } else { String::new() };
     Error::Invalid(format!(
-        "line {number} ({shown:?}) is not a known header, as it has no column {}{as_row}. If it is the header, {USE_COLUMNS}",
+        "line {number} ({shown:?}) is not a known header, as it has no column {}{as_row}. If it is the header, {USE_COLUMNS}; if not, put a header above it",
         missing.join(" or ")
     ))
 }

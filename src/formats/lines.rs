@@ -1,46 +1,55 @@
-//! A reader with one kind of line end, so that lines can be counted, and a limit on their length.
+//! A log's lines, numbered, whichever line end they have.
 
-use std::io::{self, Read};
+use std::io::{BufRead, BufReader, Read};
 
-const MAX_LINE: usize = 1 << 20;
+use crate::error::ensure;
+use crate::{Error, Result};
 
-/// Turns CRLF and CR into LF. It never waits for more than its source has ready.
+pub(super) const MAX_LINE: usize = 1 << 20;
+
+/// Reads lines that end in LF, CRLF or CR. It never waits for more than the line asked for.
 pub(super) struct Lines<R> {
-    source: R,
+    source: BufReader<R>,
+    bytes: Vec<u8>,
     after_cr: bool,
-    line: u64,
-    length: usize,
+    /// The number of the line last read, from 1.
+    pub number: u64,
 }
 
-impl<R> Lines<R> {
+impl<R: Read> Lines<R> {
     pub fn new(source: R) -> Self {
-        Self { source, after_cr: false, line: 1, length: 0 }
+        Self { source: BufReader::new(source), bytes: Vec::new(), after_cr: false, number: 0 }
     }
-}
 
-impl<R: Read> Read for Lines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+    /// The next line, without its end or a byte-order mark.
+    pub fn next(&mut self) -> Result<Option<&str>> {
+        self.bytes.clear();
+        let number = self.number + 1;
         loop {
-            let (read, mut kept) = (self.source.read(buffer)?, 0);
-            for at in 0..read {
-                let byte = buffer[at];
-                if std::mem::replace(&mut self.after_cr, byte == b'\r') && byte == b'\n' {
-                    continue;
-                }
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                (self.line, self.length) =
-                    if buffer[kept] == b'\n' { (self.line + 1, 0) } else { (self.line, self.length + 1) };
-                kept += 1;
-                if self.length > MAX_LINE {
-                    return Err(io::Error::other(format!(
-                        "line {} is longer than the limit of 1 MiB; is this a table?",
-                        self.line
-                    )));
-                }
+            let ready = self.source.fill_buf().map_err(|error| Error::Invalid(error.to_string()))?;
+            if ready.is_empty() && self.bytes.is_empty() {
+                return Ok(None);
             }
-            if kept > 0 || read == 0 {
-                return Ok(kept);
+            if std::mem::take(&mut self.after_cr) && ready.starts_with(b"\n") {
+                self.source.consume(1);
+                continue;
+            }
+            let end = ready.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            self.bytes.extend(&ready[..end.unwrap_or(ready.len())]);
+            ensure!(self.bytes.len() <= MAX_LINE, "line {number} is longer than the limit of 1 MiB; is this a table?");
+            self.after_cr = end.is_some_and(|end| ready[end] == b'\r');
+            let used = end.map_or(ready.len(), |end| end + 1);
+            self.source.consume(used);
+            if end.is_some() || used == 0 {
+                break;
             }
         }
+        self.number = number;
+        let line = str::from_utf8(&self.bytes).map_err(|_| {
+            Error::Invalid(format!(
+                "line {number} is not UTF-8 text; unpack a compressed file, and save others as UTF-8 (in Excel, \"CSV UTF-8\")"
+            ))
+        })?;
+        Ok(Some(line.trim_start_matches('\u{feff}')))
     }
 }

@@ -33,7 +33,7 @@ fn in_source<T>(source: &str, result: Result<T>) -> Result<T> {
 }
 
 fn open<R: Read>(input: R, source: &str, options: &LogOptions, note: &mut impl FnMut(String)) -> Result<Rows<R>> {
-    let rows = Rows::new(input, &options.columns)?;
+    let rows = Rows::new(input, &options.columns, options.step.is_some_and(|step| step.for_dates))?;
     rows.shape.titles.iter().for_each(|line| note(format!("{source}: line {line} was passed over as a title")));
     Ok(rows)
 }

@@ -1,5 +1,6 @@
 //! Text formats: fact logs, world files, and the CSV that we write. `docs/logs.md` describes logs.
 
+mod cells;
 mod clock;
 mod header;
 mod lines;

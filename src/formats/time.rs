@@ -31,9 +31,10 @@ pub(super) struct Reading {
 
 impl Reading {
     pub fn parse(text: &str) -> Option<Self> {
-        if let Some(number) = number(text) {
-            return Some(Self { is_date: false, by_order: [Some(number); 2] });
-        }
+        number(text).map(|number| Self { is_date: false, by_order: [Some(number); 2] }).or_else(|| Self::of_date(text))
+    }
+
+    pub fn of_date(text: &str) -> Option<Self> {
         let by_order = date(text);
         by_order.iter().any(Option::is_some).then_some(Self { is_date: true, by_order })
     }
@@ -119,7 +120,8 @@ fn moment(text: &str, format: &str) -> Option<i128> {
         }
         day = day.with_year(day.year() + if day.year() < 69 { 2000 } else { 1900 })?;
     }
-    let rest = rest.trim_start_matches(['T', 't', ' ', ',', '_']);
+    // ISO 8601 and Python's logging may put a comma before the fraction of a second.
+    let rest = &*rest.trim_start_matches(['T', 't', ' ', ',', '_']).replace(',', ".");
     let clocks = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M%S"];
     let (clock, zone) = clocks
         .iter()
@@ -216,6 +218,7 @@ mod tests {
             "Wednesday, January 31, 2024",
             "2024-01-31T00:00:00Z",
             "2024-01-31 00:00",
+            "2024-01-31 00:00:00,000",
             "1/31/2024 12:00 AM",
             "2024-01-31T02:00:00+02:00",
             "2024-01-30 19:00:00-05",

@@ -45,6 +45,10 @@ pub(super) fn relations_table(behaviour: &Behaviour) -> String {
     html::table(&["Relation", "decisions", "kept", "dropped", "keep rate"], cells)
 }
 
+const CAUSES_NOTE: &str = "<p class=\"note\">A cause says what became of the right fact, such as an object's present place. If \
+that fact was never observed, the cause is <i>remembered but out of date</i> when another fact answered, and <i>never seen</i> \
+when none did.</p>";
+
 pub(super) fn causes_table<'a>(episodes: impl Iterator<Item = (&'a str, &'a Recording)>) -> String {
     let header: Vec<&str> =
         ["Answers", "right", "wrong"].into_iter().chain(Cause::ALL.iter().map(|cause| cause.name())).collect();
@@ -56,7 +60,7 @@ pub(super) fn causes_table<'a>(episodes: impl Iterator<Item = (&'a str, &'a Reco
             .chain(totals)
             .chain(recording.causes().into_iter().map(|(_, count)| count.to_string()))
     });
-    html::table(&header, rows)
+    html::table(&header, rows) + CAUSES_NOTE
 }
 
 pub(super) fn charts(recording: &Recording, behaviour: &Behaviour) -> Vec<Chart> {

@@ -38,11 +38,12 @@ fn svg(title: &str, size: (u32, u32), draw: impl FnOnce(&Area<'_>) -> Drawn) -> 
 
 /// A user's name, short enough for a margin and without the characters that XML forbids.
 fn label(name: &str) -> String {
-    let shown = name
-        .chars()
-        .take(MAX_LABEL)
-        .map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { '\u{fffd}' } else { c });
-    shown.chain((name.chars().count() > MAX_LABEL).then_some('…')).collect()
+    let allowed = |c: char| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { '\u{fffd}' } else { c };
+    let mut letters: Vec<char> = name.chars().map(allowed).collect();
+    if letters.len() > MAX_LABEL {
+        letters.splice(MAX_LABEL / 2..letters.len() - MAX_LABEL / 2, ['…']);
+    }
+    letters.into_iter().collect()
 }
 
 fn tick(value: &f64) -> String {
@@ -103,7 +104,7 @@ pub(super) fn scores(rows: &[RowSummary]) -> String {
         let at = rows_frame(&plot, &names, top, "right answers out of 100")?;
         for (i, row) in rows.iter().enumerate() {
             plot.draw(&PathElement::new([0.0, top].map(|value| (at(i, value).0, at(i, value).1 + 13)), PALE))?;
-            for (kind, score, lift) in [(0, &row.test, -4), (1, &row.fresh, 6)] {
+            for (kind, score, lift) in [(0, &row.test, -4), (1, &row.fresh, 4)] {
                 let point = |value| (at(i, value).0, at(i, value).1 + lift);
                 let bar =
                     score.interval.map(|ends| PathElement::new(ends.map(point), [BLUE, INK][kind].stroke_width(2)));

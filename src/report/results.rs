@@ -166,7 +166,7 @@ impl Results {
                 scores,
                 Some(best),
             ),
-            ("loss.svg", "TD loss: mean (line) and range (band) of the runs", "loss", losses, None),
+            ("loss.svg", "TD loss, each on its own scale: mean (line) and range (band)", "loss", losses, None),
             ("epsilon.svg", "Exploration rate of the DQN rows", "ε", epsilon, Some(1.0)),
         ];
         let drawn = all.into_iter().filter(|chart| !chart.3.is_empty());

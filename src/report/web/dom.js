@@ -14,7 +14,11 @@ const html = (tag, attributes = {}, ...children) => build(document.createElement
 const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const shorten = (text, most) => ([...text].length > most ? [...text].slice(0, most - 1).join("") + "…" : text);
+// The middle goes, as long names often differ only at the end.
+function shorten(text, most) {
+  const [letters, half] = [[...text], Math.floor(most / 2)];
+  return letters.length > most ? [...letters.slice(0, most - half - 1), "…", ...letters.slice(-half)].join("") : text;
+}
 
 // Fills a container with a table of `items`, a few hundred rows at a time. A column is
 // [title, class]; `cells` gives each cell as text or as [text, class].
@@ -26,7 +30,7 @@ function showTable(container, columns, items, cells) {
   const cell = (content, i) => {
     const [text, style = ""] = [content].flat();
     // Long names may wrap after an underscore.
-    const parts = String(text).split(/(?<=_)/).flatMap((part, n) => (n && text.length > 30 ? [html("wbr"), part] : [part]));
+    const parts = String(text).split(/(?<=_)/).flatMap((part, n) => (n && text.length > 14 ? [html("wbr"), part] : [part]));
     return html("td", { class: `${columns[i][1] ?? ""} ${style}` }, parts);
   };
   more.onclick = () => {

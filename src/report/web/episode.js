@@ -95,7 +95,7 @@ function showMemory(entries, step) {
   byId("graph").replaceChildren(drawing);
   byId("graph-note").textContent = [
     "Arrows go from head to tail; thick ones were added at this step. Hollow nodes are in no entry.",
-    episode.map ? "Solid: links between rooms. Dashed: locations. Dotted: links to walls." : "",
+    episode.map ? "Solid: links between rooms. Dashed: locations, the agent's paler. Dotted: links to walls." : "",
     shown < found.length ? `Showing ${shown} of ${found.length} entries, among the commonest names; search to see others.` : "",
   ].join(" ");
 }
@@ -113,6 +113,7 @@ function show() {
   if (episode.map) {
     byId("world").replaceChildren(drawWorld(episode, step, questions[0].fact[0]));
     byId("belief").replaceChildren(drawBelief(episode, step, entries, questions[0].fact[0]));
+    for (const id of ["world", "belief"]) centreOnAgent(byId(id));
   }
 }
 

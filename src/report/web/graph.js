@@ -28,7 +28,7 @@ function ringLayout(lives) {
     const [x, y] = [GRAPH.width / 2 + 145 * Math.cos(angle), GRAPH.height / 2 + 145 * Math.sin(angle)];
     const flipped = Math.cos(angle) < 0;
     const transform = `rotate(${(angle * 180) / Math.PI + (flipped ? 180 : 0)} ${x} ${y})`;
-    return [name, { x, y, label: { class: flipped ? "end" : "start", dx: flipped ? -8 : 8, dy: 4, transform }, most: 16 }];
+    return [name, { x, y, label: { class: flipped ? "end" : "start", dx: flipped ? -8 : 8, dy: 4, transform }, most: 18 }];
   }));
 }
 
@@ -38,7 +38,8 @@ const fitsRoomsLayout = (map) => map && map.grid <= 7 && Math.max(map.statics, m
 function edgePath(from, to) {
   if (from === to) return `M${from.x} ${from.y} c-24 24 24 24 3 5`;
   const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const [bend, gap] = [0.1, 6 / Math.hypot(dx, dy)];
+  const meetsLabel = to.label.dy < 0 && dy > Math.abs(dx) / 2;
+  const [bend, gap] = [0.1, Math.min(0.6, meetsLabel ? 20 / dy : 6 / Math.hypot(dx, dy))];
   return `M${from.x} ${from.y} Q${from.x + dx / 2 - dy * bend} ${from.y + dy / 2 + dx * bend} ${to.x - dx * gap} ${to.y - dy * gap}`;
 }
 
@@ -56,7 +57,7 @@ function drawGraph({ names, map }, layout, entries, step, onPick) {
   let shown = 0;
   for (const { fact, added, copies } of [...edges.values()].reverse()) {
     const [head, relation, tail] = fact.map((name) => names[name]);
-    const kind = !map ? "" : relation === "at_location" ? "location" : tail === "wall" ? "blocked" : "";
+    const kind = !map ? "" : head === "agent" ? "location visit" : relation === "at_location" ? "location" : tail === "wall" ? "blocked" : "";
     const path = { class: `edge ${kind} ${added === step ? "fresh" : ""}`, "marker-end": "url(#tip)" };
     const title = svg("title", {}, `${head} ${relation} ${tail}${copies > 1 ? ` (${copies} copies)` : ""}`);
     drawing.append(svg("path", { ...path, d: edgePath(layout.get(fact[0]), layout.get(fact[2])) }, title));

@@ -80,3 +80,8 @@ function drawBelief(episode, step, entries, asked) {
   return drawMap(episode, { walls, things, isKnown: (room) => known.has(room), agent, route, asked });
 }
 
+// Scrolls a map that is larger than its box.
+function centreOnAgent(box) {
+  const [frame, agent] = [box, box.querySelector(".agent")].map((node) => node.getBoundingClientRect());
+  box.scrollBy(agent.x - frame.x - frame.width / 2, agent.y - frame.y - frame.height / 2);
+}
