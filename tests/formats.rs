@@ -121,6 +121,7 @@ fn a_bad_log_is_refused_with_its_line_and_the_cause() {
         ("time,head,relation,tail,note,by\n1,a,b,c,\"x\n2,a,b,c\n".to_owned(), "line 2: a quote is not closed"),
         ("note,head,relation,tail,time\n\"x,a,b,c,1\n\"y,a,b,c,2\n".to_owned(), "line 2: a quote is not closed"),
         ("head,relation,tail,time\na,b,\"c,1\nd,e,f\",2\n".to_owned(), "line 2: a quote is not closed"),
+        ("\"two\nlines\",b,c,1\n".to_owned(), "line 1: a quote is not closed"),
         ("a,b,\"c,1\n".to_owned(), "line 1: a quote is not closed"),
         ("date,time,head,relation,tail\n2024-01-02,0900,a,b,c\n".to_owned(), "--columns time=date"),
         ("1,a,b,c\ntime,head,relation,tail\n2,a,b,c\n".to_owned(), "line 1 reads as a row"),

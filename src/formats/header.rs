@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::str::FromStr;
 
-use super::cells::of_line;
+use super::cells::{of_line, split};
 use super::lines::Lines;
 use super::time::Reading;
 use crate::error::{ensure, unknown};
@@ -149,6 +149,12 @@ pub(super) fn find_table(lines: &mut Lines<impl Read>, columns: &Columns) -> Res
         }
         let bare = SEPARATORS.iter().find_map(|&separator| Shape::from_row(&line, separator));
         if let Some(shape) = bare.filter(|_| *columns == Columns::default()) {
+            for (start, line) in &above {
+                ensure!(
+                    split(line, shape.separator).is_ok(),
+                    "line {start}: a quote is not closed on its line; close it, or if this is a row, put a header above it"
+                );
+            }
             // With no header to vouch for them, lines with several cells may be anything.
             if above.iter().any(|(_, line)| of_line(line, shape.separator).len() > 1) {
                 break;
