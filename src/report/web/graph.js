@@ -34,13 +34,14 @@ function ringLayout(lives) {
 
 const fitsRoomsLayout = (map) => map && map.grid <= 7 && Math.max(map.statics, map.objects.length - map.statics) <= 30;
 
-// A slight bend keeps a → b apart from b → a, and the line stops short of the node for its arrow.
+// A slight bend keeps a → b apart from b → a, and the line stops short of the node and its label.
 function edgePath(from, to) {
   if (from === to) return `M${from.x} ${from.y} c-24 24 24 24 3 5`;
   const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const meetsLabel = to.label.dy < 0 && dy > Math.abs(dx) / 2;
-  const [bend, gap] = [0.1, Math.min(0.6, meetsLabel ? 20 / dy : 6 / Math.hypot(dx, dy))];
-  return `M${from.x} ${from.y} Q${from.x + dx / 2 - dy * bend} ${from.y + dy / 2 + dx * bend} ${to.x - dx * gap} ${to.y - dy * gap}`;
+  const [bend, gap] = [0.1, 6 / Math.hypot(dx, dy)];
+  const meetsLabel = to.label.dy < 0 && dy > Math.abs(dx) / 4;
+  const end = `${to.x - dx * gap} ${to.y - (meetsLabel ? 18 : dy * gap)}`;
+  return `M${from.x} ${from.y} Q${from.x + dx / 2 - dy * bend} ${from.y + dy / 2 + dx * bend} ${end}`;
 }
 
 // Returns the drawing, and how many of `entries` it shows.
