@@ -53,7 +53,7 @@ fn main() {
     row("Parsing a log of 100,000 and of 1,000,000 facts", sizes.map(|size| best(|| drop(read(size))) / size as f64));
 
     let (logs, mut settings) = (sizes.map(read), Settings::default());
-    settings.steps = 100;
+    settings.steps = 2000;
     let joint = on_threads(1, || train(&logs[..1], Method::GradientJoint, &settings, 0)).unwrap();
     for transfer in [Rule::Always.into(), Rule::Novel.into(), Transfer::from(joint)] {
         let (name, per_fact) =
