@@ -119,7 +119,7 @@ fn bad_flags_are_refused_before_any_training() {
     assert_eq!(folder.list(""), [folder.path("file")]);
 }
 
-/// The paper reports 38.92 over five seeds, and a mean of five runs is good to about 2 points.
+/// The paper reports 38.92 over five seeds, and a mean of five runs has a standard error of about 2.
 #[test]
 fn over_forty_seeds_the_papers_best_row_scores_what_the_paper_reports() {
     let (folder, seeds) = (Folder::new(), (0..40).map(|run| (5 * run).to_string()).collect::<Vec<_>>());
