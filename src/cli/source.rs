@@ -143,8 +143,10 @@ impl SourceFlags {
     fn split_worlds(&self, train: Vec<World>, test: Option<&str>) -> Result<Split<World>> {
         let mut held_out = format!("fresh episodes of {}", test.map_or(self.name(), String::from));
         let test = test.map(worlds).transpose()?;
-        let trained: HashSet<u64> = train.iter().map(World::digest).collect();
-        let shared = test.iter().flatten().filter(|world| trained.contains(&world.digest())).count();
+        let shared = test.as_ref().map_or(0, |test| {
+            let trained: HashSet<u64> = train.iter().map(World::digest).collect();
+            test.iter().filter(|world| trained.contains(&world.digest())).count()
+        });
         if shared > 0 {
             held_out += &format!(", but {shared} of its worlds were trained on");
         }

@@ -12,6 +12,7 @@ mod tests;
 use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use dqn::Dqn;
 use rand::SeedableRng;
@@ -123,7 +124,8 @@ struct Checkpoint {
 pub struct Trainer<'e, E: Environment> {
     run: Run<'e, E>,
     algorithm: Algorithm<E>,
-    inputs: u64,
+    /// The source's fingerprint. Only checkpoints need it, and it takes a pass over the source.
+    inputs: OnceLock<u64>,
     budget: Budget,
 }
 
@@ -150,7 +152,7 @@ impl<'e, E: Environment> Trainer<'e, E> {
         Ok(Self {
             run,
             algorithm,
-            inputs: fingerprint(envs),
+            inputs: OnceLock::new(),
             budget: Budget { updates, episodes, episode_steps: episode.steps },
         })
     }
@@ -209,10 +211,14 @@ impl<'e, E: Environment> Trainer<'e, E> {
         either!(&self.algorithm, inner => inner.curve())
     }
 
+    fn inputs(&self) -> u64 {
+        *self.inputs.get_or_init(|| fingerprint(self.run.envs))
+    }
+
     /// Writes a checkpoint, atomically. It may be in the middle of an episode.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let state = either!(&self.algorithm, inner => inner.save());
-        let checkpoint = Checkpoint { settings: self.run.untrained.settings().to_vec(), inputs: self.inputs, state };
+        let checkpoint = Checkpoint { settings: self.run.untrained.settings().to_vec(), inputs: self.inputs(), state };
         store::save(path.as_ref(), Kind::Checkpoint, &checkpoint)
     }
 
@@ -227,7 +233,7 @@ impl<'e, E: Environment> Trainer<'e, E> {
             ensure!(then == now, "{file}: the checkpoint has {key} {then}, not {now}; use that, {mend}");
         }
         ensure!(
-            inputs == self.inputs,
+            inputs == self.inputs(),
             "{file}: the checkpoint was trained on other data; give the same source, {mend}"
         );
         either!(&mut self.algorithm, inner => inner.restore(&state))
