@@ -2,30 +2,38 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-pub mod agent;
-mod embed;
-pub mod env;
+// The source is laid out by part, each of which uses only those before it.
 mod error;
-pub mod experiment;
-pub mod explain;
-pub mod fact;
 mod keyword;
-pub mod learn;
-pub mod memory;
-// Public for the benchmarks alone.
-#[doc(hidden)]
-pub mod nn;
-pub mod policy;
 mod store;
+
+pub mod memory;
+
+mod learning;
+
+mod paper;
+
+pub mod experiment;
 
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "cli")]
-pub mod formats;
-#[cfg(feature = "cli")]
 pub mod report;
 
-pub use embed::{Decided, Evicted, Memory, Query, Step, Stored, Triple};
+// The public names are laid out by topic.
 pub use error::{Error, Result};
-pub use memory::{MemoryConfig, Rule};
-pub use policy::{Method, Policy};
+#[cfg(feature = "cli")]
+pub use learning::formats;
+pub use learning::network as policy;
+pub use learning::network::{Method, Policy};
+pub use learning::{agent, explain, learn};
+#[doc(hidden)]
+pub use memory::nn;
+pub use memory::{Decided, Evicted, Memory, MemoryConfig, Query, Rule, Step, Stored, Triple, fact};
+
+pub mod env {
+    //! Where facts and questions come from: the [`Environment`] trait, fact logs, and RoomKG.
+
+    pub use crate::learning::env::*;
+    pub use crate::paper::room;
+}

@@ -4,9 +4,9 @@ mod common;
 
 use common::Folder;
 use kg_memory::env::Environment;
-use kg_memory::env::room::{Preset, Recipe, World};
+use kg_memory::env::room::{Preset, Recipe, World, read_world, world_json};
 use kg_memory::fact::Fact;
-use kg_memory::formats::{LogOptions, read_log, read_world, world_json};
+use kg_memory::formats::{LogOptions, read_log};
 use serde_json::{Value, json};
 
 const CLEAN: &str =

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 
 use super::terminal::note;
 use crate::env::log::Log;
-use crate::env::room::{Preset, World};
+use crate::env::room::{Preset, World, read_world};
 use crate::env::{Environment, Survey};
 use crate::error::ensure;
 use crate::experiment::{FRESH, Protocol, Task};
-use crate::formats::{Columns, DateOrder, LogOptions, StepSize, read_log, read_world};
+use crate::formats::{Columns, DateOrder, LogOptions, StepSize, read_log};
 use crate::policy::Transfer;
 use crate::{Error, Result};
 

@@ -4,8 +4,7 @@ use clap::Args;
 
 use super::terminal::{emit, note};
 use crate::Result;
-use crate::env::room::{Preset, Recipe, World};
-use crate::formats::world_json;
+use crate::env::room::{Preset, Recipe, World, world_json};
 
 /// Print a RoomKG world as JSON, in the format of the room-env package
 #[derive(Args)]

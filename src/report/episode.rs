@@ -10,10 +10,10 @@ use crate::env::log::Log;
 use crate::env::room::{Walk, World};
 use crate::env::{Environment, Survey};
 use crate::error::ensure;
-use crate::explain::{Behaviour, Recording, turtle};
+use crate::explain::{Behaviour, Recording};
 use crate::fact::{Fact, Name};
 use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells};
-use crate::memory::{Change, MemoryConfig};
+use crate::memory::{Change, MemoryConfig, turtle};
 use crate::policy::Transfer;
 use crate::{Result, store};
 

@@ -1,8 +1,8 @@
 //! Stacked LSTM layers.
 
 use super::SequenceEncoder;
+use crate::learning::network::Architecture;
 use crate::nn::{Layout, Lstm, Matrix, Params, Real, View};
-use crate::policy::Architecture;
 
 /// Enough sequences to hide a step's latency, and few enough for the gates to stay in the cache.
 pub(super) const BATCH: usize = 8;

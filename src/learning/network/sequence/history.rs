@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::env::{Choices, Move};
 use crate::fact::{Fact, Name, Names, Part, Question};
-use crate::policy::lexicon::Lexicon;
-use crate::policy::network::Actor;
+use crate::learning::network::lexicon::Lexicon;
+use crate::learning::network::network::Actor;
 
 /// The number of facts remembered.
 pub(super) const WINDOW: usize = 128;
@@ -46,7 +46,7 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub(in crate::policy) fn new(actor: Actor, lexicon: Lexicon, entities: usize, choices: Choices) -> Self {
+    pub(in crate::learning::network) fn new(actor: Actor, lexicon: Lexicon, entities: usize, choices: Choices) -> Self {
         let mut answer_of = vec![None; entities];
         for (index, text) in choices.answers.iter().enumerate() {
             answer_of[lexicon.rows_of_text(text).entity as usize] = Some(index);

@@ -23,7 +23,7 @@ pub(crate) struct Scorer<T> {
 }
 
 impl<T: Real> Scorer<T> {
-    pub(in crate::policy) fn new(layout: &mut Layout, name: &str, width: usize, table: Table) -> Self {
+    pub(in crate::learning::network) fn new(layout: &mut Layout, name: &str, width: usize, table: Table) -> Self {
         let features = Axis::features(width);
         // Names start at zero, so that one that training never met says nothing.
         let names = table.general_rows();

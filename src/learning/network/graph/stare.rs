@@ -6,12 +6,12 @@
 
 use super::state::Graph;
 use super::{Input, NodeEncoder, Tables};
+use crate::learning::network::Architecture;
+use crate::learning::network::network::Pass;
 use crate::nn::{
     Activation, Axis, BatchNorm, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, View, accumulate,
     accumulate_scaled, add, gather, rotate, rotate_backward,
 };
-use crate::policy::Architecture;
-use crate::policy::network::Pass;
 
 const RELATION_SHARE: f64 = 0.8;
 const THIRD: f64 = 1.0 / 3.0;

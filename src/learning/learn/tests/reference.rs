@@ -153,7 +153,7 @@ fn check_ten_updates(blueprint: &Blueprint, network: &Value, case: &Value, steps
 }
 
 fn check(name: &str, parameters: usize) {
-    let data: Value = serde_json::from_str(include_str!("../../../tests/data/networks.json")).unwrap();
+    let data: Value = serde_json::from_str(include_str!("../../../../tests/data/networks.json")).unwrap();
     let network = &data["networks"][name];
     for case in list(&network["cases"]) {
         let method: Method =

@@ -1,7 +1,6 @@
-//! Where facts and questions come from: the [`Environment`] trait, RoomKG, and fact logs.
+//! Where facts and questions come from: the [`Environment`] trait, and fact logs.
 
 pub mod log;
-pub mod room;
 mod survey;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};

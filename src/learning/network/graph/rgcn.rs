@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use super::state::{Edge, Graph};
 use super::{Input, NodeEncoder, Tables};
+use crate::learning::network::Architecture;
+use crate::learning::network::network::Pass;
 use crate::nn::{
     Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Start, Tensor, View, accumulate,
     accumulate_scaled, gather, mix, mix_backward, product, product_backward,
 };
-use crate::policy::Architecture;
-use crate::policy::network::Pass;
 
 const BASES: usize = 20;
 

@@ -3,17 +3,21 @@
 //! `docs/roomkg.md` gives the rules.
 
 mod explore;
+#[cfg(feature = "cli")]
+mod file;
 mod generate;
 mod plan;
 mod world;
 
 use explore::Explorer;
+#[cfg(feature = "cli")]
+pub use file::{read_world, world_json};
 pub use generate::{Preset, Recipe};
 pub use plan::{Direction, Object, Orientation, Plan, Room, Wall};
 use serde::{Deserialize, Serialize};
 pub use world::World;
 
-use super::{Choices, Environment, Flow, Move, Purpose, Scene};
+use crate::env::{Choices, Environment, Flow, Move, Purpose, Scene};
 use crate::fact::{Fact, Name, Names, Question, Vocabulary};
 use crate::memory::{LongTerm, Stream, View};
 

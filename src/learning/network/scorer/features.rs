@@ -1,9 +1,9 @@
 //! A fact or an entry as a bag of embedding rows, one for each categorical feature.
 
 use crate::fact::{Fact, Part, Vocabulary};
+use crate::learning::network::Omission;
+use crate::learning::network::lexicon::{Lexicon, Rows};
 use crate::memory::{Entry, View};
-use crate::policy::Omission;
-use crate::policy::lexicon::{Lexicon, Rows};
 
 /// The most entities and relations, together, that the rows can be numbered for.
 pub(crate) const MAX_NAMES: usize = 25_000;
@@ -83,7 +83,7 @@ impl Bags {
 
 /// Where each kind of name begins in the table, after the general features and the flags.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::policy) struct Table {
+pub(in crate::learning::network) struct Table {
     /// Both count the fallback, which comes last.
     entities: u32,
     relations: u32,
@@ -121,7 +121,7 @@ impl Table {
 
 /// Describes facts and entries.
 #[derive(Clone, Debug)]
-pub(in crate::policy) struct Describer {
+pub(in crate::learning::network) struct Describer {
     pub table: Table,
     pub lexicon: Lexicon,
     pub without: Omission,

@@ -2,8 +2,8 @@
 
 use super::SequenceEncoder;
 use super::history::WINDOW;
+use crate::learning::network::Architecture;
 use crate::nn::{Axis, Function, Init, LayerNorm, Layout, Linear, Matrix, Mlp, Params, Real, SelfAttention, View, add};
-use crate::policy::Architecture;
 
 /// `x = LN1(x + out_proj(attention(in_proj x)))`, then `x = LN2(x + linear2(relu(linear1 x)))`.
 struct Layer<T> {

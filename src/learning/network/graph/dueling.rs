@@ -1,7 +1,7 @@
 //! Dueling head (paper §3.2): `Q = V(z) + A(z) - mean A(z)`.
 
+use crate::learning::network::network::Pass;
 use crate::nn::{Axis, Init, Layout, Matrix, Mlp, Params, Real, View, ViewMut};
-use crate::policy::network::Pass;
 
 pub(super) struct Dueling<T> {
     advantage: Mlp<T>,

@@ -1,9 +1,9 @@
 //! GCN: `x'_v = silu(b + Σ W x_u)` over the edges `(u, ·, v)`.
 
 use super::{Input, NodeEncoder};
+use crate::learning::network::Architecture;
+use crate::learning::network::network::Pass;
 use crate::nn::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, View, accumulate};
-use crate::policy::Architecture;
-use crate::policy::network::Pass;
 
 struct Layer<T> {
     linear: Linear,

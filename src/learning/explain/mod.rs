@@ -1,11 +1,9 @@
 //! A record of every decision in an episode, the cause of each miss, and exports.
 
 mod behaviour;
-mod turtle;
 
 pub use behaviour::{Behaviour, Count};
 use rustc_hash::FxHashMap;
-pub use turtle::turtle;
 
 use crate::agent::{Episode, Symbolic, Tally};
 use crate::env::{Environment, Purpose};

@@ -1,4 +1,4 @@
-//! Text formats: fact logs, world files, and the CSV that we write. `docs/logs.md` describes logs.
+//! Text formats: fact logs, and the CSV that we write. `docs/logs.md` describes logs.
 
 mod cells;
 mod clock;
@@ -8,11 +8,9 @@ mod log;
 mod rows;
 mod table;
 mod time;
-mod world;
 
 pub use header::Columns;
 pub use log::{LogOptions, read_log};
 pub(crate) use log::{TextStep, stream_log};
 pub(crate) use table::{DECISION_COLUMNS, csv_text, decision_cells};
 pub use time::{DateOrder, StepSize};
-pub use world::{read_world, world_json};

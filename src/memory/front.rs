@@ -263,7 +263,7 @@ impl Memory {
 
     /// The entries as RDF 1.2 Turtle.
     pub fn turtle(&self) -> String {
-        crate::explain::turtle(&self.contents.entries, &self.contents.names)
+        super::turtle(&self.contents.entries, &self.contents.names)
     }
 
     /// Writes the memory, with its rule or policy, to a file, atomically.

@@ -1,7 +1,10 @@
 //! Means, spreads and intervals over runs.
 
+mod protocol;
+
 use std::ops::Range;
 
+pub use protocol::Protocol;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
@@ -46,7 +49,7 @@ pub struct Score {
 
 impl Score {
     /// The score of runs that each trained an agent of their own, and so are independent.
-    pub(super) fn of_trained_agents(runs: &[Played]) -> Self {
+    pub(crate) fn of_trained_agents(runs: &[Played]) -> Self {
         Self::new(runs, runs.iter().map(|run| run.tallies.clone()).collect())
     }
 

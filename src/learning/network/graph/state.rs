@@ -5,10 +5,10 @@
 
 use super::Tables;
 use crate::fact::{Fact, Name};
+use crate::learning::network::lexicon::Lexicon;
+use crate::learning::network::network::QValues;
+use crate::learning::network::{Encoder, Mode};
 use crate::memory::View;
-use crate::policy::lexicon::Lexicon;
-use crate::policy::network::QValues;
-use crate::policy::{Encoder, Mode};
 
 const NONE: u32 = u32::MAX;
 
@@ -101,7 +101,7 @@ pub(crate) struct GraphWriter {
 }
 
 impl GraphWriter {
-    pub(in crate::policy) fn new(
+    pub(in crate::learning::network) fn new(
         encoder: Encoder,
         mode: Mode,
         self_loops: bool,

@@ -1,0 +1,11 @@
+//! Learning what to keep, on any task: environments, episodes, agents, networks, learners, logs and
+//! scoring. It knows no benchmark.
+
+pub mod agent;
+pub mod env;
+pub mod explain;
+#[cfg(feature = "cli")]
+pub mod formats;
+pub mod learn;
+pub mod network;
+pub mod score;
