@@ -157,7 +157,7 @@ fn grade_rankings(records: &[Record], mut slopes: &mut [f32], asked: &[Asked]) {
         let top = candidates.iter().map(|record| record.margin).fold(f32::MIN, f32::max);
         let (mut all, mut right) = (0.0, 0.0);
         for (record, weight) in candidates.iter().zip(&mut *own) {
-            *weight = (record.margin - top).max(-30.0).exp();
+            *weight = libm::expf((record.margin - top).max(-30.0));
             all += *weight;
             right += *weight * f32::from(is_right(record));
         }

@@ -184,7 +184,7 @@ impl<E: Environment> Reinforce<E> {
         let rate = settings.rate(run.untrained.method()) * (2.0 * left).min(1.0);
         let params = Arc::make_mut(&mut state.params);
         if run.envs[0].is_recorded() {
-            let kept = (-rate * settings.name_decay).exp() as f32;
+            let kept = libm::exp(-rate * settings.name_decay) as f32;
             self.groups[0].scorers.iter().flatten().for_each(|scorer| scorer.shrink_names(params, kept));
         }
         if !state.adam.step(params, &mut self.grads, rate, settings.clip).is_finite() {

@@ -218,7 +218,7 @@ impl<S: Simd> Lanes<f32> for Vectors<S> {
     }
 }
 
-/// Lanes that are loops over the standard library's functions.
+/// Lanes that are plain loops.
 #[derive(Clone, Copy)]
 pub struct Plain;
 
@@ -269,7 +269,7 @@ impl Lanes<f64> for Plain {
 
     #[inline(never)]
     fn exp2(self, a: Self::V) -> Self::V {
-        Block(a.0.map(f64::exp2))
+        Block(a.0.map(libm::exp2))
     }
 
     fn where_greater(self, a: Self::V, b: Self::V, then: Self::V) -> Self::V {

@@ -3,8 +3,9 @@
 use std::ops::{Index, IndexMut, Range};
 
 use ndarray::{Array1, Array2};
+use ndarray_rand::RandomExt;
+use ndarray_rand::rand_distr::{StandardNormal, Uniform};
 use rand::Rng;
-use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::Real;
@@ -206,8 +207,7 @@ impl Layout {
         for Declared { rows, columns, init, .. } in &self.tensors {
             let shape = (rows.size(), columns.size());
             let fans = (shape.0 + shape.1) as f64;
-            let mut normal =
-                |std: f64| Array2::from_shape_simple_fn(shape, || std * rng.sample::<f64, _>(StandardNormal));
+            let mut normal = |std: f64| Array2::<f64>::random_using(shape, StandardNormal, rng) * std;
             drawn.push(match *init {
                 Init::Constant(value) => Array2::from_elem(shape, value),
                 Init::Normal(std) => normal(std),
@@ -258,7 +258,7 @@ impl Layout {
 }
 
 fn uniform(shape: (usize, usize), bound: f64, rng: &mut impl Rng) -> Array2<f64> {
-    Array2::from_shape_simple_fn(shape, || rng.random_range(-bound..bound))
+    Array2::random_using(shape, Uniform::new(-bound, bound).expect("a positive bound"), rng)
 }
 
 fn phases(shape: (usize, usize), rng: &mut impl Rng) -> Array2<f64> {
@@ -266,7 +266,7 @@ fn phases(shape: (usize, usize), rng: &mut impl Rng) -> Array2<f64> {
     let angles = uniform((rows, half), std::f64::consts::PI, rng);
     Array2::from_shape_fn(shape, |(row, column)| {
         let angle = angles[[row % rows, column % half]] * if row < rows { 1.0 } else { -1.0 };
-        if column < half { angle.cos() } else { angle.sin() }
+        if column < half { libm::cos(angle) } else { libm::sin(angle) }
     })
 }
 

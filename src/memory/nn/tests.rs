@@ -1,5 +1,6 @@
 //! Each layer against central differences, and each kernel at each SIMD level against plain lanes.
 
+use approx::relative_eq;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -40,7 +41,7 @@ pub(crate) fn assert_gradient(
             let numeric = (above - below) / (2.0 * STEP);
             let analytic: f64 = gradient.iter().zip(&direction).map(|(g, way)| g * way).sum();
             assert!(
-                (numeric - analytic).abs() <= 1e-6 * analytic.abs().max(1.0),
+                relative_eq!(numeric, analytic, epsilon = 1e-6, max_relative = 1e-6),
                 "{what}, {name}: {analytic} is not {numeric}"
             );
         }
@@ -227,7 +228,7 @@ fn every_kernel_at_every_simd_level_agrees_with_plain_lanes() {
         for level in SimdLevel::available() {
             for (fast, plain) in level.run(|| outcome::<f32>(name, width)).iter().zip(&plain) {
                 assert!(
-                    (fast - plain).abs() <= 2e-5 * plain.abs().max(1.0),
+                    relative_eq!(fast, plain, epsilon = 2e-5, max_relative = 2e-5),
                     "{name} at {level}: {fast} is not {plain}"
                 );
             }
@@ -248,7 +249,7 @@ fn a_product_equals_ndarrays() {
         .map(|t| ndarray::Array2::from_shape_vec(t.shape, t.values).unwrap())
         .collect();
     for ((row, column), expected) in arrays[0].dot(&arrays[1]).indexed_iter() {
-        assert!((y.view().at(row, column) - expected).abs() < 1e-6);
+        approx::assert_abs_diff_eq!(y.view().at(row, column), expected, epsilon = 1e-6);
     }
 }
 
@@ -261,7 +262,7 @@ fn silu_is_accurate_far_from_zero_and_lets_a_nan_through() {
             level.run(|| Activation::new(Function::Silu).forward(y.view_mut(), false));
             let (ours, exact) = (y.view().at(0, 0), x / (1.0 + (-x).exp()));
             assert!(
-                if x.is_nan() { ours.is_nan() } else { (ours - exact).abs() <= 1e-6 * exact.abs().max(1.0) },
+                if x.is_nan() { ours.is_nan() } else { relative_eq!(ours, exact, epsilon = 1e-6, max_relative = 1e-6) },
                 "{x}"
             );
         }

@@ -195,7 +195,7 @@ proptest! {
         prop_assert_eq!(before.len(), after.len());
         for (place, q) in after.iter().enumerate() {
             let was = before[if after.len() == 1 { 0 } else { order[place] }];
-            prop_assert!((q[0] - was[0]).abs() + (q[1] - was[1]).abs() < 1e-10);
+            prop_assert!(approx::abs_diff_eq!(q[..], was[..], epsilon = 5e-11));
         }
     }
 }

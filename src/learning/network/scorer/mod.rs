@@ -105,7 +105,7 @@ impl Sampling {
 
 impl Record {
     fn new(view: &View<'_>, fact: Fact, margin: f32) -> Self {
-        let chance = 1.0 / (1.0 + (-margin).exp());
+        let chance = 1.0 / (1.0 + libm::expf(-margin));
         Self { step: view.memory.now() as u32, fact, margin, chance, kept: true, opens: None }
     }
 }
@@ -194,7 +194,7 @@ impl Curator for ScoringCurator {
         for (candidate, value) in candidates.iter_mut().zip(scorer.forward(&self.params, bags)) {
             let noise = self.sampling.as_mut().map_or(0.0, |sampling| {
                 let uniform: f32 = sampling.rng.sample(rand::distr::Open01);
-                (uniform / (1.0 - uniform)).ln()
+                libm::logf(uniform / (1.0 - uniform))
             });
             (candidate.value, candidate.drawn) = (value, value + noise);
         }
@@ -214,7 +214,7 @@ impl Curator for ScoringCurator {
             return;
         };
         for (side, bar, kept) in [(&*evicted, first.drawn, false), (&*spared, last.drawn, true)] {
-            for candidate in side.iter().filter(|candidate| !kept || candidate.value - bar < -SETTLED.ln()) {
+            for candidate in side.iter().filter(|candidate| !kept || candidate.value - bar < -libm::logf(SETTLED)) {
                 let record = Record::new(view, view.memory.entry(candidate.id).fact, candidate.value - bar);
                 sampling.record(Role::Evict, Record { kept, ..record }, bags.get(candidate.bag));
             }

@@ -91,9 +91,9 @@ impl<T: Real> Transformer<T> {
         let (features, mut positions) = (Axis::features(width), Matrix::default());
         let mut table = positions.zeroed(WINDOW, features.planes());
         for (position, feature) in ndarray::indices((WINDOW, width)) {
-            let angle = position as f64 / 10_000f64.powf((feature / 2 * 2) as f64 / width as f64);
+            let angle = position as f64 / libm::pow(10_000.0, (feature / 2 * 2) as f64 / width as f64);
             *table.at(position, features.position(feature)) =
-                T::of(if feature % 2 == 0 { angle.sin() } else { angle.cos() });
+                T::of(if feature % 2 == 0 { libm::sin(angle) } else { libm::cos(angle) });
         }
         Self { layers: layers.collect(), positions, placed: Matrix::default(), scratch: Default::default() }
     }
