@@ -31,6 +31,8 @@ pub enum Error {
         /// The update at which it happened, counted from 1.
         update: u64,
     },
+    /// The user stopped the work.
+    Interrupted,
 }
 
 impl Error {
@@ -46,6 +48,7 @@ impl fmt::Display for Error {
             Self::Invalid(message) => f.write_str(message),
             Self::Io { path, source } => write!(f, "{}: {source}", path.display()),
             Self::Unreadable { path, reason } => write!(f, "{}: {reason}", path.display()),
+            Self::Interrupted => f.write_str("the work was interrupted"),
             Self::Diverged { update } => {
                 write!(f, "the loss is not finite at update {update}; lower the learning rate")
             }

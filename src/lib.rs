@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 // The source is laid out by part, each of which uses only those before it.
+mod disk;
 mod error;
 mod keyword;
 mod store;

@@ -1,8 +1,7 @@
 //! Versioned, checksummed files of any serde value. `docs/files.md` gives the layout.
 
-use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
-use std::io::{Read, Write};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use serde::{Serialize, de::DeserializeOwned};
@@ -56,40 +55,6 @@ pub(crate) fn digest(value: &impl Serialize) -> u64 {
     xxh64(&encode(value), 0)
 }
 
-/// A name for a file that is still being written. A process id would not do, since two machines
-/// may share the folder.
-fn draft_name() -> String {
-    format!(".{:016x}.part", RandomState::new().hash_one(()))
-}
-
-/// Makes the folder if need be, and checks that files can be written in it.
-pub(crate) fn prepare_folder(folder: &Path) -> Result<()> {
-    let probe = folder.join(draft_name());
-    fs::create_dir_all(folder).and_then(|()| fs::write(&probe, [])).and_then(|()| fs::remove_file(&probe)).map_err(
-        |error| {
-            Error::Invalid(format!(
-                "cannot write in the folder {}: {error}; choose another place for the output",
-                folder.display()
-            ))
-        },
-    )
-}
-
-/// Replaces `path` in one step: a reader sees the old contents or the new, never a mixture.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let draft = path.with_file_name(draft_name());
-    let written = File::create_new(&draft).and_then(|mut file| {
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        fs::rename(&draft, path)
-    });
-    if written.is_err() {
-        // The first error is the one to report.
-        let _ = fs::remove_file(&draft);
-    }
-    written.map_err(Error::io(path))
-}
-
 pub(crate) fn save(path: &Path, kind: Kind, value: &impl Serialize) -> Result<()> {
     let payload = encode(value);
     let parts: [&[u8]; 6] = [
@@ -100,7 +65,7 @@ pub(crate) fn save(path: &Path, kind: Kind, value: &impl Serialize) -> Result<()
         &xxh64(&payload, 0).to_le_bytes(),
         &payload,
     ];
-    write_atomically(path, &parts.concat())
+    crate::disk::write(path, &parts.concat())
 }
 
 pub(crate) fn load<T: DeserializeOwned>(path: &Path, kind: Kind) -> Result<T> {

@@ -14,21 +14,17 @@ fn folder() -> Folder {
     folder
 }
 
-fn kg(folder: &Folder, words: &str) -> Command {
-    folder.command(env!("CARGO_BIN_EXE_kg-memory"), words)
-}
-
 fn json(folder: &Folder, words: &str) -> Value {
-    serde_json::from_str(&succeeds(kg(folder, &format!("{words} --json"))).0).unwrap()
+    serde_json::from_str(&succeeds(folder.kg(&format!("{words} --json"))).0).unwrap()
 }
 
 #[test]
 fn eval_gives_the_published_cell_from_a_preset_and_from_its_file() {
     let folder = folder();
-    folder.write("world.json", succeeds(kg(&folder, "world --preset large-02-q")).0);
+    folder.write("world.json", succeeds(folder.kg("world --preset large-02-q")).0);
     for world in ["large-02-q", "world.json"] {
         assert_eq!(
-            succeeds(kg(&folder, &format!("eval --world {world} --transfer novel"))).0,
+            succeeds(folder.kg(&format!("eval --world {world} --transfer novel"))).0,
             "31.960 ± 1.255 of 100 questions (31.96%)\n"
         );
     }
@@ -62,9 +58,9 @@ fn train_beats_the_rules_on_held_out_data_and_does_not_overwrite_its_policy() {
     let eval = "eval --log log.csv --policy made/p.policy";
     assert_eq!(json(&folder, eval), json(&folder, &format!("{eval} --capacity 12")));
     assert_ne!(json(&folder, eval), json(&folder, &format!("{eval} --capacity 128")));
-    let notes = [eval, "eval --world small-01 --policy made/p.policy"].map(|eval| succeeds(kg(&folder, eval)).1);
+    let notes = [eval, "eval --world small-01 --policy made/p.policy"].map(|eval| succeeds(folder.kg(eval)).1);
     assert_eq!(notes.map(|note| note.contains("knows none")), [false, true]);
-    refuses(kg(&folder, train), "--force");
+    refuses(folder.kg(train), "--force");
     assert_eq!(json(&folder, &format!("{train} --force")), result);
 }
 
@@ -90,16 +86,16 @@ fn a_test_source_that_overlaps_the_training_source_is_labelled() {
 #[test]
 fn ctrl_c_saves_a_checkpoint_and_resuming_gives_the_same_file() {
     let (folder, train) = (folder(), "train --world large-02 --method stare-local-stm --steps 8000 --out");
-    let mut child = kg(&folder, &format!("{train} stopped")).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = folder.kg(&format!("{train} stopped")).stderr(Stdio::piped()).spawn().unwrap();
     let mut messages = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(messages.next().unwrap().unwrap().contains("Budget: 8000 updates"));
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(folder.list(""), ["log.csv", "stopped.checkpoint"].map(|name| folder.path(name)));
 
-    refuses(kg(&folder, &format!("{train} stopped")), "--resume");
-    assert!(succeeds(kg(&folder, &format!("{train} stopped --resume"))).1.contains("Resuming"));
-    succeeds(kg(&folder, &format!("{train} unbroken")));
+    refuses(folder.kg(&format!("{train} stopped")), "--resume");
+    assert!(succeeds(folder.kg(&format!("{train} stopped --resume"))).1.contains("Resuming"));
+    succeeds(folder.kg(&format!("{train} unbroken")));
     assert!(folder.bytes("stopped") == folder.bytes("unbroken") && !folder.path("stopped.checkpoint").exists());
 }
 
@@ -109,23 +105,23 @@ fn shards_gather_into_the_table_of_one_sweep_and_missing_runs_are_named() {
         folder(),
         "sweep --log log.csv --transfer always --method gradient --capacity 4,12 --set steps=20,width=8,16 --seeds 0,5 --out",
     );
-    succeeds(kg(&folder, &format!("{sweep} whole")));
+    succeeds(folder.kg(&format!("{sweep} whole")));
     for shard in [1, 3] {
-        succeeds(kg(&folder, &format!("{sweep} parts --shard {shard}/3")));
+        succeeds(folder.kg(&format!("{sweep} parts --shard {shard}/3")));
     }
     assert!(!folder.path("parts/results.csv").exists());
-    let messages = succeeds(kg(&folder, &format!("{sweep} parts"))).1;
+    let messages = succeeds(folder.kg(&format!("{sweep} parts"))).1;
     assert!(messages.contains("Reusing 8 saved runs") && messages.matches("missing: ").count() == 4, "{messages}");
     assert_eq!(folder.text("parts/results.csv"), folder.text("whole/results.csv"));
     assert_eq!(folder.text("whole/results.csv").lines().count(), 1 + 2 + 4);
 
     folder.write("log.csv", folder.text("log.csv").replacen("noor", "liam", 1));
-    assert!(!succeeds(kg(&folder, &format!("{sweep} parts"))).1.contains("Reusing"));
+    assert!(!succeeds(folder.kg(&format!("{sweep} parts"))).1.contains("Reusing"));
 }
 
 #[test]
 fn filter_prints_each_step_of_a_stream_as_soon_as_the_next_begins() {
-    let mut command = kg(&folder(), "filter --log - --transfer novel");
+    let mut command = folder().kg("filter --log - --transfer novel");
     let mut child =
         command.current_dir(".").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let (mut input, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
@@ -151,7 +147,7 @@ fn explain_agrees_with_eval_and_with_filter() {
         );
     }
     assert_eq!(
-        succeeds(kg(&folder, "filter --log log.csv --transfer novel --capacity 9")).0,
+        succeeds(folder.kg("filter --log log.csv --transfer novel --capacity 9")).0,
         folder.text("page/decisions.csv")
     );
 }
@@ -160,7 +156,7 @@ fn explain_agrees_with_eval_and_with_filter() {
 fn markup_in_a_name_stays_text_in_the_page_and_the_charts() {
     let folder = folder();
     folder.write("markup.tsv", "</script><i>\t<script>{{data}}\t<!--\t1\n</script><i>\t<script>{{data}}\t&東京\t2\n");
-    succeeds(kg(&folder, "explain --log markup.tsv --transfer always --out page"));
+    succeeds(folder.kg("explain --log markup.tsv --transfer always --out page"));
     let (page, chart) = (folder.text("page/episode.html"), folder.text("page/kept.svg"));
     assert_eq!(
         (page.matches("<script").count(), page.matches("</script").count(), page.matches("<!--").count()),
@@ -193,6 +189,6 @@ fn bad_input_is_refused_with_the_mend() {
         ("explain --world generated:0..2 --transfer novel --out e", "one world"),
         ("world --grid 1001", "3 to 101"),
     ] {
-        refuses(kg(&folder, words), message);
+        refuses(folder.kg(words), message);
     }
 }

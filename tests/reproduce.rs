@@ -80,6 +80,20 @@ fn a_damaged_run_is_named_and_redone_and_other_settings_runs_are_left_alone() {
 }
 
 #[test]
+fn a_smaller_run_in_a_used_folder_shows_nothing_stale_and_deletes_no_run_or_policy() {
+    let folder = Folder::new();
+    succeeds(reproduce(&folder, "--rows gcn-local-stm,gradient --seeds 0,5 --steps 200"));
+    let old = folder.bytes("results/gcn-local-stm/seed-5.policy");
+    assert!(folder.path("results/loss.svg").exists());
+
+    succeeds(reproduce(&folder, "--rows gradient --seeds 0 --steps 200"));
+    assert!(!folder.path("results/loss.svg").exists() && !folder.path("results/gcn-local-stm").exists());
+    assert_eq!(folder.list("results/gradient"), [folder.path("results/gradient/seed-0.policy")]);
+    assert_eq!(folder.list("results/runs").len(), 4);
+    assert!(std::fs::read(&folder.list("results/earlier/gcn-local-stm")[1]).unwrap() == old);
+}
+
+#[test]
 fn the_default_table_has_every_row_with_its_scores_settings_and_policy() {
     let folder = Folder::new();
     succeeds(reproduce(&folder, "--steps 5 --seeds 5"));

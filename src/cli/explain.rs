@@ -38,6 +38,8 @@ pub(super) struct Explain {
 impl Explain {
     pub fn run(self, json: bool) -> Result<()> {
         let (transfer, config) = self.transfer.load(&self.memory)?;
+        self.source
+            .check_outputs(self.transfer.policy.as_deref(), Explanation::FILES.map(|name| self.out.join(name)))?;
         let source = self.source.load(&self.logs)?;
         source.note_if_foreign(&transfer);
         let explanation = match source {

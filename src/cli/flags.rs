@@ -118,7 +118,7 @@ pub(super) struct TransferFlags {
     transfer: Option<Rule>,
     /// A trained policy. The memory flags then default to the settings that it was trained with
     #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    pub policy: Option<PathBuf>,
 }
 
 impl TransferFlags {

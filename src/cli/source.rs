@@ -15,7 +15,7 @@ use crate::error::ensure;
 use crate::experiment::{FRESH, Protocol, Task};
 use crate::formats::{Columns, DateOrder, LogOptions, StepSize, read_log};
 use crate::policy::Transfer;
-use crate::{Error, Result};
+use crate::{Error, Result, disk};
 
 pub(super) const ADD_QUESTIONS: &str = "add rows of kind question, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
 const MAX_WORLDS: usize = 10_000;
@@ -117,7 +117,12 @@ impl SourceFlags {
         self.log.as_deref().unwrap_or_else(|| Path::new(self.world.as_deref().unwrap_or_default()))
     }
 
-    /// The same; of a file, its name alone.
+    /// Refuses `outputs` if one of them is the source, or `other` input of the command.
+    pub fn check_outputs(&self, other: Option<&Path>, outputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        disk::check_outputs(&[self.path()].into_iter().chain(other).collect::<Vec<_>>(), outputs)
+    }
+
+    /// The source as the user wrote it; of a file, its name alone.
     pub fn name(&self) -> String {
         self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

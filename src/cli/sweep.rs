@@ -1,7 +1,7 @@
 //! `kg-memory sweep`.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
@@ -16,9 +16,12 @@ use crate::formats::csv_text;
 use crate::learn::Settings;
 use crate::memory::Rule;
 use crate::policy::Method;
-use crate::report::{save_policies, score_cells, score_columns, settings_json};
-use crate::{Result, store};
+use crate::report::{
+    in_turn, policy_path, save_policies, score_cells, score_columns, set_aside_stale_policies, settings_json,
+};
+use crate::{Result, disk};
 
+const TABLE: &str = "results.csv";
 const MAX_COMBINATIONS: usize = 100_000;
 
 /// Score every combination of rules, methods and settings
@@ -101,6 +104,12 @@ fn title(cell: &Cell, keys: &[String]) -> String {
 impl Sweep {
     pub fn run(self, json: bool) -> Result<()> {
         let (keys, cells) = self.cells()?;
+        let protocol = self.protocol.protocol()?;
+        let policies = cells.iter().flat_map(|cell| {
+            let folder = self.out.join(choices(cell, &keys).join(","));
+            protocol.seeds().iter().map(move |&seed| policy_path(&folder, cell.row, seed))
+        });
+        self.source.check_outputs(self.test.as_deref().map(Path::new), policies.chain([self.out.join(TABLE)]))?;
         match self.source.split(&self.logs, self.test.as_deref())? {
             AnySplit::Worlds(split) => self.sweep(&split, &keys, cells, json),
             AnySplit::Logs(split) => self.sweep(&split, &keys, cells, json),
@@ -161,12 +170,18 @@ impl Sweep {
             ));
             return if json { say(json!({ "runs": done })) } else { Ok(()) };
         }
-        let mut rows = Vec::new();
-        for (cell, runs) in experiment.cells().iter().zip(&runs) {
-            save_policies(&self.out.join(choices(cell, keys).join(",")), cell, runs)?;
-            rows.push((cell, RowSummary::new(cell, runs)));
-        }
-        self.report(split, keys, &rows, json)
+        let rows: Vec<_> =
+            experiment.cells().iter().zip(&runs).map(|(cell, runs)| (cell, RowSummary::new(cell, runs))).collect();
+        in_turn(&self.out, || {
+            let mut current = HashSet::new();
+            for (cell, runs) in experiment.cells().iter().zip(&runs) {
+                let folder = self.out.join(choices(cell, keys).join(","));
+                save_policies(&folder, cell, runs)?;
+                current.extend(runs.iter().map(|run| policy_path(&folder, cell.row, run.seed)));
+            }
+            set_aside_stale_policies(&self.out, &current)?;
+            self.report(split, keys, &rows, json)
+        })
     }
 
     fn report<E: Environment>(
@@ -185,8 +200,8 @@ impl Sweep {
             let scores = [Some(&row.fresh), test(row).as_ref(), Some(&row.train)].map(score_cells).concat();
             [vec![row.name.clone()], values(cell, &columns), scores, vec![row.fresh.questions.to_string()]].concat()
         });
-        let table = self.out.join("results.csv");
-        store::write_atomically(&table, csv_text([header].into_iter().chain(lines)).as_bytes())?;
+        let table = self.out.join(TABLE);
+        disk::write(&table, csv_text([header].into_iter().chain(lines)).as_bytes())?;
         note(format_args!("Wrote {}.", table.display()));
 
         if json {

@@ -33,6 +33,7 @@ pub fn exit_code(result: Result<()>) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::from(141),
+        Err(Error::Interrupted) => ExitCode::from(130),
         Err(error) => {
             note(format_args!("error: {error}"));
             ExitCode::FAILURE

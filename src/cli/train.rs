@@ -18,7 +18,7 @@ use crate::learn::{Settings, Trainer};
 use crate::memory::Rule;
 use crate::policy::{Method, Policy, Transfer};
 use crate::report::settings_json;
-use crate::{Error, Result, store};
+use crate::{Error, Result, disk};
 
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(2);
 /// A large checkpoint comes less often, so that writing takes at most one part in this many.
@@ -75,12 +75,8 @@ impl Train {
             !self.out.is_dir() && !out.to_string().ends_with('/'),
             "{out} is a folder; --out names the policy file"
         );
-        let real = |path: &Path| path.canonicalize().ok();
-        let mut inputs = [self.source.path()].into_iter().chain(self.test.as_deref().map(Path::new));
-        ensure!(
-            !self.out.exists() || !inputs.any(|input| real(input) == real(&self.out)),
-            "{out} is an input of this run; choose another --out"
-        );
+        self.source.check_outputs(self.test.as_deref().map(Path::new), [self.out.clone(), checkpoint.clone()])?;
+        let _claim = disk::Claim::new(&self.out)?;
         ensure!(self.force || !self.out.exists(), "{out} exists; pass --force to replace it, or choose another --out");
         ensure!(
             self.force || self.resume || !checkpoint.exists(),
@@ -102,7 +98,6 @@ impl Train {
     fn train<E: Environment>(&self, split: &Split<E>, settings: &Settings, json: bool) -> Result<()> {
         let (task, checkpoint) = (split.task(Protocol::new(vec![self.seed], 5)?)?, self.checkpoint());
         let mut trainer = task.trainer(self.method, settings, self.seed)?;
-        store::prepare_folder(self.out.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
         if self.resume && checkpoint.exists() {
             trainer.resume(&checkpoint)?;
             note(format_args!("Resuming at update {}.", trainer.updates()));
@@ -179,7 +174,7 @@ fn work<E: Environment>(trainer: &mut Trainer<'_, E>, checkpoint: &Path) -> Resu
         if interrupted {
             drop(progress);
             note(format_args!("Stopped at update {}. Run the same command with --resume to go on.", trainer.updates()));
-            std::process::exit(130);
+            return Err(Error::Interrupted);
         }
     }
     Ok(())

@@ -12,7 +12,7 @@ use crate::env::{Environment, fingerprint};
 use crate::error::ensure;
 use crate::learn::Trainer;
 use crate::store::{self, Kind};
-use crate::{Error, Result};
+use crate::{Error, Result, disk};
 
 /// Identifies the source code and the compiler. Runs saved by another build are never reused.
 pub(crate) const BUILD: &str = env!("KG_MEMORY_BUILD");
@@ -89,7 +89,7 @@ impl<'e, E: Environment> Experiment<'e, E> {
             }
         }
         let folder = folder.join("runs");
-        store::prepare_folder(&folder)?;
+        disk::prepare_folder(&folder)?;
         let sources = [task.train, task.test].map(fingerprint);
         Ok(Self { task, cells, folder, sources })
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{behaviour, html};
+use crate::Result;
 use crate::env::log::Log;
 use crate::env::room::{Walk, World};
 use crate::env::{Environment, Survey};
@@ -15,7 +16,6 @@ use crate::fact::{Fact, Name};
 use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells};
 use crate::memory::{Change, MemoryConfig, turtle};
 use crate::policy::Transfer;
-use crate::{Result, store};
 
 /// The most facts and questions, together, that a page will hold.
 const MAX_EXPLAINED: u64 = 1_000_000;
@@ -41,6 +41,10 @@ pub struct Explanation {
 }
 
 impl Explanation {
+    /// The names of the files that [`Self::write`] makes.
+    pub const FILES: [&str; 6] =
+        ["episode.html", "decisions.csv", "memory.ttl", "kept.svg", "causes.svg", "keep-rate.svg"];
+
     /// Plays and records the episode of a world with this seed.
     pub fn of_world(world: &World, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
         let (plan, mut moments) = (world.plan(), Vec::new());
@@ -82,7 +86,6 @@ impl Explanation {
     /// Writes `episode.html`, `decisions.csv`, `memory.ttl` and the charts. `source` names the
     /// world or the log in the page's title.
     pub fn write(&self, source: &str, folder: &Path) -> Result<()> {
-        store::prepare_folder(folder)?;
         let (recording, config) = (&self.recording, self.recording.memory.config());
         let behaviour =
             if self.map.is_some() { Behaviour::in_rooms(recording) } else { Behaviour::by_relation(recording) };
@@ -122,7 +125,7 @@ impl Explanation {
         ));
         files.push(("memory.ttl".into(), turtle(&recording.memory, &recording.names)));
         files.push(("episode.html".into(), page));
-        super::write_files(folder, &files)
+        super::in_turn(folder, || super::write_files(folder, &files))
     }
 
     /// The page's data. Each entry is listed once with its life span, so the size grows with the

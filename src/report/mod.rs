@@ -4,27 +4,31 @@ mod behaviour;
 mod charts;
 mod episode;
 mod html;
+mod policies;
 mod results;
 mod table;
 
 use std::path::Path;
 
 pub use episode::Explanation;
+pub use policies::save_policies;
+pub(crate) use policies::{policy_path, set_aside_stale_policies};
+pub use results::Results;
 pub(crate) use results::settings_json;
-pub use results::{Results, save_policies};
 pub use table::{TABLE_NOTES, table_header, table_row};
 pub(crate) use table::{score_cells, score_columns};
 
-use crate::{Result, store};
+use crate::{Result, disk};
 
-/// Writes files into a folder, each atomically. Two commands that write there take turns, so the
-/// files always belong together.
-fn write_files(folder: &Path, files: &[(String, String)]) -> Result<()> {
-    store::prepare_folder(folder)?;
-    let turn = std::fs::File::open(folder).and_then(|handle| handle.lock().map(|()| handle));
-    let written =
-        files.iter().try_for_each(|(name, text)| store::write_atomically(&folder.join(name), text.as_bytes()));
+/// Does `work` in a folder, which is made if need be. Two commands that write there take turns, so
+/// its files always belong together.
+pub(crate) fn in_turn(folder: &Path, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    disk::prepare_folder(folder)?;
     // Not every system can lock a folder, and each file is whole even without the lock.
-    drop(turn);
-    written
+    let _turn = std::fs::File::open(folder).and_then(|handle| handle.lock().map(|()| handle));
+    work()
+}
+
+fn write_files(folder: &Path, files: &[(String, String)]) -> Result<()> {
+    files.iter().try_for_each(|(name, text)| disk::write(&folder.join(name), text.as_bytes()))
 }

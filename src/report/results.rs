@@ -1,28 +1,22 @@
 //! The files that a finished experiment on RoomKG leaves in its folder.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
 use super::charts::{self, Panel};
 use super::html::{self, Chart};
-use super::{behaviour, table};
+use super::{behaviour, policy_path, save_policies, set_aside_stale_policies, table};
 use crate::env::room::World;
 use crate::experiment::{BUILD, Cell, Outcome, Row, RowSummary, Task};
 use crate::explain::{Behaviour, Recording};
 use crate::learn::{CurvePoint, Settings};
 use crate::policy::{Method, Transfer};
-use crate::{Result, store};
+use crate::{Error, Result};
 
-/// Writes the policy of each learned run as `folder/ROW/seed-S.policy`.
-pub fn save_policies(folder: &Path, cell: &Cell, runs: &[Outcome]) -> Result<()> {
-    let folder = folder.join(cell.row.to_string());
-    for (seed, learned) in runs.iter().filter_map(|run| Some((run.seed, run.learned.as_ref()?))) {
-        store::prepare_folder(&folder)?;
-        learned.policy.save(folder.join(format!("seed-{seed}.policy")))?;
-    }
-    Ok(())
-}
+/// The charts that only some rows have.
+const CHARTS: [&str; 6] = ["learning.svg", "loss.svg", "epsilon.svg", "kept.svg", "causes.svg", "keep-rate.svg"];
 
 /// Settings as a JSON object, with numbers and booleans as such.
 pub(crate) fn settings_json(settings: &[(String, String)]) -> Map<String, Value> {
@@ -34,6 +28,7 @@ pub(crate) fn settings_json(settings: &[(String, String)]) -> Map<String, Value>
 pub struct Results {
     seeds: Vec<u64>,
     settings: Settings,
+    runs: Vec<(Cell, Vec<Outcome>)>,
     rows: Vec<RowSummary>,
     episodes: Vec<(String, Recording)>,
 }
@@ -53,12 +48,14 @@ impl Results {
         Self {
             seeds: task.protocol.seeds().to_vec(),
             settings: settings.clone(),
+            runs: cells.iter().cloned().zip(runs.iter().cloned()).collect(),
             rows: cells.iter().zip(runs).map(|(cell, runs)| RowSummary::new(cell, runs)).collect(),
             episodes: cells.iter().zip(runs).filter_map(explain).collect(),
         }
     }
 
-    /// Writes `results.json`, `table.md`, `table.csv`, `report.html` and the charts.
+    /// Writes `results.json`, `table.md`, `table.csv`, `report.html`, the charts and the policies.
+    /// Charts of an earlier command are removed, and its other policies move to `folder/earlier`.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let headline =
             self.episodes.iter().find(|(name, _)| *name == Method::GCN_LOCAL_STM.to_string()).or(self.episodes.last());
@@ -104,10 +101,29 @@ impl Results {
             ("table.csv", table::csv(&self.rows)),
             ("report.html", page),
         ];
-        super::write_files(
-            folder,
-            &[files.map(|(name, text)| (name.to_owned(), text)).to_vec(), scores, curves, episode_charts].concat(),
-        )
+        let files =
+            [files.map(|(name, text)| (name.to_owned(), text)).to_vec(), scores, curves, episode_charts].concat();
+        super::in_turn(folder, || {
+            super::write_files(folder, &files)?;
+            self.clear_stale(folder, &files)
+        })
+    }
+
+    /// Leaves nothing in the folder that could pass for a part of these results and is not.
+    fn clear_stale(&self, folder: &Path, files: &[(String, String)]) -> Result<()> {
+        for chart in CHARTS.into_iter().filter(|chart| files.iter().all(|(name, _)| name != chart)) {
+            let path = folder.join(chart);
+            if path.is_file() {
+                std::fs::remove_file(&path).map_err(Error::io(&path))?;
+            }
+        }
+        let mut current = HashSet::new();
+        for (cell, runs) in &self.runs {
+            // Another command in the same folder may have written its own since these were saved.
+            save_policies(folder, cell, runs)?;
+            current.extend(runs.iter().map(|run| policy_path(folder, cell.row, run.seed)));
+        }
+        set_aside_stale_policies(folder, &current)
     }
 
     /// A sentence on how the settings differ from the defaults.

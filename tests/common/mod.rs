@@ -65,6 +65,12 @@ impl Folder {
         command.args(words.split_whitespace()).current_dir(self.0.path());
         command
     }
+
+    /// The `kg-memory` command with these words, to run in this folder.
+    #[cfg(feature = "cli")]
+    pub fn kg(&self, words: &str) -> Command {
+        self.command(env!("CARGO_BIN_EXE_kg-memory"), words)
+    }
 }
 
 /// The standard output and standard error of a command that succeeds.
