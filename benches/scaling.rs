@@ -20,7 +20,7 @@ const FACTS_PER_STEP: usize = 100;
 /// Names with a long tail, so that some (head, relation) groups are huge and most are tiny.
 fn facts(count: usize) -> Vec<[String; 3]> {
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
-    let mut draw = |(prefix, most): (&str, f64)| format!("{prefix}{}", most.powf(rng.random()) as u32);
+    let mut draw = |(prefix, most): (&str, f64)| format!("{prefix}{}", libm::pow(most, rng.random()) as u32);
     (0..count).map(|_| [("e", 2e4), ("r", 50.0), ("e", 2e4)].map(&mut draw)).collect()
 }
 
@@ -29,11 +29,14 @@ fn row(name: &str, [small, large]: [f64; 2]) {
 }
 
 fn play<E: Environment>(env: &E, transfer: &Transfer, capacity: usize) -> f64 {
-    let (mut agent, mut episode, mut seeds) =
-        (player(transfer, MemoryConfig { capacity, ..MemoryConfig::default() }), Episode::default(), 0..);
+    let (mut agent, mut episode, mut seeds) = (
+        player(transfer, MemoryConfig { capacity, ..MemoryConfig::default() }),
+        Episode::new(std::slice::from_ref(env)),
+        0..,
+    );
     best(|| {
-        episode.reset(env, &mut agent, seeds.next().unwrap(), Purpose::Score);
-        black_box(episode.finish(env, &mut agent));
+        episode.begin(&mut agent, 0, seeds.next().unwrap(), Purpose::Score);
+        black_box(episode.finish(&mut agent));
     })
 }
 

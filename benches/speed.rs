@@ -45,13 +45,15 @@ fn steps([world]: &[World; 1]) {
     for (rule, capacity) in
         [8, 32, 128, 512].map(|c| (Rule::Always, c)).into_iter().chain([(Rule::Novel, 128), (Rule::Locations, 128)])
     {
-        let (mut agent, mut episode) =
-            (Symbolic::new(MemoryConfig { capacity, ..MemoryConfig::default() }, rule), Episode::default());
+        let (mut agent, mut episode) = (
+            Symbolic::new(MemoryConfig { capacity, ..MemoryConfig::default() }, rule),
+            Episode::new(std::slice::from_ref(world)),
+        );
         // Every episode has a new seed, so the branch predictor cannot learn it.
         let mut seeds = 0..;
         let whole = best(|| {
-            episode.reset(world, &mut agent, seeds.next().unwrap(), Purpose::Score);
-            black_box(episode.finish(world, &mut agent));
+            episode.begin(&mut agent, 0, seeds.next().unwrap(), Purpose::Score);
+            black_box(episode.finish(&mut agent));
         });
         rate_row(&format!("agent step, {rule}, capacity {capacity}"), whole / STEPS as f64);
     }
@@ -59,11 +61,12 @@ fn steps([world]: &[World; 1]) {
 
 fn decisions(worlds: &[World; 1]) {
     println!("\n| Decision on one fact | Time | Millions a second |\n|---|---|---|");
-    let (world, mut agent, mut episode) =
-        (&worlds[0], Symbolic::new(MemoryConfig::default(), Rule::Random), Episode::default());
-    episode.reset(world, &mut agent, 0, Purpose::Score);
+    let world = &worlds[0];
+    let (mut agent, mut episode) =
+        (Symbolic::new(MemoryConfig::default(), Rule::Random), Episode::new(std::slice::from_ref(world)));
+    episode.begin(&mut agent, 0, 0, Purpose::Score);
     let moment = |_| {
-        episode.step(world, &mut agent);
+        episode.play(&mut agent);
         (agent.memory.clone(), episode.upcoming().facts.clone())
     };
     let moments: Vec<_> = (0..STEPS).map(moment).collect();
@@ -83,10 +86,11 @@ fn decisions(worlds: &[World; 1]) {
 
 /// The mean short-term facts, nodes, edges and tokens of a state, with every decision left to chance.
 fn mean_sizes(world: &World, full: bool) -> [f64; 4] {
-    let (mut agent, mut episode) = (Symbolic::new(MemoryConfig::default(), Rule::Random), Episode::default());
+    let (mut agent, mut episode) =
+        (Symbolic::new(MemoryConfig::default(), Rule::Random), Episode::new(std::slice::from_ref(world)));
     let mut sums = [0; 4];
     for seed in 0..20 {
-        episode.reset(world, &mut agent, seed, Purpose::Score);
+        episode.begin(&mut agent, 0, seed, Purpose::Score);
         let mut seen = 0;
         while !episode.is_over() {
             let short = &episode.upcoming().facts;
@@ -95,7 +99,7 @@ fn mean_sizes(world: &World, full: bool) -> [f64; 4] {
             seen += short.len();
             let sizes = [short.len(), ends.iter().collect::<HashSet<_>>().len(), ends.len() / 2, seen.min(128)];
             sums = std::array::from_fn(|i| sums[i] + sizes[i]);
-            episode.step(world, &mut agent);
+            episode.play(&mut agent);
         }
     }
     sums.map(|sum| sum as f64 / (20 * STEPS) as f64)
@@ -110,7 +114,7 @@ fn multiply_adds(world: &World, method: Method) -> f64 {
             let layer = match encoder {
                 Encoder::Gcn => nodes,
                 Encoder::Rgcn => nodes + edges + 5.0 * 20.0 / 32.0,
-                Encoder::Stare => 2.0 * (nodes + 1.0) + 3.0 * edges,
+                _ => 2.0 * (nodes + 1.0) + 3.0 * edges,
             };
             2.0 * layer * tile + if mode.to_string().starts_with("global") { 1.0 } else { items } * (4.0 * tile + 48.0)
         }
@@ -126,11 +130,11 @@ fn updates(worlds: &[World; 1]) {
     println!("\n| Update, with sampling | Multiply-adds |{titles}\n|---|---|{}", "---|---|".repeat(levels.len()));
     for row in Row::table() {
         let Row::Learned(method) = row else { continue };
-        if method.is_gradient() {
+        if row.is_ours() {
             continue;
         }
         let mut full = settings(u64::from(u16::MAX));
-        (full.warm_start, full.replay) = (Some(20_000), Some(20_000));
+        ["warm-start", "replay"].iter().for_each(|key| full.set(key, "20000").unwrap());
         let mut trainer = Trainer::new(worlds, method, &full, 0).unwrap();
         while trainer.updates() == 0 {
             trainer.step().unwrap();

@@ -40,6 +40,14 @@ impl Error {
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
     }
+
+    /// For `map_err`: blames a file for what is wrong with its contents.
+    pub(crate) fn in_file(path: &Path) -> impl FnOnce(Self) -> Self {
+        move |error| match error {
+            Self::Invalid(reason) => Self::Unreadable { path: path.to_owned(), reason },
+            other => other,
+        }
+    }
 }
 
 impl fmt::Display for Error {

@@ -7,11 +7,12 @@ macro_rules! keywords {
         $vis:vis enum $name:ident as $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }
     ) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
         $vis enum $name {
             $($(#[$doc])* #[serde(rename = $word)] $variant,)+
         }
 
+        #[allow(dead_code, reason = "a private enum may need only some of this")]
         impl $name {
             /// Every choice, in order.
             pub const ALL: &[Self] = &[$(Self::$variant),+];

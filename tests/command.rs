@@ -185,6 +185,8 @@ fn bad_input_is_refused_with_the_mend() {
         ("eval --log log.csv --transfer novel --columns head=tail,tail=tail", "two roles"),
         ("train --log log.csv --out log.csv/p", "cannot write"),
         ("train --log log.csv --set widht=3 --out p", "did you mean \"width\""),
+        ("train --log log.csv --method gradient --set depth=16 --out p", "depth=16 is for gcn-*"),
+        ("sweep --log log.csv --method gradient --set without=nothing,eviction --out s", "for gradient-joint"),
         ("sweep --log log.csv --shard 4/3 --out s", "not a shard"),
         ("explain --world generated:0..2 --transfer novel --out e", "one world"),
         ("world --grid 1001", "3 to 101"),

@@ -14,7 +14,7 @@ use proptest::prelude::*;
 
 fn policies() -> &'static [Policy] {
     static POLICIES: OnceLock<Vec<Policy>> = OnceLock::new();
-    let with_memory = || Method::all().filter(|method| !method.is_sequence());
+    let with_memory = || Method::all().filter(|method| method.has_memory());
     POLICIES.get_or_init(|| {
         with_memory().map(|method| train(&large(), method, &settings("steps=40"), 0).unwrap()).collect()
     })
@@ -150,4 +150,26 @@ proptest! {
             prop_assert!(unbroken.len() <= capacity && unbroken.entries().eq(reloaded.entries()));
         }
     }
+}
+
+#[test]
+fn a_memory_can_be_shared_between_threads_whatever_its_curator_holds() {
+    let seen = std::cell::Cell::new(0);
+    let every_other = move |_: Fact, _: &View| seen.replace(seen.get() + 1) % 2 == 0;
+    let mut memory = Memory::with_curator(MemoryConfig::newest_wins(5), every_other).unwrap();
+    memory.observe([("a", "is", "kept"), ("b", "is", "dropped")]);
+    assert_eq!(std::thread::scope(|scope| scope.spawn(|| memory.len()).join().unwrap()), 1);
+}
+
+#[test]
+fn a_burst_of_facts_leaves_no_trace_in_the_file() {
+    let folder = Folder::new();
+    let size = |burst: usize| {
+        let mut memory = Memory::with(12, Rule::Always).unwrap();
+        memory.observe((0..burst).map(|i| (format!("h{i:05}"), "r".into(), format!("t{i:05}"))));
+        memory.save(folder.path("memory")).unwrap();
+        assert_eq!(memory.ask(Query::Tail(&format!("h{:05}", burst - 1), "r")), Some(&*format!("t{:05}", burst - 1)));
+        folder.bytes("memory").len()
+    };
+    assert!(size(50_000) < size(12) + 50);
 }

@@ -23,7 +23,7 @@ fn an_explained_episode_has_the_score_of_evaluation_and_its_causes_add_up() {
         .map(|method| train(&world, method, &settings("steps=200"), 0).unwrap().into());
     for transfer in Rule::ALL.iter().map(|&rule| Transfer::from(rule)).chain(learned) {
         for (seed, tally) in (0..).zip(Played::new(&world, 0..4, || player(&transfer, config)).tallies) {
-            let recording = Recording::new(&world[0], config, transfer.curator().unwrap(), seed, |_| {});
+            let recording = Recording::new(&world[0], config, transfer.curator().unwrap(), seed);
             assert_eq!(recording.tally, tally);
             assert_eq!(recording.causes().iter().map(|&(_, count)| count as u64).sum::<u64>(), 100 - tally.right);
         }
@@ -52,7 +52,7 @@ fn each_miss_gets_its_cause() {
     ]);
     let log = Log::new(names, steps, Questions::Listed).unwrap();
     let rule = |fact: Fact, view: &View| view.names.text(fact.head) != "dropped";
-    let recording = Recording::new(&log, MemoryConfig::newest_wins(3), rule, 0, |_| {});
+    let recording = Recording::new(&log, MemoryConfig::newest_wins(3), rule, 0);
 
     let causes: Vec<_> = recording.steps[2].questions.iter().map(|asked| asked.cause).collect();
     let wrong =
@@ -64,8 +64,7 @@ fn each_miss_gets_its_cause() {
 
 #[test]
 fn the_locations_rule_keeps_every_location_and_no_link() {
-    let behaviour =
-        Behaviour::in_rooms(&Recording::new(&large()[0], MemoryConfig::default(), Rule::Locations, 0, |_| {}));
+    let behaviour = Behaviour::in_rooms(&Recording::new(&large()[0], MemoryConfig::default(), Rule::Locations, 0));
     let [agent, queried, other, rooms, walls] = std::array::from_fn(|kind| behaviour.kinds[kind].1);
     assert_eq!((agent.kept, (agent + queried + other).dropped), (100, 0));
     assert_eq!(((rooms + walls).kept, (rooms + walls).dropped), (0, 400));

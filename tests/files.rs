@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use common::{Folder, settings};
 use kg_memory::agent::player;
+use kg_memory::env::log::{Log, LogStep, Questions};
 use kg_memory::env::room::{Preset, World};
 use kg_memory::experiment::Protocol;
-use kg_memory::learn::Trainer;
+use kg_memory::fact::Names;
+use kg_memory::learn::{Trainer, train};
 use kg_memory::{Error, Memory, Method, Policy, Query};
 use proptest::prelude::*;
 use xxhash_rust::xxh64::xxh64;
@@ -22,8 +24,13 @@ fn small() -> [World; 1] {
     [World::preset(Preset::Small01)]
 }
 
-fn trainer(world: &[World], method: Method) -> Trainer<'_, World> {
-    Trainer::new(world, method, &settings("steps=150 batch=4 capacity=12 width=4"), 0).unwrap()
+fn trainer(world: &[World], method: Method) -> Trainer<'_> {
+    let changes = match method {
+        Method::Graph(..) => "capacity=12 batch=4",
+        Method::Lstm => "batch=4",
+        _ => "capacity=12",
+    };
+    Trainer::new(world, method, &settings(&format!("steps=150 width=4 {changes}")), 0).unwrap()
 }
 
 fn score(policy: Policy) -> f64 {
@@ -98,7 +105,7 @@ fn memories_of_format_1_go_on_as_they_would_have() {
     }
 }
 
-fn finish(mut trainer: Trainer<'_, World>) -> Policy {
+fn finish(mut trainer: Trainer<'_>) -> Policy {
     while !trainer.is_done() {
         trainer.step().unwrap();
     }
@@ -108,13 +115,51 @@ fn finish(mut trainer: Trainer<'_, World>) -> Policy {
 #[test]
 fn dqn_checkpoints_of_format_1_resume_to_the_weights_of_the_unbroken_run() {
     let world = small();
-    let weights = |policy: Policy| serde_json::json!(policy)["tensors"].take();
+    let weights = |policy: Policy| policy.weights().to_vec();
     for (name, updates) in [("gcn-local-stm", 61), ("stare-local-full", 31), ("lstm", 55)] {
         let mut trainer = trainer(&world, name.parse().unwrap());
         trainer.resume(kept(&format!("{name}.checkpoint"))).unwrap();
         assert_eq!(trainer.updates(), updates);
         assert!(weights(finish(trainer)) == weights(Policy::load(kept(&format!("{name}.policy"))).unwrap()), "{name}");
     }
+}
+
+/// The maths library of format 1 was the system's, so later draws differ, but the run goes on from
+/// the very weights that it had: one update of Adam at the rate 0.005 moves none by 0.02.
+#[test]
+fn gradient_checkpoints_of_format_1_resume_with_their_weights_and_finish() {
+    let world = small();
+    let distance = |a: &Policy, b: &Policy| {
+        let [a, b] = [a, b].map(|policy| policy.weights().iter().flat_map(|tensor| &tensor.values));
+        a.zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+    };
+    for method in [Method::Gradient, Method::GradientJoint] {
+        let mut resumed = trainer(&world, method);
+        resumed.resume(kept(&format!("{method}.checkpoint"))).unwrap();
+        assert_eq!(resumed.updates(), 7);
+        let (first, saved) = (resumed.untrained(), resumed.last());
+        assert!((0.02..0.1).contains(&distance(&first, &saved)), "{method}");
+        resumed.step().unwrap();
+        assert!((0.001..0.02).contains(&distance(&saved, &resumed.last())), "{method}");
+        assert!(score(finish(resumed)) > score(first) + 5.0, "{method}");
+    }
+}
+
+#[test]
+fn a_checkpoint_of_format_1_on_a_log_resumes_in_the_middle_of_its_window() {
+    let mut names = Names::default();
+    let step = |i| LogStep {
+        facts: vec![names.fact(&format!("a{}", i % 3), "r", &format!("b{}", i % 2))],
+        ..LogStep::default()
+    };
+    let steps = (0..40).map(step).collect();
+    let log = [Log::new(names, steps, Questions::NextStep).unwrap()];
+    let settings = settings("steps=150 batch=4 capacity=12 width=2");
+    let mut trainer = Trainer::new(&log, Method::GCN_LOCAL_STM, &settings, 0).unwrap();
+    trainer.resume(kept("log.checkpoint")).unwrap();
+    assert_eq!(trainer.updates(), 34);
+    // A short-term network does not see the memory, so no tie between entries can change its weights.
+    assert!(finish(trainer).weights() == train(&log, Method::GCN_LOCAL_STM, &settings, 0).unwrap().weights());
 }
 
 const FILES: [&str; 3] = ["gcn-local-stm.policy", "rule.memory", "gcn-local-stm.checkpoint"];
@@ -137,7 +182,7 @@ fn refusal(which: usize, bytes: &[u8]) -> String {
 fn a_newer_file_or_one_of_another_kind_says_so() {
     let mut bytes = std::fs::read(kept(FILES[0])).unwrap();
     assert_eq!(refusal(1, &bytes), "the file holds a policy, not a memory");
-    bytes[12] = 2;
+    bytes[12] = 3;
     assert!(refusal(0, &bytes).contains("upgrade"));
 }
 

@@ -64,15 +64,15 @@ fn a_warm_trainer_does_not_allocate_for_each_step_or_update() {
 
 #[test]
 fn a_warm_episode_allocates_nothing() {
-    let [world] = large();
+    let worlds = large();
     let policy = |method| train(&large(), method, &settings("steps=10"), 0).unwrap().into();
     for transfer in
         [Rule::Always.into(), Rule::Novel.into(), policy(Method::GCN_LOCAL_STM), policy(Method::GradientJoint)]
     {
-        let (mut agent, mut episode) = (player(&transfer, MemoryConfig::default()), Episode::default());
+        let (mut agent, mut episode) = (player(&transfer, MemoryConfig::default()), Episode::new(&worlds));
         let mut play = || {
-            episode.reset(&world, &mut agent, 0, Purpose::Score);
-            episode.finish(&world, &mut agent);
+            episode.begin(&mut agent, 0, 0, Purpose::Score);
+            episode.finish(&mut agent);
         };
         let counts = [(); 3].map(|()| allocations(&mut play));
         assert!(counts[0] > 0 && counts[2] == 0, "{}: {counts:?}", transfer.name());
@@ -95,4 +95,13 @@ fn the_heap_stays_flat_over_ten_million_new_names() {
         }
         assert!(BYTES.get() <= early + 1024, "{} after {early}", BYTES.get());
     }
+}
+
+#[test]
+fn the_space_that_a_burst_of_facts_took_is_given_back() {
+    let before = BYTES.get();
+    let mut memory = Memory::with(12, Rule::Always).unwrap();
+    memory.observe((0..50_000).map(|i| (format!("h{i}"), "r".into(), format!("t{i}"))));
+    memory.observe([("a", "b", "c")]);
+    assert!(BYTES.get() - before < 20_000, "{}", BYTES.get() - before);
 }

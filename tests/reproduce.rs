@@ -124,6 +124,7 @@ fn bad_flags_are_refused_before_any_training() {
         ("--seeds 1100", "held-out episodes"),
         ("--steps 0", "steps is 0"),
         ("--set learning-rate=nan", "positive number"),
+        ("--rows novel,gradient --set batch=9", "batch=9 is for gcn-*"),
         ("--set capacity", "KEY=VALUE"),
         ("--threads 0", "--threads must be"),
         ("--out file/results", "cannot write in the folder"),
@@ -133,12 +134,16 @@ fn bad_flags_are_refused_before_any_training() {
     assert_eq!(folder.list(""), [folder.path("file")]);
 }
 
-/// The paper reports 38.92 over five seeds, and a mean of five runs has a standard error of about 2.
+/// Over 200 seeds the row scores 36.6 with a standard deviation of 5.0, so a mean of forty has a
+/// standard error of 0.8, and the bounds are three of those. They leave out `novel`'s 32, and hold the
+/// paper's 38.92, a mean of five.
 #[test]
-fn over_forty_seeds_the_papers_best_row_scores_what_the_paper_reports() {
+fn over_forty_seeds_the_papers_best_row_scores_its_known_mean() {
     let (folder, seeds) = (Folder::new(), (0..40).map(|run| (5 * run).to_string()).collect::<Vec<_>>());
     succeeds(reproduce(&folder, &format!("--rows gcn-local-stm --seeds {}", seeds.join(","))));
     let results: Value = serde_json::from_str(&folder.text("results/results.json")).unwrap();
-    let mean = results["rows"][0]["test"]["mean"].as_f64().unwrap();
-    assert!((36.5..=41.5).contains(&mean), "{mean}");
+    let mean = |score: &str| results["rows"][0][score]["mean"].as_f64().unwrap();
+    approx::assert_abs_diff_eq!(mean("test"), 36.6, epsilon = 2.4);
+    // Untrained weights score nearly as much, so it is the last ones that show the training.
+    approx::assert_abs_diff_eq!(mean("last"), 30.6, epsilon = 1.8);
 }

@@ -1,10 +1,10 @@
 //! RoomKG against its published figures.
 
-use kg_memory::agent::Symbolic;
-use kg_memory::env::Environment;
+use kg_memory::agent::{Symbolic, TransferEpisode};
 use kg_memory::env::room::{Preset, Recipe, World};
+use kg_memory::env::{Environment, Flow, Purpose};
 use kg_memory::experiment::Protocol;
-use kg_memory::memory::{MemoryConfig, Rule};
+use kg_memory::{MemoryConfig, Rule};
 
 fn cell(world: &str, config: MemoryConfig, rule: Rule) -> String {
     let world = World::preset(world.parse().unwrap());
@@ -41,6 +41,21 @@ fn all_216_published_cells_match_to_the_last_digit() {
         };
         assert_eq!(cell(row[0], config, Rule::Always), format!("{} ± {}", row[5], row[6]), "{row:?}");
     }
+}
+
+#[test]
+fn keeping_everything_from_outside_gives_the_published_score() {
+    let mut episode = TransferEpisode::new(vec![World::preset(Preset::Large02Q)], MemoryConfig::default());
+    let mut right = 0;
+    for seed in 0..25 {
+        episode.reset(0, seed, Purpose::Score);
+        while !episode.is_over() {
+            let facts = episode.view().facts.len();
+            right += episode.step(vec![true; facts]);
+        }
+        assert_eq!(episode.flow(), Flow::Done);
+    }
+    assert_eq!(right as f64 / 25.0, 29.68);
 }
 
 #[test]

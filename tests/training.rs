@@ -9,7 +9,7 @@ use kg_memory::env::room::{Preset, World};
 use kg_memory::env::{Choices, Environment, Flow, Move, Purpose, Scene};
 use kg_memory::experiment::Protocol;
 use kg_memory::fact::{Fact, Names, Part};
-use kg_memory::learn::{Settings, Trainer, train};
+use kg_memory::learn::{SavedTensor, Settings, Trainer, train};
 use kg_memory::memory::Stream;
 use kg_memory::policy::Transfer;
 use kg_memory::{Error, Memory, Method, Policy, Rule};
@@ -26,7 +26,7 @@ fn score<E: Environment>(envs: &[E], transfer: impl Into<Transfer>, settings: &S
     score.mean / score.questions
 }
 
-fn finished<'e, E: Environment>(envs: &'e [E], method: Method, changes: &str) -> Trainer<'e, E> {
+fn finished<'e, E: Environment>(envs: &'e [E], method: Method, changes: &str) -> Trainer<'e> {
     let mut trainer = Trainer::new(envs, method, &settings(changes), 3).unwrap();
     while !trainer.is_done() {
         trainer.step().unwrap();
@@ -79,21 +79,25 @@ impl Environment for Sorting {
     }
 }
 
+fn self_loops(method: &str) -> &str {
+    if method.starts_with("gcn") { "self-loops=true" } else { "" }
+}
+
 /// With room for one entry, the best policy keeps the good fact and drops the bad one. It is then
 /// wrong only before the good fact first shows, once in twelve steps on average. The graph networks
 /// see the full memory here, since a short-term view does not show what a decision changed.
 #[test]
 fn every_graph_network_and_both_gradient_methods_learn_what_to_keep() {
-    let changes = "capacity=1 evict=oldest validate-every=0 self-loops=true discount=0.5";
+    let changes = "capacity=1 evict=oldest discount=0.5";
     let full = ["gcn-local-full", "rgcn-local-full", "stare-local-full", "gcn-global-full"];
     let budgets = full
-        .map(|name| (name, "steps=3000 learning-rate=0.003"))
+        .map(|name| (name, "steps=3000 learning-rate=0.003 validate-every=0"))
         .into_iter()
         .chain([("gradient", "steps=400"), ("gradient-joint", "steps=400")]);
     for (name, budget) in budgets {
         let task = Sorting::new(if name.starts_with("gcn") { SHARED_TAIL } else { CYCLE }, false);
         assert!(score(&task, Rule::Always, &settings(changes)) < 0.8);
-        let policy = finished(&task, name.parse().unwrap(), &format!("{changes} {budget}")).last();
+        let policy = finished(&task, name.parse().unwrap(), &format!("{changes} {budget} {}", self_loops(name))).last();
         let share = score(&task, policy, &settings(changes));
         assert!(share > 0.88, "{name}: {share}");
     }
@@ -122,13 +126,37 @@ fn learned_eviction_spares_an_old_fact_that_fixed_eviction_loses() {
     assert!(learned == 1.0 && fixed < 0.9, "{learned} and {fixed}");
 }
 
+/// Each step shows two tails for one head, and the next asks for the one that came first.
+#[test]
+fn learned_ranking_beats_every_fixed_ranking_where_the_newest_answer_is_wrong() {
+    let mut names = Names::default();
+    let mut fact = |at: usize, tail: &str| names.fact(&format!("head{at}"), "is", &format!("{tail}{at}"));
+    let step = |at: usize| LogStep {
+        facts: vec![fact(at + 1, "right"), fact(at + 1, "wrong")],
+        questions: vec![fact(at, "right")],
+        ..LogStep::default()
+    };
+    let steps = (0..20).map(step).collect();
+    let log = [Log::new(names, steps, Questions::Listed).unwrap()];
+    let learned = |changes: &str| {
+        let settings = settings(&format!("capacity=50 steps=1000 {changes}"));
+        score(&log, train(&log, Method::GradientJoint, &settings, 0).unwrap(), &settings)
+    };
+    assert_eq!(learned(""), 19.0 / 20.0);
+    for answer in ["mra", "mru", "mfu"] {
+        assert_eq!(score(&log, Rule::Always, &settings(&format!("answer={answer}"))), 0.0);
+        // Nothing tells the two facts apart until they are stored, so transfer alone gets a half at best.
+        assert!(learned(&format!("without=ranking answer={answer}")) <= 0.5);
+    }
+}
+
 /// With no discount the right Q-value is the step's reward, which here shows in short-term memory.
 #[test]
 fn every_short_term_network_learns_the_value_of_a_step() {
     let task = Sorting::new(CYCLE, false);
     for name in ["gcn-local-stm", "rgcn-local-stm", "stare-local-stm", "gcn-global-stm"] {
-        let changes = "capacity=0 steps=3000 learning-rate=0.003 discount=0 validate-every=0 self-loops=true";
-        let policy = finished(&task, name.parse().unwrap(), changes).last();
+        let changes = "capacity=0 steps=3000 learning-rate=0.003 discount=0 validate-every=0";
+        let policy = finished(&task, name.parse().unwrap(), &format!("{changes} {}", self_loops(name))).last();
         let mut memory = Memory::with_config(policy.memory(), policy).unwrap();
         for (head, tail, reward) in [("wheat", "chaff", 1.0), ("chaff", "wheat", 0.0)] {
             let values = memory.observe([(head, "beats", tail)]).decisions[0].values.unwrap();
@@ -187,11 +215,8 @@ fn policies_are_identical_on_1_2_and_8_threads_and_differ_by_seed() {
     }
 }
 
-/// A policy's tensors, without its settings.
-fn weights(policy: &Policy) -> serde_json::Value {
-    let tensors = serde_json::json!(policy)["tensors"].take();
-    assert!(tensors.is_array());
-    tensors
+fn weights(policy: &Policy) -> Vec<SavedTensor> {
+    policy.weights().to_vec()
 }
 
 #[test]
@@ -296,6 +321,11 @@ fn runs_that_cannot_work_are_refused_at_once() {
     };
     assert!(refusal("gcn-local-full", "steps=900000000").contains("the replay would take"));
     assert!(refusal("gradient", "width=7").contains("even"));
+    let unread = refusal("gradient", "depth=16 batch=999 without=eviction");
+    assert!(unread.contains("batch=999 is for gcn-*, rgcn-*, stare-*, lstm, transformer;"), "{unread}");
+    assert!(unread.contains("depth=16 is for gcn-*") && unread.contains("without=eviction is for gradient-joint"));
+    assert!(refusal("rgcn-local-stm", "self-loops=true").contains("self-loops=true is for gcn-*;"));
+    assert!(refusal("lstm", "capacity=9").contains("capacity=9 is for methods with a memory"));
     assert!(refusal("lstm", "replay=3").contains("replay is 3"));
 
     let mut names = Names::default();

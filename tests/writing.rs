@@ -6,6 +6,9 @@ mod common;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 
+use std::io::{BufRead, BufReader, Lines};
+use std::process::{Child, ChildStderr, Command, Stdio};
+
 use common::{Folder, HELPDESK, refuses, succeeds};
 use kg_memory::Memory;
 
@@ -74,4 +77,71 @@ fn a_sweep_sets_the_policies_of_an_earlier_one_aside() {
     assert!(folder.path("s/steps=5,capacity=4/gradient/seed-0.policy").exists());
     assert!(!folder.path("s/steps=5,capacity=8").exists());
     assert!(fs::read(&folder.list("s/earlier/steps=5,capacity=8/gradient")[0]).unwrap() == old);
+}
+
+/// A run of hours, which ends with the value.
+struct Training {
+    child: Child,
+    messages: Lines<BufReader<ChildStderr>>,
+}
+
+const ENDLESS: &str = "train --world small-01 --method gradient --steps 90000000 --threads 1 --out p";
+
+impl Training {
+    fn start(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut training = Self { messages: BufReader::new(child.stderr.take().unwrap()).lines(), child };
+        training.says("Budget");
+        training
+    }
+
+    #[track_caller]
+    fn says(&mut self, words: &str) {
+        assert!(self.messages.any(|line| line.unwrap().contains(words)), "{words}");
+    }
+
+    fn signal(&self, name: &str) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap().success()
+        );
+    }
+}
+
+impl Drop for Training {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+#[test]
+fn a_second_training_on_one_policy_is_refused_until_the_first_is_gone() {
+    let (folder, short) = (Folder::new(), "train --world small-01 --steps 5 --out ./p --force");
+    let first = Training::start(folder.kg(ENDLESS));
+    refuses(folder.kg(short), "another run is making");
+    drop(first);
+    succeeds(folder.kg(short));
+}
+
+#[test]
+fn under_nohup_training_outlives_a_hangup_tells_its_time_left_and_acknowledges_ctrl_c() {
+    let (folder, mut command) = (Folder::new(), Command::new("nohup"));
+    command.arg(env!("CARGO_BIN_EXE_kg-memory")).args(ENDLESS.split(' ')).current_dir(folder.path(""));
+    let mut training = Training::start(command);
+    training.signal("HUP");
+    training.says("% done, ");
+    training.signal("INT");
+    training.says("Stopping after this update");
+    assert_eq!(training.child.wait().unwrap().code(), Some(130));
+    assert_eq!(folder.list(""), [folder.path("p.checkpoint")]);
+}
+
+#[test]
+fn resuming_a_finished_run_scores_it_again_and_any_other_policy_is_left_alone() {
+    let (folder, train) = (Folder::new(), "train --world small-01 --steps 20 --out p --resume");
+    let (scores, policy) = (succeeds(folder.kg(train)).0, folder.bytes("p"));
+    let (again, messages) = succeeds(folder.kg(train));
+    assert!(again == scores && messages.contains("finished already"));
+    refuses(folder.kg(&format!("{train} --seed 1")), "has seed 0, not 1");
+    refuses(folder.kg(&train.replace("small-01", "small-02")), "other data");
+    assert!(folder.bytes("p") == policy);
 }

@@ -3,11 +3,12 @@
 use clap::Args;
 
 use super::flags::{MemoryFlags, ProtocolFlags, TransferFlags};
-use super::source::{ADD_QUESTIONS, LogFlags, Source, SourceFlags};
+use super::source::{LogFlags, Source, SourceFlags};
 use super::terminal::{Progress, describe, say};
 use crate::Result;
 use crate::agent::player;
 use crate::env::Environment;
+use crate::env::log::ADD_QUESTIONS;
 use crate::error::ensure;
 use crate::experiment::{Protocol, Score};
 use crate::memory::MemoryConfig;
@@ -49,7 +50,7 @@ impl Eval {
 fn score<E: Environment>(envs: &[E], protocol: &Protocol, transfer: &Transfer, config: MemoryConfig) -> Result<Score> {
     if let Transfer::Policy(policy) = transfer {
         ensure!(
-            !policy.method().is_sequence() || envs[0].choices().is_some(),
+            policy.method().has_memory() || envs[0].choices().is_some(),
             "a {} policy plays in worlds only",
             policy.method()
         );

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::error::ensure;
 use crate::experiment::Protocol;
 use crate::learn::Settings;
-use crate::memory::{Eviction, MemoryConfig, Ranking, Repeats, Rule};
+use crate::memory::MemoryConfig;
 use crate::policy::{Policy, Transfer};
-use crate::{Error, Result};
+use crate::setting::{Record, Setting, SettingsReader, normal_key};
+use crate::{Error, Result, Rule};
 
 const MAX_THREADS: usize = 1024;
 
@@ -35,7 +36,7 @@ impl Threads {
 
 /// The keys of `--set`, for a command's help.
 pub fn settings_help() -> String {
-    let lines = Settings::KEYS.iter().map(|(key, help)| format!("\n  {key:<20} {help}"));
+    let lines = Settings::help().into_iter().map(|(key, help)| format!("\n  {key:<20} {help}"));
     format!("Settings for --set KEY=VALUE, with their defaults:{}", lines.collect::<String>())
 }
 
@@ -45,7 +46,7 @@ pub(super) fn pairs(sets: &[String]) -> Result<Vec<(String, String)>> {
     let mut pairs: Vec<(String, String)> = Vec::new();
     for (place, part) in sets.iter().flat_map(|set| set.split(',').enumerate()) {
         match (part.split_once('='), pairs.last_mut()) {
-            (Some((key, value)), _) => pairs.push((key.trim().to_lowercase().replace('_', "-"), value.to_owned())),
+            (Some((key, value)), _) => pairs.push((normal_key(key), value.to_owned())),
             (None, Some((_, value))) if place > 0 => *value += &format!(",{part}"),
             _ => return Err(Error::Invalid(format!("--set takes KEY=VALUE, as in capacity=64, not {part:?}"))),
         }
@@ -53,7 +54,7 @@ pub(super) fn pairs(sets: &[String]) -> Result<Vec<(String, String)>> {
     Ok(pairs)
 }
 
-/// The paper's settings, changed by `--steps` and by each `--set`, and checked.
+/// The paper's settings, changed by `--steps` and by each `--set`.
 pub fn settings(steps: Option<u64>, sets: &[String]) -> Result<Settings> {
     let (mut settings, mut given) = (Settings::default(), HashMap::new());
     for (key, value) in steps.map(|steps| ("steps".to_owned(), steps.to_string())).into_iter().chain(pairs(sets)?) {
@@ -61,52 +62,45 @@ pub fn settings(steps: Option<u64>, sets: &[String]) -> Result<Settings> {
         let first = given.entry(key.clone()).or_insert_with(|| value.clone());
         ensure!(*first == value, "{key} is given as both {first} and {value}; give it once");
     }
-    settings.validate().map(|()| settings)
+    Ok(settings)
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Memory")]
-pub(super) struct MemoryFlags {
-    /// Entries in long-term memory [default: 128]
-    #[arg(long, value_name = "N")]
-    capacity: Option<usize>,
-    /// Ranking of answers: mra, mru or mfu [default: mru]
-    #[arg(long, value_name = "RANKING")]
-    answer: Option<Ranking>,
-    /// Ranking of map links: mra, mru or mfu [default: mru]
-    #[arg(long, value_name = "RANKING")]
-    explore: Option<Ranking>,
-    /// Eviction: fifo, lru, lfu or oldest [default: lru]
-    #[arg(long, value_name = "EVICTION")]
-    evict: Option<Eviction>,
-    /// Keeping a stored fact: append or refresh [default: append]
-    #[arg(long, value_name = "HOW")]
-    repeats: Option<Repeats>,
+/// A flag for each setting of the memory, and the values given for them.
+pub(super) struct MemoryFlags(pub Record);
+
+impl Args for MemoryFlags {
+    fn augment_args(command: Command) -> Command {
+        let flag = |Setting { key, value, help }| {
+            let help = format!("{}{} [default: {value}]", help[..1].to_uppercase(), &help[1..]);
+            Arg::new(key).long(key).value_name("VALUE").help(help).help_heading("Memory")
+        };
+        command.args(MemoryConfig::default().declared().read.into_iter().map(flag))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for MemoryFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let keys = MemoryConfig::default().declared().record().into_iter();
+        Ok(Self(keys.filter_map(|(key, _)| matches.get_one(&key).cloned().map(|value| (key, value))).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
 }
 
 impl MemoryFlags {
     /// The flags that were given, as `KEY=VALUE`.
     pub fn as_sets(&self) -> impl Iterator<Item = String> {
-        [
-            self.capacity.map(|value| format!("capacity={value}")),
-            self.answer.map(|value| format!("answer={value}")),
-            self.explore.map(|value| format!("explore={value}")),
-            self.evict.map(|value| format!("evict={value}")),
-            self.repeats.map(|value| format!("repeats={value}")),
-        ]
-        .into_iter()
-        .flatten()
+        self.0.iter().map(|(key, value)| format!("{key}={value}"))
     }
 
     fn over(&self, base: MemoryConfig) -> Result<MemoryConfig> {
-        let config = MemoryConfig {
-            capacity: self.capacity.unwrap_or(base.capacity),
-            answer: self.answer.unwrap_or(base.answer),
-            explore: self.explore.unwrap_or(base.explore),
-            evict: self.evict.unwrap_or(base.evict),
-            repeats: self.repeats.unwrap_or(base.repeats),
-        };
-        config.validate().map(|()| config)
+        base.read(&mut SettingsReader::new(&self.0))
     }
 }
 
@@ -130,6 +124,11 @@ impl TransferFlags {
                 memory.over(MemoryConfig::default())?,
             ));
         };
+        let method = policy.method();
+        ensure!(
+            method.has_memory() || memory.0.is_empty(),
+            "a {method} policy keeps no memory; leave the memory flags out"
+        );
         let config = memory.over(policy.memory())?;
         Ok((policy.into(), config))
     }

@@ -4,6 +4,7 @@ mod eval;
 mod explain;
 mod filter;
 mod flags;
+mod interrupt;
 mod source;
 mod sweep;
 mod terminal;

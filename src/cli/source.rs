@@ -1,26 +1,18 @@
 //! From `--world`, `--log` and `--test` to environments.
 
-use std::collections::HashSet;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rayon::prelude::*;
 
 use super::terminal::note;
+use crate::env::Environment;
 use crate::env::log::Log;
-use crate::env::room::{Preset, World, read_world};
-use crate::env::{Environment, Survey};
+use crate::env::room::{World, named_worlds};
 use crate::error::ensure;
-use crate::experiment::{FRESH, Protocol, Task};
+use crate::experiment::Split;
 use crate::formats::{Columns, DateOrder, LogOptions, StepSize, read_log};
 use crate::policy::Transfer;
-use crate::{Error, Result, disk};
-
-pub(super) const ADD_QUESTIONS: &str = "add rows of kind question, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
-const MAX_WORLDS: usize = 10_000;
-/// On a log the seed only breaks ties, so a few passes are enough.
-const FRESH_PASSES: u64 = 5;
+use crate::{Result, disk};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading logs")]
@@ -78,37 +70,9 @@ impl Source {
     }
 }
 
-/// What to train on and what to test on.
-pub(super) struct Split<E> {
-    train: Vec<E>,
-    /// `None` to test on fresh episodes of the training worlds.
-    test: Option<Vec<E>>,
-    fresh: Range<u64>,
-    /// The held-out data, in words.
-    pub held_out: String,
-}
-
 pub(super) enum AnySplit {
     Worlds(Split<World>),
     Logs(Split<Log>),
-}
-
-impl<E: Environment> Split<E> {
-    /// Refuses a held-out part that could score nothing.
-    pub fn task(&self, protocol: Protocol) -> Result<Task<'_, E>> {
-        let test = self.test.as_ref().unwrap_or(&self.train);
-        let [trained, tested] = [&self.train, test].map(|envs| Survey::of(&envs[..1]).questions);
-        ensure!(
-            trained > 0,
-            "the training data asks no questions, so there is nothing to learn from or to score; {ADD_QUESTIONS}"
-        );
-        ensure!(tested > 0, "there are no questions in {}; give other data with --test", self.held_out);
-        Ok(Task { train: &self.train, test, protocol, fresh: self.fresh.clone() })
-    }
-
-    pub fn has_test_source(&self) -> bool {
-        self.test.is_some()
-    }
 }
 
 impl SourceFlags {
@@ -134,68 +98,21 @@ impl SourceFlags {
         );
         match &self.log {
             Some(path) => logs.read(path).map(|log| Source::Log([log])),
-            None => worlds(self.world.as_deref().unwrap_or_default()).map(Source::Worlds),
+            None => named_worlds(self.world.as_deref().unwrap_or_default()).map(Source::Worlds),
         }
     }
 
     pub fn split(&self, logs: &LogFlags, test: Option<&str>) -> Result<AnySplit> {
+        let name = self.name();
         Ok(match self.load(logs)? {
-            Source::Worlds(train) => AnySplit::Worlds(self.split_worlds(train, test)?),
-            Source::Log([log]) => AnySplit::Logs(self.split_log(log, logs, test)?),
+            Source::Worlds(train) => {
+                let worlds = test.map(named_worlds).transpose()?;
+                AnySplit::Worlds(Split::of_episodes((&name, train), test.zip(worlds)))
+            }
+            Source::Log([log]) => {
+                let later = test.map(|path| logs.read(Path::new(path))).transpose()?;
+                AnySplit::Logs(Split::of_log((&name, log), test.zip(later))?)
+            }
         })
-    }
-
-    fn split_worlds(&self, train: Vec<World>, test: Option<&str>) -> Result<Split<World>> {
-        let mut held_out = format!("fresh episodes of {}", test.map_or(self.name(), String::from));
-        let test = test.map(worlds).transpose()?;
-        let shared = test.as_ref().map_or(0, |test| {
-            let trained: HashSet<u64> = train.iter().map(World::digest).collect();
-            test.iter().filter(|world| trained.contains(&world.digest())).count()
-        });
-        if shared > 0 {
-            held_out += &format!(", but {shared} of its worlds were trained on");
-        }
-        let episodes = (FRESH.end - FRESH.start).div_ceil(test.as_ref().unwrap_or(&train).len() as u64);
-        Ok(Split { train, test, fresh: FRESH.start..FRESH.start + episodes, held_out })
-    }
-
-    fn split_log(&self, log: Log, logs: &LogFlags, test: Option<&str>) -> Result<Split<Log>> {
-        let ((train, tested), mut held_out) = match test {
-            Some(path) => ((log, logs.read(Path::new(path))?), path.to_owned()),
-            None => (log.hold_out()?, format!("the last fifth of {}", self.name())),
-        };
-        let (shared, steps) = (test.map_or(0, |_| tested.steps_shared_with(&train)), tested.steps().len());
-        ensure!(
-            2 * shared <= steps,
-            "{shared} of the test log's {steps} steps are in the training log; leave --test out to hold out its last fifth"
-        );
-        if shared > 0 {
-            held_out += &format!(", but {shared} of its {steps} steps were trained on");
-        }
-        Ok(Split {
-            train: vec![train],
-            test: Some(vec![tested]),
-            fresh: FRESH.start..FRESH.start + FRESH_PASSES,
-            held_out,
-        })
-    }
-}
-
-fn worlds(text: &str) -> Result<Vec<World>> {
-    if let Some(range) = text.strip_prefix("generated:") {
-        let ends = range.split_once("..").and_then(|(first, end)| Some(first.parse::<u32>().ok()?..end.parse().ok()?));
-        let seeds = ends.filter(|seeds| !seeds.is_empty());
-        let seeds = seeds.ok_or_else(|| {
-            Error::Invalid(format!(
-                "{text:?} names no worlds; write generated:A..B with A below B, as in generated:0..100"
-            ))
-        })?;
-        ensure!(seeds.len() <= MAX_WORLDS, "{text} is {} worlds and the limit is {MAX_WORLDS}", seeds.len());
-        return Ok(seeds.into_par_iter().map(World::generated).collect());
-    }
-    match text.parse::<Preset>() {
-        Ok(preset) => Ok(vec![World::preset(preset)]),
-        Err(_) if Path::new(text).exists() => Ok(vec![read_world(text)?]),
-        Err(error) => Err(Error::Invalid(format!("there is no file {text:?}, and it is an {error}"))),
     }
 }

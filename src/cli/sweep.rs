@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::json;
 
-use super::flags::{ProtocolFlags, pairs, settings_help};
-use super::source::{AnySplit, LogFlags, SourceFlags, Split};
+use super::flags::{MemoryFlags, ProtocolFlags, pairs, settings_help};
+use super::source::{AnySplit, LogFlags, SourceFlags};
 use super::terminal::{Progress, describe, note, say};
+use crate::Rule;
 use crate::env::Environment;
 use crate::error::ensure;
-use crate::experiment::{Cell, Event, Experiment, Row, RowSummary, Shard};
+use crate::experiment::{Cell, Event, Experiment, Row, RowSummary, Shard, Split};
 use crate::formats::csv_text;
 use crate::learn::Settings;
-use crate::memory::Rule;
 use crate::policy::Method;
 use crate::report::{
     in_turn, policy_path, save_policies, score_cells, score_columns, set_aside_stale_policies, settings_json,
@@ -26,7 +26,7 @@ const MAX_COMBINATIONS: usize = 100_000;
 
 /// Score every combination of rules, methods and settings
 ///
-/// Each finished run is saved under DIR/runs, so the same command goes on where it stopped.
+/// Each memory flag takes a list. Each finished run is saved under DIR/runs, so the same command goes on where it stopped.
 #[derive(Args)]
 #[command(after_help = format!("{}
 
@@ -61,21 +61,8 @@ pub(super) struct Sweep {
     /// Budgets [default: 20000]
     #[arg(long, value_name = "LIST")]
     steps: Option<String>,
-    /// Capacities [default: 128]
-    #[arg(long, value_name = "LIST")]
-    capacity: Option<String>,
-    /// Rankings of answers, of mra, mru and mfu [default: mru]
-    #[arg(long, value_name = "LIST")]
-    answer: Option<String>,
-    /// Rankings of map links [default: mru]
-    #[arg(long, value_name = "LIST")]
-    explore: Option<String>,
-    /// Evictions, of fifo, lru, lfu and oldest [default: lru]
-    #[arg(long, value_name = "LIST")]
-    evict: Option<String>,
-    /// Treatments of repeats, of append and refresh [default: append]
-    #[arg(long, value_name = "LIST")]
-    repeats: Option<String>,
+    #[command(flatten)]
+    memory: MemoryFlags,
     #[command(flatten)]
     logs: LogFlags,
 }
@@ -118,9 +105,8 @@ impl Sweep {
 
     /// The keys that were given, and every combination of their values with every row.
     fn cells(&self) -> Result<(Vec<String>, Vec<Cell>)> {
-        let flags = [&self.steps, &self.capacity, &self.answer, &self.explore, &self.evict, &self.repeats];
-        let named = ["steps", "capacity", "answer", "explore", "evict", "repeats"].into_iter().zip(flags);
-        let lists = named.filter_map(|(key, list)| Some((key.to_owned(), list.clone()?))).chain(pairs(&self.set)?);
+        let steps = self.steps.clone().map(|list| ("steps".to_owned(), list));
+        let lists = steps.into_iter().chain(self.memory.0.clone()).chain(pairs(&self.set)?);
         let (mut keys, mut grid) = (Vec::new(), vec![Settings::default()]);
         for (key, list) in lists {
             ensure!(!keys.contains(&key), "{key} is given twice; put all its values in one list");
@@ -138,14 +124,16 @@ impl Sweep {
         let rules = if self.transfer.is_empty() { Rule::ALL } else { &self.transfer };
         let rows = rules.iter().copied().map(Row::Rule).chain(self.method.iter().copied().map(Row::Learned));
         let cells = grid.iter().flat_map(|settings| rows.clone().map(|row| Cell { row, settings: settings.clone() }));
-        // A rule is the same under all settings of training.
+        let cells: Vec<_> = cells.collect();
+        Cell::check_settings(&cells)?;
+        // A row is the same under all values of a setting that it does not read.
         let mut seen = HashSet::new();
-        Ok((keys, cells.filter(|cell| seen.insert((cell.row, cell.record()))).collect()))
+        Ok((keys, cells.into_iter().filter(|cell| seen.insert((cell.row, cell.record()))).collect()))
     }
 
     fn sweep<E: Environment>(&self, split: &Split<E>, keys: &[String], cells: Vec<Cell>, json: bool) -> Result<()> {
         let task = split.task(self.protocol.protocol()?)?;
-        let survey = crate::env::Survey::of(task.train);
+        let survey = crate::agent::Survey::of(task.train)?;
         let experiment = Experiment::new(task, cells, &self.out)?;
         note(format_args!(
             "The training data has {} steps with {:.1} facts per step.",
@@ -209,10 +197,10 @@ impl Sweep {
                 let settings = settings_json(&row.settings);
                 json!({"name": row.name, "settings": settings, "held_out": row.fresh, "test": test(row), "on_training_data": row.train})
             });
-            return say(json!({"held_out_data": split.held_out, "rows": rows.collect::<Vec<_>>()}));
+            return say(json!({"held_out_data": split.held_out(), "rows": rows.collect::<Vec<_>>()}));
         }
         let width = rows.iter().map(|(cell, _)| title(cell, keys).len()).max().unwrap_or(0);
-        say(format_args!("Held out: {}", split.held_out))?;
+        say(format_args!("Held out: {}", split.held_out()))?;
         rows.iter()
             .try_for_each(|(cell, row)| say(format_args!("  {:width$}  {}", title(cell, keys), describe(&row.fresh))))
     }

@@ -3,7 +3,8 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use indicatif::{FormattedDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
@@ -11,6 +12,9 @@ use crate::experiment::{Event, Score};
 use crate::{Error, Result};
 
 const TICKS: u64 = 10_000;
+/// Without a terminal, lines of progress come at twice the time of the last, within these bounds.
+const FIRST_LINE: Duration = Duration::from_secs(2);
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// Prints text, and flushes it.
 pub(super) fn emit(text: &str) -> Result<()> {
@@ -51,42 +55,61 @@ pub(super) fn describe(Score { mean, std, questions, .. }: &Score) -> String {
     )
 }
 
-/// A progress bar with the time left. It shows only on a terminal.
+/// Progress with the time left: a bar on a terminal, and elsewhere a line now and then.
 #[derive(Debug)]
-pub struct Progress(ProgressBar);
+pub struct Progress {
+    bar: ProgressBar,
+    started: Instant,
+    /// The share that was done at the start, as when a run is resumed.
+    head_start: Arc<OnceLock<f64>>,
+    next_line: Mutex<Duration>,
+}
+
+fn time_left(spent: Duration, head_start: Option<&f64>, done: f64) -> String {
+    let left = Duration::try_from_secs_f64(spent.as_secs_f64() * (1.0 - done) / (done - head_start.unwrap_or(&0.0)));
+    left.map_or_else(|_| "--:--:--".to_owned(), |left| FormattedDuration(left).to_string())
+}
 
 impl Progress {
-    /// A bar with this label.
+    /// Progress with this label.
     pub fn new(label: &str) -> Self {
-        let left = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
-            let (done, spent) = (f64::from(state.fraction()), state.elapsed().as_secs_f64());
-            let left = Duration::try_from_secs_f64(spent * (1.0 - done) / done).map(FormattedDuration);
-            let _ = write!(out, "{}", left.map_or_else(|_| "--:--:--".to_owned(), |left| left.to_string()));
+        let head_start = Arc::new(OnceLock::new());
+        let first = Arc::clone(&head_start);
+        let left = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            let _ = out.write_str(&time_left(state.elapsed(), first.get(), state.fraction().into()));
         };
         let style =
             ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%  {left} left").expect("a valid template");
         let bar =
             ProgressBar::new(TICKS).with_style(style.with_key("left", left)).with_finish(ProgressFinish::AndClear);
-        Self(bar.with_message(label.to_owned()))
+        let bar = bar.with_message(label.to_owned());
+        Self { bar, started: Instant::now(), head_start, next_line: Mutex::new(FIRST_LINE) }
     }
 
     /// Shows this share as done.
     pub fn set(&self, share: f64) {
-        self.0.set_position((share * TICKS as f64) as u64);
+        let head_start = self.head_start.get_or_init(|| share);
+        self.bar.set_position((share * TICKS as f64) as u64);
+        let (spent, mut due) = (self.started.elapsed(), self.next_line.lock().unwrap_or_else(PoisonError::into_inner));
+        if spent >= *due && self.bar.is_hidden() {
+            *due = spent + spent.min(LONGEST_SILENCE);
+            let left = time_left(spent, Some(head_start), share);
+            note(format_args!("{}: {:.0}% done, {left} left", self.bar.message(), 100.0 * share));
+        }
     }
 
     /// Prints a line of the result above the bar.
     pub fn say(&self, line: impl std::fmt::Display) -> Result<()> {
-        self.0.suspend(|| say(line))
+        self.bar.suspend(|| say(line))
     }
 
     /// Shows an experiment's progress, and reports its saved and damaged runs.
     pub fn follow(&self, event: &Event<'_>) {
         match *event {
             Event::Progress(share) => self.set(share),
-            Event::Damaged(error) => self.0.suspend(|| note(format_args!("{error}. Computing that run again."))),
+            Event::Damaged(error) => self.bar.suspend(|| note(format_args!("{error}. Computing that run again."))),
             Event::Planned { reused: reused @ 1.., missing } => {
-                self.0.suspend(|| note(format_args!("Reusing {reused} saved runs; {} to do.", missing.len())));
+                self.bar.suspend(|| note(format_args!("Reusing {reused} saved runs; {} to do.", missing.len())));
             }
             _ => {}
         }

@@ -1,30 +1,28 @@
 //! `kg-memory train`.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use serde_json::{Map, json};
 
 use super::flags::{MemoryFlags, settings, settings_help};
-use super::source::{AnySplit, LogFlags, SourceFlags, Split};
+use super::interrupt::Interrupts;
+use super::source::{AnySplit, LogFlags, SourceFlags};
 use super::terminal::{Progress, describe, note, say};
-use crate::agent::player;
-use crate::env::{Environment, Survey};
+use crate::agent::{Survey, player};
+use crate::env::Environment;
 use crate::error::ensure;
-use crate::experiment::{Played, Protocol, Score, Task};
+use crate::experiment::{Played, Protocol, Score, Split, Task};
 use crate::learn::{Settings, Trainer};
-use crate::memory::Rule;
 use crate::policy::{Method, Policy, Transfer};
 use crate::report::settings_json;
-use crate::{Error, Result, disk};
+use crate::{Error, Result, Rule, disk};
 
+const REPLACE: &str = "pass --force to replace it, or choose another --out";
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(2);
 /// A large checkpoint comes less often, so that writing takes at most one part in this many.
 const WORK_PER_WRITE: u32 = 30;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Train a policy, and score it on held-out data beside the rules
 #[derive(Args)]
@@ -55,7 +53,7 @@ pub(super) struct Train {
     /// Change a setting (see below); may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Go on from the checkpoint, if there is one
+    /// Go on from the checkpoint, if there is one. A run that has finished is only scored again
     #[arg(long)]
     resume: bool,
     /// Replace a finished policy, or a checkpoint that is not resumed
@@ -77,7 +75,7 @@ impl Train {
         );
         self.source.check_outputs(self.test.as_deref().map(Path::new), [self.out.clone(), checkpoint.clone()])?;
         let _claim = disk::Claim::new(&self.out)?;
-        ensure!(self.force || !self.out.exists(), "{out} exists; pass --force to replace it, or choose another --out");
+        ensure!(self.force || self.resume || !self.out.exists(), "{out} exists; {REPLACE}");
         ensure!(
             self.force || self.resume || !checkpoint.exists(),
             "{} holds an unfinished run; pass --resume to go on with it, or --force to start afresh",
@@ -98,19 +96,43 @@ impl Train {
     fn train<E: Environment>(&self, split: &Split<E>, settings: &Settings, json: bool) -> Result<()> {
         let (task, checkpoint) = (split.task(Protocol::new(vec![self.seed], 5)?)?, self.checkpoint());
         let mut trainer = task.trainer(self.method, settings, self.seed)?;
+        let finished = self.finished(&trainer)?;
         if self.resume && checkpoint.exists() {
             trainer.resume(&checkpoint)?;
+        }
+        let policy = match finished {
+            Some(policy) => policy,
+            None => self.finish(&mut trainer, &task)?,
+        };
+        if checkpoint.exists() {
+            std::fs::remove_file(&checkpoint).map_err(Error::io(&checkpoint))?;
+        }
+        self.report(&task, &policy, split.held_out(), json)
+    }
+
+    /// With `--resume`, the policy at `--out` if this very run wrote it.
+    fn finished(&self, trainer: &Trainer<'_>) -> Result<Option<Policy>> {
+        if !self.resume || self.force || !self.out.exists() {
+            return Ok(None);
+        }
+        let out = self.out.display();
+        let policy = Policy::load(&self.out).map_err(|error| Error::Invalid(format!("{error}; {REPLACE}")))?;
+        if let Some(difference) = trainer.difference(policy.settings(), policy.source()) {
+            return Err(Error::Invalid(format!("{out} exists, and {difference}, or {REPLACE}")));
+        }
+        note(format_args!("This run has finished already, so {out} stays as it is."));
+        Ok(Some(policy))
+    }
+
+    /// Trains to the end and saves the policy.
+    fn finish<E: Environment>(&self, trainer: &mut Trainer<'_>, task: &Task<'_, E>) -> Result<Policy> {
+        let (checkpoint, survey) = (self.checkpoint(), Survey::of(task.train)?);
+        if self.resume && checkpoint.exists() {
             note(format_args!("Resuming at update {}.", trainer.updates()));
         } else if self.resume {
             note("There is no checkpoint, so training starts afresh.");
         }
-        // Failing to catch Ctrl-C loses only the work since the last checkpoint.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        });
-        let survey = Survey::of(task.train);
+        let interrupts = Interrupts::catch();
         note(format_args!(
             "Training {} on {} steps with {:.1} facts per step and {} questions. Budget: {}.",
             self.method,
@@ -119,16 +141,18 @@ impl Train {
             survey.questions,
             trainer.budget()
         ));
-
-        work(&mut trainer, &checkpoint)?;
-        let policy = trainer.policy();
-        policy.save(&self.out)?;
-        if checkpoint.exists() {
-            std::fs::remove_file(&checkpoint).map_err(Error::io(&checkpoint))?;
+        if let Err(error) = work(trainer, &checkpoint, &interrupts) {
+            drop(interrupts);
+            if matches!(error, Error::Interrupted) {
+                note(format_args!(
+                    "Stopped at update {}. Run the same command with --resume to go on.",
+                    trainer.updates()
+                ));
+            }
+            return Err(error);
         }
-        // From here on there is nothing to save, so Ctrl-C may end the process at once.
-        INTERRUPTED.store(true, Ordering::Relaxed);
-        self.report(&task, &policy, &split.held_out, json)
+        let policy = trainer.policy();
+        policy.save(&self.out).map(|()| policy)
     }
 
     fn report<E: Environment>(&self, task: &Task<'_, E>, policy: &Policy, held_out: &str, json: bool) -> Result<()> {
@@ -160,20 +184,18 @@ impl Train {
     }
 }
 
-/// Trains to the end, with a checkpoint now and then. On Ctrl-C it writes one and exits.
-fn work<E: Environment>(trainer: &mut Trainer<'_, E>, checkpoint: &Path) -> Result<()> {
+/// Trains to the end, with a checkpoint now and then. On Ctrl-C it writes one and stops.
+fn work(trainer: &mut Trainer<'_>, checkpoint: &Path, interrupts: &Interrupts) -> Result<()> {
     let (progress, mut due) = (Progress::new("training"), Instant::now() + CHECKPOINT_EVERY);
     while !trainer.is_done() {
         trainer.step()?;
         progress.set(trainer.updates() as f64 / trainer.budget().updates as f64);
-        let (now, interrupted) = (Instant::now(), INTERRUPTED.load(Ordering::Relaxed));
+        let (now, interrupted) = (Instant::now(), interrupts.came());
         if interrupted || now >= due {
             trainer.save(checkpoint)?;
             due = Instant::now() + CHECKPOINT_EVERY.max(WORK_PER_WRITE * now.elapsed());
         }
         if interrupted {
-            drop(progress);
-            note(format_args!("Stopped at update {}. Run the same command with --resume to go on.", trainer.updates()));
             return Err(Error::Interrupted);
         }
     }

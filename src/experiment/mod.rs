@@ -1,16 +1,17 @@
-//! Rows, the scoring protocol, statistics, saved runs, and runs in parallel.
+//! Scores, and experiments: many runs of rules and methods, in parallel, each saved and reused.
 
-mod row;
 mod runs;
 mod schedule;
+mod split;
 mod summary;
 mod task;
 
-pub use row::Row;
 #[cfg(feature = "cli")]
 pub(crate) use runs::BUILD;
 pub use runs::{Event, Experiment, Shard};
-pub use summary::{Published, RowSummary};
+pub use split::Split;
+pub use summary::RowSummary;
 pub use task::{Cell, FRESH, Learned, Outcome, Task};
 
 pub use crate::learning::score::{Played, Protocol, Score};
+pub use crate::paper::{Published, Row};

@@ -8,10 +8,12 @@ use std::time::{Duration, Instant};
 
 use super::schedule::{Job, run_all};
 use super::{Cell, Outcome, Row, Task};
-use crate::env::{Environment, fingerprint};
+use crate::codec::digest;
 use crate::error::ensure;
-use crate::learn::Trainer;
-use crate::store::{self, Kind};
+use crate::files::frame::{self, Kind};
+use crate::learning::agent::fingerprint;
+use crate::learning::env::Environment;
+use crate::learning::learn::Trainer;
 use crate::{Error, Result, disk};
 
 /// Identifies the source code and the compiler. Runs saved by another build are never reused.
@@ -48,6 +50,7 @@ impl FromStr for Shard {
 
 /// What an experiment tells its caller, from any thread.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Event<'a> {
     /// A saved run could not be read, and will be computed again.
     Damaged(&'a Error),
@@ -79,18 +82,18 @@ impl<'e, E: Environment> Experiment<'e, E> {
     pub fn new(task: Task<'e, E>, cells: Vec<Cell>, folder: &Path) -> Result<Self> {
         let runs = cells.len() * task.protocol.seeds().len();
         ensure!(runs <= MAX_RUNS, "that makes {runs} runs and the limit is {MAX_RUNS}; shorten the lists");
+        Cell::check_settings(&cells)?;
         let mut seen = std::collections::HashSet::new();
         for cell @ Cell { row, settings } in &cells {
             ensure!(seen.insert((*row, cell.record())), "{row} is listed twice with the same settings; list it once");
-            settings.validate()?;
             if let Row::Learned(method) = *row {
-                task.protocol.seeds().iter().try_for_each(|&seed| task.check_seed(method, settings, seed))?;
-                Trainer::new(task.train, method, settings, 0)?;
+                let trainer = Trainer::among_others(task.train.into(), method, settings, 0)?;
+                task.protocol.seeds().iter().try_for_each(|&seed| task.check_seed(&trainer, seed))?;
             }
         }
         let folder = folder.join("runs");
         disk::prepare_folder(&folder)?;
-        let sources = [task.train, task.test].map(fingerprint);
+        let sources = [task.train, task.test].map(|envs| fingerprint(&envs.into()));
         Ok(Self { task, cells, folder, sources })
     }
 
@@ -102,7 +105,7 @@ impl<'e, E: Environment> Experiment<'e, E> {
     /// A run's key, which covers all that its outcome depends on, and its file.
     fn file(&self, cell: &Cell, seed: u64) -> (u64, PathBuf) {
         let episodes = (self.task.protocol.episodes_of(seed), &self.task.fresh);
-        let key = store::digest(&(BUILD, cell.row.to_string(), cell.record(), episodes, self.sources));
+        let key = digest(&(BUILD, cell.row.to_string(), cell.record(), episodes, self.sources));
         (key, self.folder.join(format!("{}-seed-{seed}-{key:016x}.run", cell.row)))
     }
 
@@ -111,12 +114,11 @@ impl<'e, E: Environment> Experiment<'e, E> {
         if !path.exists() {
             return Ok(None);
         }
-        let error = match store::load::<(u64, Outcome)>(&path, Kind::Run) {
-            Ok((found, outcome)) if found == key => return Ok(Some(outcome)),
-            Ok(_) => Error::Unreadable { path, reason: "the file holds another run than its name says".into() },
-            Err(error) => error,
-        };
-        listen(Event::Damaged(&error)).map(|()| None)
+        let read = frame::load(&path, Kind::Run, |_| Ok(Default::default())).and_then(|mut parts| {
+            ensure!(parts.take_optional("key")? == Some(key), "the file holds another run than its name says");
+            Outcome::from_parts(parts, cell.row)
+        });
+        read.map(Some).or_else(|error| listen(Event::Damaged(&Error::in_file(&path)(error))).map(|()| None))
     }
 
     /// Does the runs of `shard` that are not saved yet, cheapest first, on all threads. Returns
@@ -176,7 +178,7 @@ struct Run<'a, 'e, E: Environment> {
     board: &'a Board<'a, 'e, E>,
     cell: usize,
     seed: u64,
-    trainer: Option<Box<Trainer<'e, E>>>,
+    trainer: Option<Trainer<'e>>,
     /// Millionths of this run that the board knows of.
     reported: u64,
 }
@@ -189,7 +191,9 @@ impl<E: Environment> Run<'_, '_, E> {
         let trainer = match (cells[self.cell].row, &mut self.trainer) {
             (Row::Rule(rule), _) => return Ok(Some(task.score_rule(rule, settings.memory, self.seed))),
             (_, Some(trainer)) => trainer,
-            (Row::Learned(method), none) => none.insert(Box::new(task.trainer(method, settings, self.seed)?)),
+            (Row::Learned(method), none) => {
+                none.insert(Trainer::among_others(task.train.into(), method, settings, self.seed)?)
+            }
         };
         let started = Instant::now();
         while !trainer.is_done() && started.elapsed() < SLICE {
@@ -219,7 +223,9 @@ impl<E: Environment> Job for Run<'_, '_, E> {
         let Some(outcome) = outcome else { return Ok(false) };
         self.trainer = None;
         let (key, path) = board.experiment.file(cell, self.seed);
-        store::save(&path, Kind::Run, &(key, &outcome))?;
+        let mut parts = outcome.to_parts();
+        parts.put("key", &key);
+        frame::save(&path, Kind::Run, &parts)?;
         board.record(self.cell, outcome).map(|()| true)
     }
 }

@@ -2,20 +2,12 @@
 
 use serde::Serialize;
 
-use super::{Cell, Learned, Outcome, Played, Score};
+use super::{Cell, Learned, Outcome, Played, Published, Score};
 use crate::learn::CurvePoint;
-
-/// A published figure.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Published {
-    /// The mean.
-    pub mean: f64,
-    /// The standard deviation, where it is known.
-    pub std: Option<f64>,
-}
 
 /// The scores of one row over all its runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct RowSummary {
     /// The row's name, such as `gcn-local-stm`.
     pub name: String,

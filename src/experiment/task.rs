@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Played, Protocol, Row};
-use crate::Result;
-use crate::agent::player;
-use crate::env::Environment;
+use crate::codec::Parts;
 use crate::error::ensure;
-use crate::learn::{CurvePoint, Settings, Trainer};
-use crate::memory::{MemoryConfig, Rule};
-use crate::policy::{Method, Policy, Transfer};
+use crate::learning::env::Environment;
+use crate::learning::learn::{CurvePoint, Method, Policy, Settings, Trainer, refuse_unread};
+use crate::memory::MemoryConfig;
+use crate::transfer::{Transfer, player};
+use crate::{Result, Rule};
 
 /// The seeds of the fresh episodes, when there is one test world.
 pub const FRESH: Range<u64> = 1000..1200;
@@ -26,21 +24,20 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// The settings that apply, as keys and values.
+    /// The settings that its row reads, as keys and values; none if one of them is unsound.
     pub fn record(&self) -> Vec<(String, String)> {
-        match self.row {
-            Row::Learned(method) => self.settings.record(method),
-            Row::Rule(_) => {
-                let mut record = self.settings.record(Method::default());
-                record.retain(|(key, _)| ["capacity", "answer", "explore", "evict", "repeats"].contains(&key.as_str()));
-                record
-            }
-        }
+        self.settings.record(self.row.consumer()).unwrap_or_default()
+    }
+
+    /// Refuses an unsound setting, and one that no row which was given it reads.
+    pub fn check_settings(cells: &[Self]) -> Result<()> {
+        refuse_unread(cells.iter().map(|cell| (cell.row.consumer(), &cell.settings)))
     }
 }
 
 /// What only a learned run has.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Learned {
     /// The policy that the run reports.
     pub policy: Policy,
@@ -53,7 +50,8 @@ pub struct Learned {
 }
 
 /// A finished run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The run's seed.
     pub seed: u64,
@@ -65,6 +63,25 @@ pub struct Outcome {
     pub fresh: Played,
     /// `None` for a rule.
     pub learned: Option<Learned>,
+}
+
+impl Outcome {
+    pub(super) fn to_parts(&self) -> Parts {
+        let mut parts = Parts::default();
+        parts.put("scores", &(self.seed, &self.train, &self.test, &self.fresh));
+        if let Some(Learned { policy, untrained, last, curve }) = &self.learned {
+            parts.put("learned", &(policy.to_parts(), untrained, last, curve));
+        }
+        parts
+    }
+
+    pub(super) fn from_parts(mut parts: Parts, row: Row) -> Result<Self> {
+        let (seed, train, test, fresh) = parts.take("scores")?;
+        let Row::Learned(method) = row else { return Ok(Self { seed, train, test, fresh, learned: None }) };
+        let (policy, untrained, last, curve) = parts.take("learned")?;
+        let learned = Learned { policy: Policy::from_parts(policy, Some(method))?, untrained, last, curve };
+        Ok(Self { seed, train, test, fresh, learned: Some(learned) })
+    }
 }
 
 /// The sources and episodes of an experiment.
@@ -82,15 +99,16 @@ pub struct Task<'e, E> {
 
 impl<'e, E: Environment> Task<'e, E> {
     /// The trainer of one run. Making it checks everything that can be checked in advance.
-    pub fn trainer(&self, method: Method, settings: &Settings, seed: u64) -> Result<Trainer<'e, E>> {
-        self.check_seed(method, settings, seed)?;
-        Trainer::new(self.train, method, settings, seed)
+    pub fn trainer(&self, method: Method, settings: &Settings, seed: u64) -> Result<Trainer<'e>> {
+        let trainer = Trainer::new(self.train, method, settings, seed)?;
+        self.check_seed(&trainer, seed).map(|()| trainer)
     }
 
-    pub(super) fn check_seed(&self, method: Method, settings: &Settings, seed: u64) -> Result<()> {
-        let Range { start, end } = self.fresh;
+    /// Refuses a seed from which such a trainer would select its weights on held-out episodes.
+    pub(super) fn check_seed(&self, trainer: &Trainer<'_>, seed: u64) -> Result<()> {
+        let (Range { start, end }, selecting) = (&self.fresh, trainer.selection_episodes());
         ensure!(
-            method.is_gradient() || seed >= end || seed.saturating_add(settings.validation_episodes) <= start,
+            selecting == 0 || seed >= *end || seed.saturating_add(selecting) <= *start,
             "seed {seed} would select weights on the held-out episodes, seeded {start} to {}; use another seed",
             end - 1
         );
@@ -113,11 +131,11 @@ impl<'e, E: Environment> Task<'e, E> {
     }
 
     /// Scores the run that `trainer` has finished.
-    pub(super) fn score_trained(&self, trainer: &Trainer<'_, E>, seed: u64) -> Outcome {
+    pub(super) fn score_trained(&self, trainer: &Trainer<'_>, seed: u64) -> Outcome {
         let (policy, last) = (trainer.policy(), trainer.last());
         let memory = policy.memory();
         let outcome = self.outcome(&policy.clone().into(), memory, seed);
-        let last = if last.params() == policy.params() {
+        let last = if last.weights() == policy.weights() {
             outcome.fresh.clone()
         } else {
             self.fresh_episodes(&last.into(), memory)

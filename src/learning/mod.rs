@@ -4,7 +4,7 @@
 pub mod agent;
 pub mod env;
 pub mod explain;
-#[cfg(feature = "cli")]
+#[cfg(feature = "formats")]
 pub mod formats;
 pub mod learn;
 pub mod network;

@@ -1,14 +1,16 @@
 //! How a memory ranks, evicts and treats repeats.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Entry;
 use crate::Result;
 use crate::error::ensure;
 use crate::keyword::keywords;
+use crate::setting::SettingsReader;
 
 keywords! {
     /// Picks one of several entries. Of entries that tie on every key, the last inserted wins.
+    #[non_exhaustive]
     pub enum Ranking as "ranking" {
         /// Most recently added.
         Mra = "mra",
@@ -33,6 +35,7 @@ impl Ranking {
 
 keywords! {
     /// Picks the entry to remove from a memory that is over its capacity.
+    #[non_exhaustive]
     pub enum Eviction as "eviction" {
         /// Least recently added; a tie is drawn at random.
         Fifo = "fifo",
@@ -47,8 +50,9 @@ keywords! {
 
 keywords! {
     /// What keeping a fact does when it is already stored.
+    #[non_exhaustive]
     pub enum Repeats as "treatment of repeats" {
-        /// Add another entry, as the benchmark does. The copies count visits.
+        /// Add another entry, so that the copies count the sightings.
         Append = "append",
         /// Make the stored entry the newest. It keeps its recall count.
         Refresh = "refresh",
@@ -56,7 +60,7 @@ keywords! {
 }
 
 /// The settings of a long-term memory. The default is the paper's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct MemoryConfig {
     /// The most entries held between steps.
     pub capacity: usize,
@@ -73,6 +77,38 @@ pub struct MemoryConfig {
 impl MemoryConfig {
     /// The largest capacity accepted. Space is taken as entries arrive, not in advance.
     pub const MAX_CAPACITY: usize = 100_000_000;
+
+    /// A repeat refreshes its entry, the newest observation answers and the oldest is evicted. Under
+    /// these settings no question changes what any later question gets.
+    pub fn newest_wins(capacity: usize) -> Self {
+        Self {
+            capacity,
+            answer: Ranking::Mra,
+            explore: Ranking::Mra,
+            evict: Eviction::Oldest,
+            repeats: Repeats::Refresh,
+        }
+    }
+
+    /// These settings, changed by those that were given.
+    pub(crate) fn read(self, settings: &mut SettingsReader<'_>) -> Result<Self> {
+        let config = Self {
+            capacity: settings.get("capacity", self.capacity, "entries in long-term memory")?,
+            answer: settings.get("answer", self.answer, "ranking of answers: mra, mru or mfu")?,
+            explore: settings.get("explore", self.explore, "ranking of map links: mra, mru or mfu")?,
+            evict: settings.get("evict", self.evict, "eviction: fifo, lru, lfu or oldest")?,
+            repeats: settings.get("repeats", self.repeats, "keeping a stored fact: append or refresh")?,
+        };
+        config.validate().map(|()| config)
+    }
+
+    /// Each setting with its value and its help.
+    pub(crate) fn declared(self) -> SettingsReader<'static> {
+        let mut settings = SettingsReader::new(&[]);
+        // A capacity past the limit is listed all the same.
+        let _ = self.read(&mut settings);
+        settings
+    }
 
     /// Refuses a capacity past the limit.
     pub fn validate(&self) -> Result<()> {

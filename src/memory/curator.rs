@@ -1,13 +1,14 @@
-//! Who decides what a memory keeps: the [`Curator`] trait, the fixed rules, and closures.
+//! Who decides what a memory keeps: the [`Curator`] trait, and what a curator sees.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{EntryId, LongTerm, Stream};
 use crate::fact::{Fact, Names, Question};
-use crate::keyword::keywords;
 
-/// An environment's own features of a fact: up to 64 flags.
-pub type Features<'a> = &'a dyn Fn(Fact, &View<'_>) -> u64;
+/// A source's own features of a fact: up to 64 flags.
+pub(crate) trait Flags {
+    fn flags(&self, fact: Fact, view: &View<'_>) -> u64;
+}
 
 /// What a step shows, apart from long-term memory.
 #[derive(Clone, Copy)]
@@ -16,14 +17,13 @@ pub struct Observation<'a> {
     pub facts: &'a [Fact],
     /// The text of every name.
     pub names: &'a Names,
-    /// The environment's own features.
-    pub features: Features<'a>,
+    pub(crate) flags: Option<&'a dyn Flags>,
 }
 
 impl<'a> Observation<'a> {
-    /// An observation with no features of an environment's.
+    /// An observation of these facts.
     pub fn new(facts: &'a [Fact], names: &'a Names) -> Self {
-        Self { facts, names, features: &|_, _| 0 }
+        Self { facts, names, flags: None }
     }
 }
 
@@ -36,25 +36,25 @@ pub struct View<'a> {
     pub memory: &'a LongTerm,
     /// The text of every name.
     pub names: &'a Names,
-    features: Features<'a>,
+    flags: Option<&'a dyn Flags>,
 }
 
 impl<'a> View<'a> {
     /// An observation together with a memory.
     pub fn new(observation: Observation<'a>, memory: &'a LongTerm) -> Self {
-        let Observation { facts, names, features } = observation;
-        Self { facts, memory, names, features }
+        let Observation { facts, names, flags } = observation;
+        Self { facts, memory, names, flags }
     }
 
-    /// The environment's flags for a short-term or stored fact.
+    /// The flags that the source of the facts gives a short-term or stored one.
     #[inline]
     pub fn features(&self, fact: Fact) -> u64 {
-        (self.features)(fact, self)
+        self.flags.map_or(0, |source| source.flags(fact, self))
     }
 }
 
 /// What a learned policy makes of keeping a fact and of dropping it. The higher wins; a tie keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Values {
     /// The value of keeping.
     pub keep: f32,
@@ -63,7 +63,7 @@ pub struct Values {
 }
 
 /// The fate of one short-term fact.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Decision {
     /// Whether it goes to long-term memory.
     pub keep: bool,
@@ -77,20 +77,20 @@ impl From<bool> for Decision {
     }
 }
 
-/// Decides which facts to keep and, if it likes, which entry answers and which to evict.
+/// Decides which facts to keep and, if it likes, the order of answers and which entries to evict.
 ///
-/// Any `FnMut(Fact, &View) -> bool` is a curator that keeps the facts for which it is true.
+/// Any `FnMut(Fact, &View) -> bool` is a curator that keeps the facts for which it is true. The
+/// memory checks every id that it is given, and passes over one that is stale or does not fit.
 pub trait Curator {
     /// Pushes one decision for each of `view.facts`. The memory is as it was before any of them.
     fn transfer(&mut self, view: &View<'_>, stream: &mut Stream, decisions: &mut Vec<Decision>);
 
-    /// The matching entry that answers `question`, or `None` to leave it to the memory's ranking.
-    fn rank(&mut self, _view: &View<'_>, _question: Question) -> Option<EntryId> {
-        None
-    }
+    /// Pushes entries that match `question`, each with its value. The highest answers, and of equal
+    /// ones the first pushed. With none, the memory's own ranking decides.
+    fn rank(&mut self, _view: &View<'_>, _question: Question, _candidates: &mut Vec<(EntryId, f32)>) {}
 
-    /// Pushes up to `excess` distinct entries to evict, each with its value. The memory's own
-    /// eviction removes the rest.
+    /// Pushes up to `excess` entries to evict, each with its value. The memory's own eviction
+    /// removes the rest.
     fn evict(&mut self, _view: &View<'_>, _excess: usize, _victims: &mut Vec<(EntryId, f32)>) {}
 }
 
@@ -105,38 +105,11 @@ impl Curator for Box<dyn Curator + Send + '_> {
         (**self).transfer(view, stream, decisions);
     }
 
-    fn rank(&mut self, view: &View<'_>, question: Question) -> Option<EntryId> {
-        (**self).rank(view, question)
+    fn rank(&mut self, view: &View<'_>, question: Question, candidates: &mut Vec<(EntryId, f32)>) {
+        (**self).rank(view, question, candidates);
     }
 
     fn evict(&mut self, view: &View<'_>, excess: usize, victims: &mut Vec<(EntryId, f32)>) {
         (**self).evict(view, excess, victims);
-    }
-}
-
-keywords! {
-    /// A fixed transfer rule.
-    pub enum Rule as "rule" {
-        /// Keep every fact.
-        Always = "always",
-        /// Keep the facts that were not stored when the step began.
-        Novel = "novel",
-        /// Keep each fact with probability ½.
-        Random = "random",
-        /// Keep exactly the `at_location` facts.
-        Locations = "locations",
-    }
-}
-
-impl Curator for Rule {
-    fn transfer(&mut self, view: &View<'_>, stream: &mut Stream, decisions: &mut Vec<Decision>) {
-        decisions.extend(view.facts.iter().map(|&fact| {
-            Decision::from(match self {
-                Self::Always => true,
-                Self::Novel => view.memory.copies(fact).is_empty(),
-                Self::Random => stream.random() < 0.5,
-                Self::Locations => view.names.text(fact.relation) == "at_location",
-            })
-        }));
     }
 }

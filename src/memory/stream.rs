@@ -1,46 +1,84 @@
-//! The episode stream: CPython's `random`, draw for draw.
+//! Seeded random numbers, and ties settled by them.
 
 use rand_mt::Mt;
 use serde::{Deserialize, Serialize};
 
+use super::{Eviction, Ranking};
+use crate::Result;
+use crate::error::ensure;
+
+/// The size of the generator's state.
 const WORDS: usize = 624;
 
-/// The random stream that a world and the symbolic policies share during an episode.
-///
-/// It equals Python's `random.Random(seed)`, so a seed gives the same episode here as in the
-/// benchmark's own code.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Saved", into = "Saved")]
+/// A choice among entries, with how close it was.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Tie {
+    /// A ranking has a winner. `close` says that another entry had the same first key.
+    Ranked { ranking: Ranking, close: bool },
+    /// One of `among` equal entries must go. `close` says that another had the same first two keys.
+    Evicted { eviction: Eviction, among: usize, close: bool },
+}
+
+/// Spends draws on a tie, and returns the index of the entry chosen.
+pub(crate) type TieBreak = fn(Tie, &mut Stream) -> usize;
+
+/// A stream of random numbers that a seed fixes. It is a Mersenne Twister, which is set up at the
+/// first draw, so a stream that is never used costs nothing.
+#[derive(Clone, Debug)]
 pub struct Stream {
-    twister: Mt,
-    /// The twister's latest outputs. They determine its hidden state, so they are what is saved.
-    words: [u32; WORDS],
+    seed: u64,
+    twister: Option<Box<Mt>>,
+    /// The twister's latest outputs, or none before the first draw. They determine its state.
+    words: Vec<u32>,
     used: usize,
+    /// Takes the place of a plain draw, for whoever must keep in step with another program's stream.
+    pub(crate) tie_break: Option<TieBreak>,
+}
+
+/// A stream in a file.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedStream {
+    pub seed: u64,
+    pub words: Vec<u32>,
+    pub used: usize,
 }
 
 impl Stream {
-    /// The stream of `random.Random(seed)`.
+    /// The stream with this seed.
     pub fn new(seed: u64) -> Self {
-        let key = [seed as u32, (seed >> 32) as u32];
-        let twister = Mt::new_with_key(key[..if key[1] == 0 { 1 } else { 2 }].iter().copied());
-        let mut stream = Self { twister, words: [0; WORDS], used: 0 };
-        stream.refill();
-        stream
+        Self { seed, twister: None, words: Vec::new(), used: 0, tie_break: None }
+    }
+
+    /// The seed of a stream that is independent of the one with `seed`, for decisions made beside it.
+    pub(crate) fn twin_seed(seed: u64) -> u64 {
+        seed ^ 0x9e37_79b9_7f4a_7c15
+    }
+
+    /// Becomes [`Self::new`], keeping its allocations.
+    pub(crate) fn restart(&mut self, seed: u64) {
+        self.words.clear();
+        (self.seed, self.used, self.tie_break) = (seed, 0, None);
     }
 
     #[cold]
-    fn refill(&mut self) {
-        self.words.fill_with(|| self.twister.next_u32());
+    fn refill(&mut self) -> u32 {
+        let twister = self.twister.get_or_insert_with(|| Box::new(Mt::from([0; WORDS])));
+        if self.words.is_empty() {
+            let key = [self.seed as u32, (self.seed >> 32) as u32];
+            twister.reseed_with_key(key[..if key[1] == 0 { 1 } else { 2 }].iter().copied());
+            self.words.resize(WORDS, 0);
+        }
+        self.words.fill_with(|| twister.next_u32());
         self.used = 0;
+        self.words[0]
     }
 
+    /// Thirty-two random bits.
     #[inline]
-    fn word(&mut self) -> u32 {
-        if self.used >= WORDS {
-            self.refill();
-        }
+    pub(crate) fn word(&mut self) -> u32 {
+        let word = self.words.get(self.used).copied().unwrap_or_else(|| self.refill());
         self.used += 1;
-        self.words[self.used - 1]
+        word
     }
 
     /// A uniform index below `n`. It draws even when `n` is 1.
@@ -58,14 +96,6 @@ impl Stream {
         }
     }
 
-    /// Spends the draws of `count` choices among one option, without a branch on each.
-    #[inline]
-    pub(crate) fn skip_choices(&mut self, mut count: usize) {
-        while count > 0 {
-            count -= (!self.word() >> 31) as usize;
-        }
-    }
-
     /// Shuffles `items` in place.
     #[inline]
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
@@ -79,25 +109,26 @@ impl Stream {
         let (high, low) = (self.word() >> 5, self.word() >> 6);
         (u64::from(high) << 26 | u64::from(low)) as f64 / (1u64 << 53) as f64
     }
-}
 
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    words: Vec<u32>,
-    used: usize,
-}
-
-impl From<Stream> for Saved {
-    fn from(stream: Stream) -> Self {
-        Self { words: stream.words.to_vec(), used: stream.used }
+    /// The index of the entry that a tie goes to.
+    #[inline]
+    pub(crate) fn settle(&mut self, tie: Tie) -> usize {
+        match (self.tie_break, tie) {
+            (Some(tie_break), _) => tie_break(tie, self),
+            (None, Tie::Evicted { among: among @ 2.., .. }) => self.choice(among),
+            (None, _) => 0,
+        }
     }
-}
 
-impl TryFrom<Saved> for Stream {
-    type Error = &'static str;
+    pub(crate) fn saved(&self) -> SavedStream {
+        SavedStream { seed: self.seed, words: self.words.clone(), used: self.used }
+    }
 
-    fn try_from(saved: Saved) -> Result<Self, Self::Error> {
-        let words: [u32; WORDS] = saved.words.try_into().map_err(|_| "a stream of the wrong size")?;
-        Ok(Self { twister: Mt::from(words), words, used: saved.used })
+    /// Goes on from where a saved stream was. The tie-break stays.
+    pub(crate) fn restore(&mut self, SavedStream { seed, words, used }: SavedStream) -> Result<()> {
+        ensure!([0, WORDS].contains(&words.len()), "its random stream has the wrong size");
+        self.twister = <[u32; WORDS]>::try_from(&words[..]).ok().map(|words| Box::new(Mt::from(words)));
+        (self.seed, self.words, self.used) = (seed, words, used);
+        Ok(())
     }
 }

@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 
 use super::{behaviour, html};
 use crate::Result;
+use crate::agent::Survey;
+use crate::env::Environment;
 use crate::env::log::Log;
-use crate::env::room::{Walk, World};
-use crate::env::{Environment, Survey};
+use crate::env::room::World;
 use crate::error::ensure;
-use crate::explain::{Behaviour, Recording};
+use crate::explain::{Behaviour, Recording, StepRecord};
 use crate::fact::{Fact, Name};
 use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells};
 use crate::memory::{Change, MemoryConfig, turtle};
@@ -47,17 +48,18 @@ impl Explanation {
 
     /// Plays and records the episode of a world with this seed.
     pub fn of_world(world: &World, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
-        let (plan, mut moments) = (world.plan(), Vec::new());
-        let mut room = plan.start;
-        let recording = Recording::new(world, config, transfer.curator()?, seed, |walk: &Walk| {
-            let step = moments.len();
-            moments.push(json!({
-                "agent": std::mem::replace(&mut room, walk.room()),
-                "route": walk.route().iter().map(|link| link.tail).collect::<Vec<_>>(),
+        let plan = world.plan();
+        let whereabouts = |fact| matches!(world.names().spell(fact), ["agent", "at_location", _]).then_some(fact.tail);
+        let recording = Recording::new(world, config, transfer.curator()?, seed);
+        let moment = |(step, record): (usize, &StepRecord)| {
+            json!({
+                "agent": record.decisions.iter().find_map(|&(fact, _)| whereabouts(fact)),
+                "route": record.route.iter().map(|link| link.tail).collect::<Vec<_>>(),
                 "places": (0..plan.objects.len()).map(|object| world.room_of(object, step)).collect::<Vec<_>>(),
                 "closed": (0..plan.walls.len()).filter(|&wall| plan.walls[wall].is_closed(step)).collect::<Vec<_>>(),
-            }));
-        });
+            })
+        };
+        let moments: Vec<_> = recording.steps.iter().enumerate().map(moment).collect();
         // A room's name is its index, here and on the page.
         let map = json!({
             "grid": plan.grid,
@@ -72,13 +74,13 @@ impl Explanation {
 
     /// Plays and records one pass over a log.
     pub fn of_log(log: &Log, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
-        let Survey { facts, questions, .. } = Survey::of(std::slice::from_ref(log));
+        let Survey { facts, questions, .. } = Survey::of(std::slice::from_ref(log))?;
         ensure!(
             facts + questions <= MAX_EXPLAINED,
             "the log has {} facts and questions, and a page holds {MAX_EXPLAINED}; explain a part of it, or use `filter`",
             facts + questions
         );
-        let recording = Recording::new(log, config, transfer.curator()?, seed, |_| {});
+        let recording = Recording::new(log, config, transfer.curator()?, seed);
         let times = log.steps().iter().map(|step| step.label.clone()).collect();
         Ok(Self { recording, transfer: transfer.name(), seed, times, map: None })
     }

@@ -42,7 +42,7 @@ pub(crate) fn set_aside_stale_policies(folder: &Path, current: &HashSet<PathBuf>
         for path in children(&row).filter(|path| !current.contains(path) && path.is_file()).collect::<Vec<_>>() {
             let seed = name_of(&path).strip_prefix("seed-").and_then(|rest| rest.strip_suffix(".policy"));
             let Some(seed) = seed.and_then(|seed| seed.parse::<u64>().ok()) else { continue };
-            let digest = crate::store::digest(&fs::read(&path).map_err(Error::io(&path))?);
+            let digest = crate::codec::digest(&fs::read(&path).map_err(Error::io(&path))?);
             let shelf = folder.join(EARLIER).join(row.strip_prefix(folder).unwrap_or(&row));
             disk::prepare_folder(&shelf)?;
             fs::rename(&path, shelf.join(format!("seed-{seed}-{digest:016x}.policy"))).map_err(Error::io(&path))?;

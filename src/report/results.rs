@@ -41,8 +41,7 @@ impl Results {
                 Row::Rule(rule) => rule.into(),
                 Row::Learned(_) => runs[0].learned.as_ref()?.policy.clone().into(),
             };
-            let recording =
-                Recording::new(&task.test[0], settings.memory, transfer.curator().ok()?, runs[0].seed, |_| {});
+            let recording = Recording::new(&task.test[0], settings.memory, transfer.curator().ok()?, runs[0].seed);
             Some((cell.row.to_string(), recording))
         };
         Self {
@@ -128,12 +127,13 @@ impl Results {
 
     /// A sentence on how the settings differ from the defaults.
     pub fn changed_settings(&self) -> String {
-        // Some defaults depend on the method, so a value may be a change for one kind of row only.
-        let [ours, usual] = [&self.settings, &Settings::default()]
-            .map(|settings| [Method::GCN_LOCAL_STM, Method::Gradient].map(|method| settings.record(method)));
-        let is_changed = |&key: &usize| ours.iter().zip(&usual).any(|(ours, usual)| ours[key] != usual[key]);
-        let changed: Vec<_> =
-            (0..ours[0].len()).filter(is_changed).map(|key| format!("{}={}", ours[0][key].0, ours[0][key].1)).collect();
+        let mut changed = Vec::new();
+        for (cell, _) in &self.runs {
+            let usual = Cell { row: cell.row, settings: Settings::default() }.record();
+            for (key, value) in cell.record().into_iter().filter(|pair| !usual.contains(pair)) {
+                changed.extend(Some(format!("{key}={value}")).filter(|pair| !changed.contains(pair)));
+            }
+        }
         if changed.is_empty() {
             "The settings are the defaults, which for the paper's rows are the paper's.".into()
         } else {
@@ -147,7 +147,9 @@ impl Results {
             value["settings"] = settings_json(&row.settings).into();
             value
         });
-        let settings = settings_json(&self.settings.record(Method::GCN_LOCAL_STM));
+        // Where methods have defaults of their own, the paper's come last and win.
+        let of = |method| Cell { row: Row::Learned(method), settings: self.settings.clone() }.record();
+        let settings = settings_json(&[Method::GradientJoint, Method::GCN_LOCAL_STM].map(of).concat());
         json!({"build": BUILD, "seeds": self.seeds, "settings": settings, "rows": rows.collect::<Vec<_>>()})
     }
 

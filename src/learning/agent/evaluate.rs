@@ -4,10 +4,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, Episode};
-use crate::env::{Environment, Purpose};
+use crate::learning::env::{Environments, Purpose};
 
 /// The score of an episode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Tally {
     /// Right answers.
     pub right: u64,
@@ -22,20 +23,20 @@ impl Tally {
     }
 }
 
-/// Plays each (environment, seed) on all cores, with agents from `agent`. The scores come in the
-/// same order, whatever the number of threads.
-pub fn evaluate<E: Environment, A: Agent>(
-    episodes: &[(&E, u64)],
-    purpose: Purpose,
+/// Scores each (environment's index, seed) on all cores, with agents from `agent`. The scores come
+/// in the same order, whatever the number of threads.
+pub(crate) fn evaluate<A: Agent>(
+    envs: &Environments<'_>,
+    episodes: &[(usize, u64)],
     agent: impl Fn() -> A + Sync,
 ) -> Vec<Tally> {
     // Each piece warms up an agent of its own, so there are few.
     let piece = episodes.len().div_ceil(2 * rayon::current_num_threads() - 1).max(1);
-    let play = |piece: &[(&E, u64)]| {
-        let (mut agent, mut episode) = (agent(), Episode::default());
-        let tallies = piece.iter().map(|&(env, seed)| {
-            episode.reset(env, &mut agent, seed, purpose);
-            episode.finish(env, &mut agent)
+    let play = |piece: &[(usize, u64)]| {
+        let (mut agent, mut episode) = (agent(), Episode::new(envs));
+        let tallies = piece.iter().map(|&(index, seed)| {
+            episode.begin(&mut agent, index, seed, Purpose::Score);
+            episode.finish(&mut agent)
         });
         tallies.collect::<Vec<_>>()
     };

@@ -2,28 +2,70 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Agent, Turn};
-use crate::env::{Environment, Move};
+use super::{Agent, Briefing, Navigator, Turn};
+use crate::Result;
+use crate::codec::Parts;
 use crate::fact::{Fact, Name, Part, Question};
-use crate::memory::{Curator, LongTerm, MemoryConfig, Observation};
+use crate::learning::env::Move;
+use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, View};
 
 /// Up to this many questions, scanning the observation for each is quicker than a table.
 const FEW_QUESTIONS: usize = 4;
 
-/// An agent with a long-term memory and a [`Curator`] for it.
-#[derive(Clone, Debug)]
+/// Where an agent's navigator came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Nowhere,
+    /// The environment with this id.
+    Task(u64),
+    User,
+}
+
+/// An agent with a long-term memory, a [`Curator`] for it, and a [`Navigator`].
 pub struct Symbolic<C> {
     /// Its long-term memory.
     pub memory: LongTerm,
     /// Who decides what the memory keeps.
     pub curator: C,
+    navigator: Option<Box<dyn Navigator>>,
+    origin: Origin,
     in_view: FxHashMap<Question, Name>,
+    used: Vec<EntryId>,
 }
 
 impl<C: Curator> Symbolic<C> {
-    /// An agent with an empty memory.
+    /// An agent with an empty memory, which moves by the navigator that each task comes with.
     pub fn new(config: MemoryConfig, curator: C) -> Self {
-        Self { memory: LongTerm::new(config), curator, in_view: FxHashMap::default() }
+        let (memory, in_view) = (LongTerm::new(config), FxHashMap::default());
+        Self { memory, curator, navigator: None, origin: Origin::Nowhere, in_view, used: Vec::new() }
+    }
+
+    /// The same agent, moving by `navigator` in every task.
+    pub fn with_navigator(self, navigator: impl Navigator + 'static) -> Self {
+        Self { navigator: Some(Box::new(navigator)), origin: Origin::User, ..self }
+    }
+
+    /// The navigator of the episode under way.
+    pub fn navigator(&self) -> Option<&dyn Navigator> {
+        self.navigator.as_deref()
+    }
+
+    /// Adds what the agent remembers of the episode under way to a checkpoint.
+    pub(crate) fn save(&self, parts: &mut Parts) {
+        parts.put("memory", &self.memory.saved(|fact| fact));
+        let mut notes = Parts::default();
+        self.navigator.iter().for_each(|navigator| navigator.save(&mut notes));
+        parts.put("navigator", &notes);
+    }
+
+    pub(crate) fn restore(&mut self, briefing: Briefing<'_>, parts: &mut Parts) -> Result<()> {
+        self.begin(briefing);
+        let is_name = |name| briefing.names().shared(name).is_some();
+        self.memory = LongTerm::restored(*self.memory.config(), parts.take("memory")?, is_name)?;
+        match (&mut self.navigator, parts.take_optional("navigator")?) {
+            (Some(navigator), Some(mut notes)) => navigator.restore(&mut notes),
+            _ => Ok(()),
+        }
     }
 
     /// Pushes, for each question, the answer of the last short-term fact that matches.
@@ -44,26 +86,31 @@ impl<C: Curator> Symbolic<C> {
 }
 
 impl<C: Curator> Agent for Symbolic<C> {
-    fn begin(&mut self) {
+    fn begin(&mut self, briefing: Briefing<'_>) {
         self.memory.clear();
-    }
-
-    #[inline]
-    fn act<E: Environment>(&mut self, turn: Turn<'_, E>, answers: &mut Vec<Option<Name>>) -> Move {
-        let Turn { env, state, facts, questions, stream } = turn;
-        let observation = Observation { facts, names: env.names(), features: &|fact, view| env.features(fact, view) };
-        self.answer_from_view(facts, questions, answers);
-        for (&question, answer) in questions.iter().zip(answers).filter(|(_, answer)| answer.is_none()) {
-            let id = self.memory.recall(question, observation, &mut self.curator, stream);
-            *answer = id.map(|id| self.memory.entry(id).fact.part(question.missing()));
+        if ![Origin::User, Origin::Task(briefing.id)].contains(&self.origin) {
+            (self.navigator, self.origin) = (briefing.navigator(), Origin::Task(briefing.id));
         }
-        env.navigate(state, facts, &mut self.memory, stream)
+        self.navigator.iter_mut().for_each(|navigator| navigator.begin());
     }
 
     #[inline]
-    fn absorb<E: Environment>(&mut self, turn: Turn<'_, E>) {
-        let Turn { env, facts, stream, .. } = turn;
-        let observation = Observation { facts, names: env.names(), features: &|fact, view| env.features(fact, view) };
-        self.memory.commit(observation, &mut self.curator, stream);
+    fn act(&mut self, Turn { observation, questions, stream }: Turn<'_>, answers: &mut Vec<Option<Name>>) -> Move {
+        self.answer_from_view(observation.facts, questions, answers);
+        for (&question, answer) in questions.iter().zip(answers).filter(|(_, answer)| answer.is_none()) {
+            let entry = self.memory.recall(question, observation, &mut self.curator, stream);
+            *answer = entry.map(|entry| entry.fact.part(question.missing()));
+        }
+        let Some(navigator) = &mut self.navigator else { return Move::default() };
+        let chosen = navigator.navigate(&View::new(observation, &self.memory), stream, &mut self.used);
+        for id in self.used.drain(..) {
+            self.memory.touch(id);
+        }
+        chosen
+    }
+
+    #[inline]
+    fn absorb(&mut self, turn: Turn<'_>) {
+        self.memory.commit(turn.observation, &mut self.curator, turn.stream);
     }
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use super::{Environment, Flow, Move, Purpose, Scene};
 use crate::Result;
+use crate::codec::digest;
 use crate::error::ensure;
 use crate::fact::{Fact, Name, Names, Part, Vocabulary};
 use crate::memory::Stream;
-use crate::store::digest;
 
+/// The mend for a log that asks nothing.
+pub(crate) const ADD_QUESTIONS: &str = "add rows of kind question, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
 /// The most facts that one step may hold.
 pub(crate) const MAX_FACTS_PER_STEP: usize = 100_000;
 /// A training window holds this many times the capacity in facts, so that it is mostly spent full.
@@ -156,6 +158,10 @@ impl Environment for Log {
         }
         self.show(state.start, scene);
         Flow::Continue
+    }
+
+    fn horizon(&self) -> Option<u64> {
+        Some(self.range.len() as u64)
     }
 
     fn steers(&self, _: Fact) -> bool {

@@ -1,16 +1,19 @@
 //! Where facts and questions come from: the [`Environment`] trait, and fact logs.
 
+mod erased;
 pub mod log;
-mod survey;
+pub(super) mod navigator;
 
+pub use erased::Environments;
+pub(crate) use erased::{AnyEnvironment, AnyState};
+use navigator::Navigator;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-pub(crate) use survey::{Survey, fingerprint};
 
 use crate::fact::{Fact, Name, Names, Question, Vocabulary};
-use crate::memory::{LongTerm, Stream, View};
+use crate::memory::{Stream, View};
 
 /// What an environment shows and asks at one step.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Scene {
     /// The observation, in emitted order.
     pub facts: Vec<Fact>,
@@ -42,19 +45,32 @@ impl Scene {
         self.questions.clear();
         self.truths.clear();
     }
+
+    pub(crate) fn saved(&self) -> SavedScene {
+        (self.facts.clone(), self.questions.clone(), self.truths.clone())
+    }
+
+    pub(crate) fn restored((facts, questions, truths): SavedScene) -> Self {
+        Self { facts, questions, truths }
+    }
 }
+
+/// A scene as files hold it: its facts, questions and truths.
+pub(crate) type SavedScene = (Vec<Fact>, Vec<Question>, Vec<Name>);
 
 /// An agent's move, numbered by the environment. One that has no moves ignores it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Move(pub u32);
 
 /// Whether an episode has more steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
     /// There is another step.
     Continue,
-    /// That was the last step.
+    /// That was the last step, and the task is over.
     Done,
+    /// That was the last step, but the task could have gone on. DQN still values what would follow.
+    Cut,
 }
 
 /// What an episode is for. An environment may ignore it.
@@ -73,7 +89,7 @@ pub enum Purpose {
 }
 
 /// The fixed answers and moves that the end-to-end baselines choose among.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choices {
     /// Every possible answer.
     pub answers: Vec<String>,
@@ -84,10 +100,11 @@ pub struct Choices {
 /// A task that shows facts and asks questions. Only the first three methods are required.
 ///
 /// The value is the task's fixed description, shared by all threads; an episode's progress lives
-/// in [`Self::State`]. Draw anything random from the stream, so that a seed fixes an episode.
+/// in [`Self::State`]. Draw anything random from the stream, which the agent does not share, so
+/// that a seed gives the same episode under any policy that makes the same moves.
 pub trait Environment: Sync {
     /// An episode in progress. It is saved in training checkpoints.
-    type State: Default + Send + Serialize + DeserializeOwned;
+    type State: Default + Send + Serialize + DeserializeOwned + 'static;
 
     /// Every name that facts and questions use.
     fn names(&self) -> &Names;
@@ -99,16 +116,15 @@ pub trait Environment: Sync {
     /// may hold a final observation or stay empty.
     fn step(&self, state: &mut Self::State, chosen: Move, stream: &mut Stream, scene: &mut Scene) -> Flow;
 
-    /// The symbolic agent's move, chosen from the observation and the memory alone. `state` is
-    /// there for a planner's own notes.
-    fn navigate(
-        &self,
-        _state: &mut Self::State,
-        _facts: &[Fact],
-        _memory: &mut LongTerm,
-        _stream: &mut Stream,
-    ) -> Move {
-        Move::default()
+    /// The most steps in an episode, which is cut there. Declare it if only some moves end one.
+    fn horizon(&self) -> Option<u64> {
+        None
+    }
+
+    /// The navigator for agents that bring none. It goes to the agent, and never sees the state.
+    /// Without one, such agents make the default move.
+    fn navigator(&self) -> Option<Box<dyn Navigator>> {
+        None
     }
 
     /// Whether storing `fact` can change a move. Saying no, where that is so, lets policy

@@ -1,6 +1,6 @@
 //! What kinds of fact a policy keeps (paper §5.2).
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::Add;
 
 use super::Recording;
@@ -8,6 +8,7 @@ use crate::fact::Fact;
 
 /// Decisions, counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Count {
     /// Facts kept.
     pub kept: usize,
@@ -41,6 +42,7 @@ impl Add for Count {
 
 /// An episode's decisions, by kind of fact and by step.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Behaviour {
     /// Each kind of fact. Every decision is in exactly one.
     pub kinds: Vec<(String, Count)>,
@@ -49,26 +51,6 @@ pub struct Behaviour {
 }
 
 impl Behaviour {
-    /// The kinds of [`Behaviour::in_rooms`], in order.
-    pub const ROOM_KINDS: [&str; 5] =
-        ["agent's location", "queried objects", "other objects", "links to rooms", "links to walls"];
-
-    /// The paper's kinds, for an episode of RoomKG.
-    pub fn in_rooms(recording: &Recording) -> Self {
-        let asked = recording.steps.iter().flat_map(|step| &step.questions);
-        let queried: HashSet<_> = asked.map(|asked| asked.question.answered(asked.truth).head).collect();
-        let counts = tally(recording, |fact| match recording.names.spell(fact) {
-            ["agent", "at_location", _] => 0,
-            [_, "at_location", _] if queried.contains(&fact.head) => 1,
-            [_, "at_location", _] => 2,
-            [_, _, "wall"] => 4,
-            _ => 3,
-        });
-        let kinds =
-            (0..).zip(Self::ROOM_KINDS).map(|(i, kind)| (kind.to_owned(), counts.get(&i).copied().unwrap_or_default()));
-        Self::new(recording, kinds.collect())
-    }
-
     /// One kind for each relation, the commonest first.
     pub fn by_relation(recording: &Recording) -> Self {
         let counts = tally(recording, |fact| recording.names.text(fact.relation));
@@ -77,7 +59,7 @@ impl Behaviour {
         Self::new(recording, kinds)
     }
 
-    fn new(recording: &Recording, kinds: Vec<(String, Count)>) -> Self {
+    pub(crate) fn new(recording: &Recording, kinds: Vec<(String, Count)>) -> Self {
         let steps = recording
             .steps
             .iter()
@@ -91,7 +73,7 @@ impl Behaviour {
     }
 }
 
-fn tally<K: Ord>(recording: &Recording, kind: impl Fn(Fact) -> K) -> BTreeMap<K, Count> {
+pub(crate) fn tally<K: Ord>(recording: &Recording, kind: impl Fn(Fact) -> K) -> BTreeMap<K, Count> {
     let mut counts = BTreeMap::<K, Count>::new();
     for &(fact, decision) in recording.steps.iter().flat_map(|step| &step.decisions) {
         let count = counts.entry(kind(fact)).or_default();

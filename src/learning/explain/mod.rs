@@ -1,18 +1,20 @@
-//! A record of every decision in an episode, the cause of each miss, and exports.
+//! A record of every decision in an episode, the cause of each miss.
 
 mod behaviour;
 
+pub(crate) use behaviour::tally;
 pub use behaviour::{Behaviour, Count};
 use rustc_hash::FxHashMap;
 
-use crate::agent::{Episode, Symbolic, Tally};
-use crate::env::{Environment, Purpose};
 use crate::fact::{Fact, Name, Names, Question};
 use crate::keyword::keywords;
+use crate::learning::agent::{Episode, Symbolic, Tally};
+use crate::learning::env::{Environment, Purpose};
 use crate::memory::{Change, Curator, Decision, Entry, LongTerm, MemoryConfig};
 
 keywords! {
     /// Why an answer was wrong. It follows from what became of the *right* fact.
+    #[non_exhaustive]
     pub enum Cause as "cause" {
         /// The right fact was never observed, and nothing else could answer.
         NeverSeen = "never seen",
@@ -29,6 +31,7 @@ keywords! {
 
 /// A question and how it went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Answered {
     /// The question.
     pub question: Question,
@@ -42,11 +45,14 @@ pub struct Answered {
 
 /// Everything that happened in one step.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct StepRecord {
     /// Each short-term fact, with its decision.
     pub decisions: Vec<(Fact, Decision)>,
     /// The questions.
     pub questions: Vec<Answered>,
+    /// The facts that the move was planned along.
+    pub route: Vec<Fact>,
     /// The entries that answering and exploring touched, as each touch left them.
     pub touches: Vec<Entry>,
     /// What was then added, refreshed and evicted.
@@ -55,6 +61,7 @@ pub struct StepRecord {
 
 /// One episode, step by step.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Recording {
     /// The text of every name.
     pub names: Names,
@@ -68,16 +75,10 @@ pub struct Recording {
 
 impl Recording {
     /// Plays the episode with this seed, exactly as scoring does, and looks on between the steps.
-    /// `watch` sees the environment's state after each.
-    pub fn new<E: Environment>(
-        env: &E,
-        config: MemoryConfig,
-        curator: impl Curator,
-        seed: u64,
-        mut watch: impl FnMut(&E::State),
-    ) -> Self {
-        let (mut agent, mut episode, mut steps) = (Symbolic::new(config, curator), Episode::default(), Vec::new());
-        episode.reset(env, &mut agent, seed, Purpose::Score);
+    pub fn new<E: Environment>(env: &E, config: MemoryConfig, curator: impl Curator, seed: u64) -> Self {
+        let (mut agent, mut episode, mut steps) =
+            (Symbolic::new(config, curator), Episode::new(std::slice::from_ref(env)), Vec::new());
+        episode.begin(&mut agent, 0, seed, Purpose::Score);
         // For each fact observed: the step at which it last was, and whether it was kept then.
         let mut sightings: FxHashMap<Fact, (usize, bool)> = FxHashMap::default();
         while !episode.is_over() {
@@ -85,8 +86,7 @@ impl Recording {
             let stored = |question: Question, truth| !agent.memory.copies(question.answered(truth)).is_empty();
             let asked: Vec<_> = asked.map(|(&question, &truth)| (question, truth, stored(question, truth))).collect();
             agent.memory.touches = Some(Vec::new());
-            episode.step(env, &mut agent);
-            watch(episode.state());
+            episode.play(&mut agent);
 
             let now = steps.len();
             let decisions: Vec<_> =
@@ -107,7 +107,8 @@ impl Recording {
             };
             let questions = asked.into_iter().zip(episode.answers()).map(judge).collect();
             let (touches, changes) = (agent.memory.touches.take().unwrap_or_default(), agent.memory.changes().to_vec());
-            steps.push(StepRecord { decisions, questions, touches, changes });
+            let route = agent.navigator().map_or_else(Vec::new, |navigator| navigator.route().to_vec());
+            steps.push(StepRecord { decisions, questions, route, touches, changes });
         }
         Self { names: env.names().clone(), steps, tally: episode.tally(), memory: agent.memory }
     }

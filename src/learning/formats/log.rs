@@ -9,9 +9,9 @@ use super::clock::Clock;
 use super::header::Columns;
 use super::rows::Rows;
 use super::time::{DateOrder, Reading, StepSize};
-use crate::env::log::{Log, LogStep, MAX_FACTS_PER_STEP, Questions};
 use crate::error::ensure;
 use crate::fact::Names;
+use crate::learning::env::log::{Log, LogStep, MAX_FACTS_PER_STEP, Questions};
 use crate::{Error, Result};
 
 /// The largest log file that is read whole.
@@ -50,7 +50,7 @@ pub fn read_log(path: impl AsRef<Path>, options: &LogOptions, mut note: impl FnM
     let log = in_source(&source, open(file, &source, options, &mut note).and_then(|rows| collect(rows, options)))?;
 
     let mut spellings = HashMap::new();
-    let names = crate::env::Environment::names(&log);
+    let names = crate::learning::env::Environment::names(&log);
     if let Some((a, b)) = names.iter().find_map(|name| Some((spellings.insert(name.to_lowercase(), name)?, name))) {
         note(format!("{source}: {a:?} and {b:?} differ only in letter case, and count as two names"));
     }

@@ -9,13 +9,14 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, Tally, evaluate};
-use crate::env::{Environment, Purpose};
+use super::agent::{Agent, Tally, evaluate};
+use super::env::Environments;
 
 const RESAMPLES: usize = 10_000;
 
 /// The episodes of one run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Played {
     /// The episodes' seeds.
     pub seeds: Range<u64>,
@@ -25,14 +26,20 @@ pub struct Played {
 
 impl Played {
     /// Plays the episodes with these seeds on every environment.
-    pub fn new<E: Environment, A: Agent>(envs: &[E], seeds: Range<u64>, agent: impl Fn() -> A + Sync) -> Self {
-        let episodes: Vec<_> = seeds.clone().flat_map(|seed| envs.iter().map(move |env| (env, seed))).collect();
-        Self { seeds, tallies: evaluate(&episodes, Purpose::Score, agent) }
+    pub fn new<'e, A: Agent>(
+        envs: impl Into<Environments<'e>>,
+        seeds: Range<u64>,
+        agent: impl Fn() -> A + Sync,
+    ) -> Self {
+        let envs = envs.into();
+        let episodes: Vec<_> = seeds.clone().flat_map(|seed| (0..envs.len()).map(move |env| (env, seed))).collect();
+        Self { seeds, tallies: evaluate(&envs, &episodes, agent) }
     }
 }
 
 /// Right answers per episode, over several runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Score {
     /// The mean of the runs.
     pub mean: f64,

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::{Played, Score};
 use crate::Result;
-use crate::agent::Agent;
-use crate::env::Environment;
 use crate::error::ensure;
+use crate::learning::agent::Agent;
+use crate::learning::env::Environment;
 
 const MAX_RUNS: usize = 10_000;
 const MAX_EPISODES: u64 = 1_000_000;

@@ -29,8 +29,7 @@ impl Name {
 }
 
 /// A table of names. Equal text is one name, whether it is used as an entity or as a relation.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<Option<Arc<str>>>", into = "Vec<Option<Arc<str>>>")]
+#[derive(Clone, Debug, Default)]
 pub struct Names {
     ids: HashMap<Arc<str>, Name>,
     texts: Vec<Option<Arc<str>>>,
@@ -64,6 +63,12 @@ impl Names {
     /// Interns the three parts of a fact.
     pub fn fact(&mut self, head: &str, relation: &str, tail: &str) -> Fact {
         Fact::new(self.intern(head), self.intern(relation), self.intern(tail))
+    }
+
+    /// Interns a fact of another table.
+    pub(crate) fn adopt(&mut self, fact: Fact, from: &Self) -> Fact {
+        let [head, relation, tail] = from.spell(fact);
+        self.fact(head, relation, tail)
     }
 
     /// The name with this text, if there is one.
@@ -113,28 +118,15 @@ impl Names {
     }
 }
 
-impl From<Vec<Option<Arc<str>>>> for Names {
-    fn from(texts: Vec<Option<Arc<str>>>) -> Self {
-        let mut names = Self::default();
-        for (index, text) in texts.iter().enumerate() {
-            names.stamps.push(new_stamp());
-            match text {
-                Some(text) => drop(names.ids.insert(text.clone(), Name::at(index))),
-                None => names.free.push(Name::at(index)),
-            }
-        }
-        Self { texts, ..names }
-    }
-}
-
-impl From<Names> for Vec<Option<Arc<str>>> {
-    fn from(names: Names) -> Self {
-        names.texts
+/// A list of each index's text.
+impl Serialize for Names {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.texts.serialize(serializer)
     }
 }
 
 /// The names that a policy learns embeddings for. Any other name shares one fallback row.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Vocabulary {
     /// Heads and tails, one row each. A repeated name uses its later row.
     pub entities: Vec<String>,

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::level::kernel;
 use super::matrix::Block;
-use super::{Layout, Params, Real};
+use super::{Layout, Params, Real, SavedTensor};
+use crate::Result;
 
 const BETAS: [f64; 2] = [0.9, 0.999];
 const EPSILON: f64 = 1e-8;
@@ -50,7 +51,7 @@ kernel! {
 }
 
 /// The Adam optimiser (β 0.9 and 0.999, ε 10⁻⁸), with its moments.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Adam<T> {
     means: Params<T>,
     squares: Params<T>,
@@ -81,5 +82,23 @@ impl<T: Real> Adam<T> {
             descend(arrays.map(|array| &mut array[run.clone()]), factors);
         }
         norm
+    }
+}
+
+/// An optimiser as files hold it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedAdam {
+    pub means: Vec<SavedTensor>,
+    pub squares: Vec<SavedTensor>,
+    pub decays: [f64; 2],
+}
+
+impl Adam<f32> {
+    pub(crate) fn saved(&self, layout: &Layout) -> SavedAdam {
+        SavedAdam { means: layout.export(&self.means), squares: layout.export(&self.squares), decays: self.decays }
+    }
+
+    pub(crate) fn restored(layout: &Layout, SavedAdam { means, squares, decays }: SavedAdam) -> Result<Self> {
+        Ok(Self { means: layout.import(&means)?, squares: layout.import(&squares)?, decays, live: layout.live() })
     }
 }

@@ -20,6 +20,7 @@ pub(crate) mod tests;
 
 pub use activation::{Activation, Function};
 pub use adam::Adam;
+pub(crate) use adam::SavedAdam;
 pub use attention::{Pooling, SelfAttention};
 pub use dense::{Linear, Start, add, mix, mix_backward, product, product_backward, scale};
 pub use lanes::Real;

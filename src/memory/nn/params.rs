@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Real;
 use super::matrix::{Block, LANES, Shape, View, ViewMut};
+use crate::error::ensure;
+use crate::{Error, Result};
 
 /// A dimension of a tensor, and how it is padded.
 #[derive(Clone, Copy, Debug)]
@@ -112,7 +114,6 @@ impl Tensor {
 
 #[derive(Clone, Debug)]
 struct Declared {
-    name: String,
     rows: Axis,
     columns: Axis,
     init: Init,
@@ -120,17 +121,26 @@ struct Declared {
     trainable: bool,
     /// The leading rows that can ever get a gradient.
     live_rows: usize,
+    /// The runs of rows that files hold apart, each with its name.
+    sections: Vec<(String, Range<usize>)>,
 }
 
 /// A tensor as files hold it: without padding, row by row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SavedTensor<T> {
+pub struct SavedTensor<T = f32> {
     /// Its name.
     pub name: String,
     /// Rows and columns. A layer's weights are `[inputs, outputs]`.
     pub shape: [usize; 2],
     /// Its values.
     pub values: Vec<T>,
+}
+
+impl<T> SavedTensor<T> {
+    /// A tensor of one row.
+    pub fn vector(name: &str, values: Vec<T>) -> Self {
+        Self { name: name.to_owned(), shape: [1, values.len()], values }
+    }
 }
 
 /// The tensors of a network, in the order that its layers declared them.
@@ -146,8 +156,21 @@ impl Layout {
         let tensor = Tensor { offset: self.blocks, shape: Shape::dense(rows.stored(), columns.planes()) };
         self.blocks += rows.stored() * columns.planes();
         let (name, live_rows) = (name.to_owned(), rows.stored());
-        self.tensors.push(Declared { name, rows, columns, init, tensor, trainable: true, live_rows });
+        let sections = vec![(name, 0..rows.size())];
+        self.tensors.push(Declared { rows, columns, init, tensor, trainable: true, live_rows, sections });
         tensor
+    }
+
+    /// Has files hold the last tensor as runs of rows with these names and lengths. A run that a
+    /// file lacks reads as zeros, so one can be added without breaking any.
+    pub fn in_sections<'a>(&mut self, sections: impl IntoIterator<Item = (&'a str, usize)>) {
+        let Some(last) = self.tensors.last_mut() else { return };
+        let (tensor, mut end) = (last.sections.remove(0).0, 0);
+        last.sections.extend(sections.into_iter().map(|(name, rows)| {
+            end += rows;
+            (format!("{tensor}.{name}"), end - rows..end)
+        }));
+        assert_eq!(end, last.rows.size(), "the sections cover the tensor");
     }
 
     /// Declares a trainable row vector.
@@ -196,11 +219,6 @@ impl Layout {
         Params(Array1::default(self.blocks))
     }
 
-    /// Whether `params` has this layout's size.
-    pub fn fits<T>(&self, params: &Params<T>) -> bool {
-        params.0.len() == self.blocks
-    }
-
     /// Freshly drawn values.
     pub fn initial<T: Real>(&self, rng: &mut impl Rng) -> Params<T> {
         let mut drawn: Vec<Array2<f64>> = Vec::new();
@@ -223,37 +241,57 @@ impl Layout {
                 Init::Earlier(back) => drawn[drawn.len() - back].clone(),
             });
         }
-        self.fill(|tensor, row, column| T::of(drawn[tensor][[row, column]]))
-    }
-
-    fn fill<T: Real>(&self, value: impl Fn(usize, usize, usize) -> T) -> Params<T> {
         let mut params = self.zeros();
-        for (index, Declared { rows, columns, tensor, .. }) in self.tensors.iter().enumerate() {
-            for (row, column) in ndarray::indices((rows.size(), columns.size())) {
-                *params.get_mut(*tensor).at(rows.position(row), columns.position(column)) = value(index, row, column);
-            }
+        for (declared, values) in self.tensors.iter().zip(&drawn) {
+            declared.fill(&mut params, 0, values.iter().map(|&value| T::of(value)));
         }
         params
     }
 
     /// Every tensor, without padding.
     pub fn export<T: Real>(&self, params: &Params<T>) -> Vec<SavedTensor<T>> {
-        let export = |Declared { name, rows, columns, tensor, .. }: &Declared| {
-            let shape = [rows.size(), columns.size()];
-            let at = |(row, column)| params.get(*tensor).at(rows.position(row), columns.position(column));
-            SavedTensor { name: name.clone(), shape, values: ndarray::indices(shape).into_iter().map(at).collect() }
-        };
-        self.tensors.iter().map(export).collect()
+        let mut saved = Vec::new();
+        for Declared { rows, columns, tensor, sections, .. } in &self.tensors {
+            for (name, run) in sections {
+                let shape = [run.len(), columns.size()];
+                let at =
+                    |(row, column)| params.get(*tensor).at(rows.position(run.start + row), columns.position(column));
+                let values = ndarray::indices(shape).into_iter().map(at).collect();
+                saved.push(SavedTensor { name: name.clone(), shape, values });
+            }
+        }
+        saved
     }
 
-    /// The reverse of [`Self::export`]; `None` if the tensors are not this layout's.
-    pub fn import<T: Real>(&self, saved: &[SavedTensor<T>]) -> Option<Params<T>> {
-        let agrees = |(declared, saved): (&Declared, &SavedTensor<T>)| {
-            let shape = [declared.rows.size(), declared.columns.size()];
-            saved.name == declared.name && saved.shape == shape && saved.values.len() == shape[0] * shape[1]
-        };
-        (saved.len() == self.tensors.len() && self.tensors.iter().zip(saved).all(agrees))
-            .then(|| self.fill(|tensor, row, column| saved[tensor].values[row * saved[tensor].shape[1] + column]))
+    /// The reverse of [`Self::export`]. It refuses tensors that are not this layout's.
+    pub fn import<T: Real>(&self, saved: &[SavedTensor<T>]) -> Result<Params<T>> {
+        let mut params = self.zeros();
+        let mut unused: Vec<_> = saved.iter().collect();
+        for declared in &self.tensors {
+            for (name, run) in &declared.sections {
+                let Some(place) = unused.iter().position(|tensor| tensor.name == *name) else {
+                    ensure!(declared.sections.len() > 1, "it lacks the weights {name:?}");
+                    continue;
+                };
+                let SavedTensor { shape, values, .. } = unused.remove(place);
+                let fits = *shape == [run.len(), declared.columns.size()] && values.len() == shape[0] * shape[1];
+                ensure!(fits, "its weights {name:?} have the wrong shape");
+                declared.fill(&mut params, run.start, values.iter().copied());
+            }
+        }
+        let Some(SavedTensor { name, .. }) = unused.first() else { return Ok(params) };
+        Err(Error::Invalid(format!("it has weights {name:?} that this release does not know; upgrade kg-memory")))
+    }
+}
+
+impl Declared {
+    /// Writes `values` row by row, from the row `first` on.
+    fn fill<T: Real>(&self, params: &mut Params<T>, first: usize, values: impl Iterator<Item = T>) {
+        let Self { rows, columns, tensor, .. } = *self;
+        let places = (first..rows.size()).flat_map(|row| (0..columns.size()).map(move |column| (row, column)));
+        for ((row, column), value) in places.zip(values) {
+            *params.get_mut(tensor).at(rows.position(row), columns.position(column)) = value;
+        }
     }
 }
 
@@ -318,14 +356,17 @@ impl<T> IndexMut<Range<usize>> for Params<T> {
     }
 }
 
-impl<T: Serialize> Serialize for Params<T> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|block| &block.0))
+impl Layout {
+    /// Values as they lie in memory, padding and all, if they are as many as this layout's.
+    pub(crate) fn padded<T: Real>(&self, blocks: Vec<[T; LANES]>) -> Result<Params<T>> {
+        ensure!(blocks.len() == self.blocks, "it has the weights of another network");
+        Ok(Params(blocks.into_iter().map(Block).collect()))
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Params<T> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Vec::<[T; LANES]>::deserialize(deserializer)?.into_iter().map(Block).collect()))
+#[cfg(test)]
+impl<T: Serialize> Serialize for Params<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(|block| &block.0))
     }
 }

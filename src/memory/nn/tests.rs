@@ -27,7 +27,7 @@ pub(crate) fn assert_gradient(
     let (params, mut grads, mut rng) = (random_params(layout, 1), layout.zeros(), Pcg64Mcg::seed_from_u64(7));
     loss(&params, &mut grads);
     let (tensors, gradients) = (layout.export(&params), layout.export(&grads));
-    assert_eq!(layout.import(&gradients), Some(grads), "{what}: padding got a gradient");
+    assert_eq!(layout.import(&gradients).ok(), Some(grads), "{what}: padding got a gradient");
     assert!(gradients.iter().flat_map(|tensor| &tensor.values).any(|g| g.abs() > 1e-3), "{what}: no gradient");
     for (index, SavedTensor { name, values: gradient, .. }) in gradients.iter().enumerate() {
         let largest = (0..gradient.len()).max_by(|&a, &b| gradient[a].abs().total_cmp(&gradient[b].abs()));
@@ -260,7 +260,7 @@ fn silu_is_accurate_far_from_zero_and_lets_a_nan_through() {
             let mut y = Matrix::default();
             *y.zeroed(1, 1).at(0, 0) = x;
             level.run(|| Activation::new(Function::Silu).forward(y.view_mut(), false));
-            let (ours, exact) = (y.view().at(0, 0), x / (1.0 + (-x).exp()));
+            let (ours, exact) = (y.view().at(0, 0), x / (1.0 + libm::expf(-x)));
             assert!(
                 if x.is_nan() { ours.is_nan() } else { relative_eq!(ours, exact, epsilon = 1e-6, max_relative = 1e-6) },
                 "{x}"

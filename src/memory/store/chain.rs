@@ -1,59 +1,59 @@
 //! Doubly linked lists threaded through the memory's slots.
 
-use super::EntryId;
+use super::Slot;
 
 /// The ends of one list.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chain {
-    pub first: EntryId,
-    pub last: EntryId,
+    pub first: Slot,
+    pub last: Slot,
 }
 
 impl Chain {
-    pub const EMPTY: Self = Self { first: EntryId::NONE, last: EntryId::NONE };
+    pub const EMPTY: Self = Self { first: Slot::NONE, last: Slot::NONE };
 }
 
 /// Each slot's previous and next neighbour, for any number of disjoint chains.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Links(Vec<[EntryId; 2]>);
+pub(super) struct Links(Vec<[Slot; 2]>);
 
 impl Links {
     #[inline]
-    pub fn push(&mut self, chain: &mut Chain, id: EntryId) {
+    pub fn push(&mut self, chain: &mut Chain, id: Slot) {
         if id.index() >= self.0.len() {
-            self.0.resize(id.index() + 1, [EntryId::NONE; 2]);
+            self.0.resize(id.index() + 1, [Slot::NONE; 2]);
         }
-        self.0[id.index()] = [chain.last, EntryId::NONE];
+        self.0[id.index()] = [chain.last, Slot::NONE];
         *self.0.get_mut(chain.last.index()).map_or(&mut chain.first, |last| &mut last[1]) = id;
         chain.last = id;
     }
 
     #[inline]
-    pub fn unlink(&mut self, chain: &mut Chain, id: EntryId) {
+    pub fn unlink(&mut self, chain: &mut Chain, id: Slot) {
         let [before, after] = self.0[id.index()];
         *self.0.get_mut(before.index()).map_or(&mut chain.first, |link| &mut link[1]) = after;
         *self.0.get_mut(after.index()).map_or(&mut chain.last, |link| &mut link[0]) = before;
     }
 
     #[inline]
-    pub fn next(&self, id: EntryId) -> EntryId {
+    pub fn next(&self, id: Slot) -> Slot {
         self.0[id.index()][1]
     }
 
     /// From `id` to the end of its chain.
     #[inline]
-    pub fn forward(&self, id: EntryId) -> impl Iterator<Item = EntryId> {
+    pub fn forward(&self, id: Slot) -> impl Iterator<Item = Slot> {
         self.walk::<1>(id)
     }
 
     /// From `id` to the start of its chain.
     #[inline]
-    pub fn backward(&self, id: EntryId) -> impl Iterator<Item = EntryId> {
+    pub fn backward(&self, id: Slot) -> impl Iterator<Item = Slot> {
         self.walk::<0>(id)
     }
 
     #[inline]
-    fn walk<const WAY: usize>(&self, mut at: EntryId) -> impl Iterator<Item = EntryId> {
+    fn walk<const WAY: usize>(&self, mut at: Slot) -> impl Iterator<Item = Slot> {
         std::iter::from_fn(move || {
             let onward = self.0.get(at.index())?[WAY];
             Some(std::mem::replace(&mut at, onward))

@@ -5,7 +5,8 @@
 
 use super::chain::{Chain, Links};
 use super::heap::{Heap, Key};
-use super::{Entry, EntryId, Eviction, Stream};
+use super::{Entry, Slot};
+use crate::memory::{Eviction, Stream, Tie};
 
 #[derive(Clone, Debug)]
 pub(super) struct Queue {
@@ -13,12 +14,12 @@ pub(super) struct Queue {
     order: Chain,
     links: Links,
     /// The oldest unrecalled entries, all of one step, in insertion order.
-    front: Vec<EntryId>,
+    front: Vec<Slot>,
     /// Every unrecalled entry before this one is in `front`.
-    cursor: EntryId,
+    cursor: Slot,
     recalled: Heap,
     /// Recalled entries that tie for eviction, taken off the heap while a step evicts.
-    tied: Vec<EntryId>,
+    tied: Vec<Slot>,
 }
 
 impl Queue {
@@ -28,20 +29,20 @@ impl Queue {
             order: Chain::EMPTY,
             links: Links::default(),
             front: Vec::new(),
-            cursor: EntryId::NONE,
+            cursor: Slot::NONE,
             recalled: Heap::default(),
             tied: Vec::new(),
         }
     }
 
     pub fn clear(&mut self) {
-        (self.order, self.cursor) = (Chain::EMPTY, EntryId::NONE);
+        (self.order, self.cursor) = (Chain::EMPTY, Slot::NONE);
         self.front.clear();
         self.recalled.clear();
     }
 
     #[inline]
-    pub fn oldest_first(&self) -> impl Iterator<Item = EntryId> {
+    pub fn oldest_first(&self) -> impl Iterator<Item = Slot> {
         self.links.forward(self.order.first)
     }
 
@@ -59,9 +60,9 @@ impl Queue {
     }
 
     #[inline]
-    pub fn insert(&mut self, id: EntryId, entry: &Entry) {
+    pub fn insert(&mut self, id: Slot, entry: &Entry) {
         self.links.push(&mut self.order, id);
-        if self.cursor == EntryId::NONE {
+        if self.cursor == Slot::NONE {
             self.cursor = id;
         }
         if self.belongs_in_heap(entry) {
@@ -70,7 +71,7 @@ impl Queue {
     }
 
     #[inline]
-    pub fn touched(&mut self, id: EntryId, entries: &[Entry]) {
+    pub fn touched(&mut self, id: Slot, entries: &[Entry]) {
         let entry = &entries[id.index()];
         if self.belongs_in_heap(entry) {
             self.leave_front(entry, entries);
@@ -79,7 +80,7 @@ impl Queue {
     }
 
     /// Removes an entry that [`Self::pop`] did not choose.
-    pub fn remove(&mut self, id: EntryId, entries: &[Entry]) {
+    pub fn remove(&mut self, id: Slot, entries: &[Entry]) {
         self.leave_front(&entries[id.index()], entries);
         self.recalled.remove(id);
         self.unlink(id);
@@ -87,7 +88,7 @@ impl Queue {
 
     #[inline]
     fn leave_front(&mut self, entry: &Entry, entries: &[Entry]) {
-        let serial = |id: &EntryId| entries[id.index()].serial;
+        let serial = |id: &Slot| entries[id.index()].serial;
         if self.front.last().is_some_and(|last| serial(last) >= entry.serial)
             && let Ok(place) = self.front.binary_search_by_key(&entry.serial, serial)
         {
@@ -96,7 +97,7 @@ impl Queue {
     }
 
     #[inline]
-    fn unlink(&mut self, id: EntryId) {
+    fn unlink(&mut self, id: Slot) {
         if self.cursor == id {
             self.cursor = self.links.next(id);
         }
@@ -106,12 +107,12 @@ impl Queue {
     /// Removes the entry that the policy evicts next. The queue must not be empty, and
     /// [`Self::rest`] must follow the last call of a step.
     #[inline]
-    pub fn pop(&mut self, entries: &[Entry], stream: &mut Stream) -> EntryId {
+    pub fn pop(&mut self, entries: &[Entry], stream: &mut Stream) -> Slot {
         let id = if self.policy == Eviction::Oldest {
             self.order.first
         } else if self.tied.is_empty() && self.front_is_next(entries) {
-            let draws = self.front.len() > 1 || self.policy == Eviction::Fifo;
-            self.front.remove(if draws { stream.choice(self.front.len()) } else { 0 })
+            let among = self.front.len();
+            self.front.remove(stream.settle(Tie::Evicted { eviction: self.policy, among, close: among > 1 }))
         } else {
             self.pop_recalled(entries, stream)
         };
@@ -138,7 +139,7 @@ impl Queue {
             .is_some_and(|first| self.recalled.least().is_none_or(|(key, _)| self.key(&entries[first.index()]) < key))
     }
 
-    fn pop_recalled(&mut self, entries: &[Entry], stream: &mut Stream) -> EntryId {
+    fn pop_recalled(&mut self, entries: &[Entry], stream: &mut Stream) -> Slot {
         let leading = |key: Key| (key.0, key.1);
         let sample = self.tied.first().copied().or(self.recalled.least().map(|(_, id)| id));
         let sample = &entries[sample.expect("an entry to evict").index()];
@@ -150,9 +151,9 @@ impl Queue {
             self.recalled.remove(id);
             self.tied.push(id);
         }
-        // The benchmark draws whenever the two leading keys tie, even if the third settles it.
-        let draws = self.tied.len() > 1 || rival(&self.recalled).is_some();
-        self.tied.remove(if draws { stream.choice(self.tied.len()) } else { 0 })
+        let among = self.tied.len();
+        let close = among > 1 || rival(&self.recalled).is_some();
+        self.tied.remove(stream.settle(Tie::Evicted { eviction: self.policy, among, close }))
     }
 
     /// Puts back the tied entries that were spared.

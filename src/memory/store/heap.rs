@@ -1,6 +1,6 @@
 //! A binary min-heap whose members can be removed by id.
 
-use super::EntryId;
+use super::Slot;
 
 /// An entry's two leading eviction keys, then its serial number.
 pub(super) type Key = (u64, u64, u64);
@@ -9,7 +9,7 @@ const ABSENT: u32 = u32::MAX;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Heap {
-    members: Vec<(Key, EntryId)>,
+    members: Vec<(Key, Slot)>,
     /// Each slot's place in `members`.
     places: Vec<u32>,
 }
@@ -21,12 +21,12 @@ impl Heap {
     }
 
     #[inline]
-    pub fn least(&self) -> Option<(Key, EntryId)> {
+    pub fn least(&self) -> Option<(Key, Slot)> {
         self.members.first().copied()
     }
 
     /// Adds `id`, or moves it if it is a member.
-    pub fn set(&mut self, id: EntryId, key: Key) {
+    pub fn set(&mut self, id: Slot, key: Key) {
         if id.index() >= self.places.len() {
             self.places.resize(id.index() + 1, ABSENT);
         }
@@ -37,7 +37,7 @@ impl Heap {
         self.settle(self.places[id.index()] as usize, (key, id));
     }
 
-    pub fn remove(&mut self, id: EntryId) {
+    pub fn remove(&mut self, id: Slot) {
         let Some(place) = self.places.get_mut(id.index()).filter(|place| **place != ABSENT) else { return };
         let hole = std::mem::replace(place, ABSENT) as usize;
         if let Some(last) = self.members.pop().filter(|last| last.1 != id) {
@@ -46,7 +46,7 @@ impl Heap {
     }
 
     /// Moves the hole up or down until `member` belongs in it.
-    fn settle(&mut self, mut hole: usize, member: (Key, EntryId)) {
+    fn settle(&mut self, mut hole: usize, member: (Key, Slot)) {
         while hole > 0 && member.0 < self.members[(hole - 1) / 2].0 {
             self.put(hole, self.members[(hole - 1) / 2]);
             hole = (hole - 1) / 2;
@@ -64,7 +64,7 @@ impl Heap {
     }
 
     #[inline]
-    fn put(&mut self, place: usize, member: (Key, EntryId)) {
+    fn put(&mut self, place: usize, member: (Key, Slot)) {
         self.members[place] = member;
         self.places[member.1.index()] = place as u32;
     }

@@ -1,34 +1,35 @@
 //! Entries grouped by the question that they answer, each group with its best entry at hand.
 
-use std::collections::hash_map::Entry as Slot;
+use std::collections::hash_map::Entry as Place;
 
 use rustc_hash::FxHashMap;
 
 use super::chain::{Chain, Links};
-use super::{Entry, EntryId, Ranking};
+use super::{Entry, EntryId, Slot};
 use crate::fact::{Fact, Part};
+use crate::memory::Ranking;
 
 /// The best of some entries under a ranking.
 #[derive(Clone, Copy, Debug)]
 struct Leader {
-    id: EntryId,
+    id: Slot,
     /// The highest first key, and how many entries have it.
     key: u64,
     ties: u32,
 }
 
 impl Leader {
-    const NONE: Self = Self { id: EntryId::NONE, key: 0, ties: 0 };
+    const NONE: Self = Self { id: Slot::NONE, key: 0, ties: 0 };
 
     /// Considers an entry that was inserted after all those considered so far.
     #[inline]
-    fn offer(&mut self, id: EntryId, key: u64) {
+    fn offer(&mut self, id: Slot, key: u64) {
         if key >= self.key {
             *self = Self { id, key, ties: if key == self.key { self.ties + 1 } else { 1 } };
         }
     }
 
-    fn among(ids: impl Iterator<Item = EntryId>, entries: &[Entry], ranking: Ranking) -> Self {
+    fn among(ids: impl Iterator<Item = Slot>, entries: &[Entry], ranking: Ranking) -> Self {
         let mut leader = Self::NONE;
         ids.for_each(|id| leader.offer(id, ranking.key(&entries[id.index()])));
         leader
@@ -70,7 +71,7 @@ impl Index {
     }
 
     #[inline]
-    pub fn insert(&mut self, id: EntryId, entry: &Entry) {
+    pub fn insert(&mut self, id: Slot, entry: &Entry) {
         let group = self.groups.entry(self.pattern(entry.fact)).or_insert(Group::EMPTY);
         self.links.push(&mut group.chain, id);
         group.len += 1;
@@ -78,12 +79,12 @@ impl Index {
     }
 
     #[inline]
-    pub fn remove(&mut self, id: EntryId, entries: &[Entry]) {
+    pub fn remove(&mut self, id: Slot, entries: &[Entry]) {
         let entry = &entries[id.index()];
-        let Slot::Occupied(mut slot) = self.groups.entry(self.pattern(entry.fact)) else { return };
-        let group = slot.get_mut();
+        let Place::Occupied(mut place) = self.groups.entry(self.pattern(entry.fact)) else { return };
+        let group = place.get_mut();
         if group.len == 1 {
-            slot.remove();
+            place.remove();
             return;
         }
         self.links.unlink(&mut group.chain, id);
@@ -100,7 +101,7 @@ impl Index {
 
     /// Notes that the entry, once `before`, was touched. Touching never lowers a key.
     #[inline]
-    pub fn touched(&mut self, id: EntryId, before: &Entry, entries: &[Entry]) {
+    pub fn touched(&mut self, id: Slot, before: &Entry, entries: &[Entry]) {
         let key = self.ranking.key(&entries[id.index()]);
         if key == self.ranking.key(before) {
             return;
@@ -111,6 +112,16 @@ impl Index {
         } else {
             leader.offer(id, key);
         }
+    }
+
+    /// Notes that the entry, once `before`, became the newest. That never lowers a key either.
+    #[inline]
+    pub fn refreshed(&mut self, id: Slot, before: &Entry, entries: &[Entry]) {
+        let Some(Group { chain, leader, .. }) = self.groups.get_mut(&self.pattern(before.fact)) else { return };
+        self.links.unlink(chain, id);
+        self.links.push(chain, id);
+        leader.ties = leader.ties.saturating_sub(u32::from(self.ranking.key(before) == leader.key));
+        leader.offer(id, self.ranking.key(&entries[id.index()]));
     }
 
     #[inline]
@@ -125,15 +136,6 @@ pub struct Matches<'a> {
     index: &'a Index,
     entries: &'a [Entry],
     group: &'a Group,
-}
-
-/// The entry that a [`Ranking`] puts first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ranked {
-    /// The winner.
-    pub id: EntryId,
-    /// Whether the benchmark spends a draw of the episode stream on this ranking.
-    pub(crate) draws: bool,
 }
 
 impl<'a> Matches<'a> {
@@ -164,19 +166,24 @@ impl<'a> Matches<'a> {
     /// All of them, newest first.
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = (EntryId, &'a Entry)> {
-        self.index.links.backward(self.group.chain.last).map(|id| (id, &self.entries[id.index()]))
+        self.index.links.backward(self.group.chain.last).map(|slot| self.entries[slot.index()].with_id())
     }
 
     /// The best under `ranking`. The memory's answering ranking takes constant time; any other
     /// looks at each match.
     #[inline]
-    pub fn best(self, ranking: Ranking) -> Option<Ranked> {
+    pub fn best(self, ranking: Ranking) -> Option<&'a Entry> {
+        self.ranked(ranking).map(|(entry, _)| entry)
+    }
+
+    /// The best under `ranking`, and whether another has the same first key. Under `mra` that is not tracked.
+    #[inline]
+    pub(crate) fn ranked(self, ranking: Ranking) -> Option<(&'a Entry, bool)> {
         let leader = if ranking == self.index.ranking {
             self.group.leader
         } else {
             Leader::among(self.index.links.forward(self.group.chain.first), self.entries, ranking)
         };
-        let draws = ranking == Ranking::Mra || leader.ties > 1;
-        (!self.is_empty()).then_some(Ranked { id: leader.id, draws })
+        self.entries.get(leader.id.index()).map(|entry| (entry, leader.ties > 1))
     }
 }

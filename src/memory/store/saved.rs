@@ -1,61 +1,71 @@
-//! A memory as it is written to a file: its slots, from which the indexes are built again.
+//! A store as files hold it. These types are frozen; the indexes are built again on reading.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Entry, EntryId, LongTerm, MemoryConfig, VACANT};
+use super::{Dial, Entry, EntryId, LongTerm, Slot};
+use crate::Result;
+use crate::error::ensure;
+use crate::fact::{Fact, Name};
+use crate::memory::MemoryConfig;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Saved {
-    config: MemoryConfig,
-    now: u64,
-    next_serial: u64,
-    /// Slots and their reuse order are kept, because learned eviction scans in storage order.
-    slots: Vec<Entry>,
-    free: Vec<EntryId>,
-    /// An environment's planner reads these at the next step.
-    changes: Vec<Change>,
+pub(crate) struct SavedEntry {
+    /// The indices of the head, the relation and the tail.
+    pub names: [u32; 3],
+    pub time_added: u64,
+    pub last_accessed: u64,
+    pub num_recalled: u64,
+    pub serial: u64,
+    pub seat: u32,
 }
 
-impl From<LongTerm> for Saved {
-    fn from(memory: LongTerm) -> Self {
-        let LongTerm { config, now, next_serial, slots, free, changes, .. } = memory;
-        Self { config, now, next_serial, slots, free, changes }
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedStore {
+    pub now: u64,
+    pub next_serial: u64,
+    /// Oldest first.
+    pub entries: Vec<SavedEntry>,
+    pub free_seats: Vec<u32>,
+}
+
+impl SavedStore {
+    fn is_sound(&self, capacity: usize, is_name: impl Fn(Name) -> bool) -> bool {
+        let Self { now, next_serial, entries, free_seats } = self;
+        let mut seats: Vec<u32> = entries.iter().map(|entry| entry.seat).chain(free_seats.iter().copied()).collect();
+        seats.sort_unstable();
+        seats.iter().copied().eq(0..seats.len() as u32)
+            && entries.len() <= capacity
+            && *now.max(next_serial) < u64::MAX / 2
+            && entries.is_sorted_by(|a, b| a.serial < b.serial && a.time_added <= b.time_added)
+            && entries.iter().all(|e| e.serial < *next_serial && e.time_added < *now && e.last_accessed <= *now)
+            && entries.iter().flat_map(|entry| entry.names).all(|index| is_name(Name::at(index as usize)))
     }
 }
 
-impl TryFrom<Saved> for LongTerm {
-    type Error = &'static str;
-
-    fn try_from(saved: Saved) -> Result<Self, Self::Error> {
-        let Saved { config, now, next_serial, slots, free, changes } = saved;
-        let (mut stored, vacant): (Vec<_>, Vec<_>) =
-            (0..slots.len() as u32).map(EntryId).partition(|id| slots[id.index()].serial != VACANT);
-        stored.sort_by_key(|id| slots[id.index()].serial);
-        let mut listed = free.clone();
-        listed.sort_by_key(|id| id.0);
-        let entries = || stored.iter().map(|id| &slots[id.index()]);
-        let sound = config.validate().is_ok()
-            && listed == vacant
-            && stored.len() <= config.capacity
-            && now.max(next_serial) < u64::MAX / 2
-            && entries().is_sorted_by(|a, b| a.serial < b.serial && a.time_added <= b.time_added)
-            && entries().all(|e| e.serial < next_serial && e.time_added < now && e.last_accessed <= now);
-        if !sound {
-            return Err("a memory whose entries contradict each other");
-        }
-        let mut memory = Self { now, next_serial, slots, free, changes, ..Self::new(config) };
-        for id in stored {
-            memory.link(id, &memory.entry(id).clone());
-        }
-        Ok(memory)
-    }
-}
-
-#[cfg(test)]
 impl LongTerm {
-    /// A memory at step `now` with these entries, whose serial numbers count from 0.
-    pub(crate) fn holding(slots: Vec<Entry>, now: u64) -> Self {
-        let (config, next_serial) = (MemoryConfig::default(), slots.len() as u64);
-        Saved { config, now, next_serial, slots, free: Vec::new(), changes: Vec::new() }.try_into().unwrap()
+    /// The store between two steps, with its facts renamed.
+    pub(crate) fn saved(&self, mut rename: impl FnMut(Fact) -> Fact) -> SavedStore {
+        let save = |(_, &Entry { fact, time_added, last_accessed, num_recalled, serial, seat, .. }): (_, &Entry)| {
+            let names = rename(fact).parts().map(|name| name.index() as u32);
+            SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat }
+        };
+        let entries = self.iter().map(save).collect();
+        SavedStore { now: self.now, next_serial: self.next_serial, entries, free_seats: self.dial.free.clone() }
+    }
+
+    /// The store that was saved. Its entries may use only names for which `is_name` holds.
+    pub(crate) fn restored(config: MemoryConfig, saved: SavedStore, is_name: impl Fn(Name) -> bool) -> Result<Self> {
+        ensure!(saved.is_sound(config.capacity, is_name), "its entries contradict each other");
+        let SavedStore { now, next_serial, entries, free_seats } = saved;
+        let dial = Dial { seats: vec![Slot::NONE; entries.len() + free_seats.len()], free: free_seats };
+        let restore = |(slot, SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat })| {
+            let [head, relation, tail] = names.map(|index| Name::at(index as usize));
+            let id = EntryId { slot: Slot(slot), birth: serial as u32 };
+            Entry { id, fact: Fact::new(head, relation, tail), time_added, last_accessed, num_recalled, serial, seat }
+        };
+        let mut store = Self { now, next_serial, dial, ..Self::new(config) };
+        store.fill((0..).zip(entries).map(restore).collect());
+        store.shrink(usize::MAX);
+        Ok(store)
     }
 }

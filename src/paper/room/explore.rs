@@ -2,17 +2,19 @@
 //!
 //! The map is kept up to date from the memory's changes rather than rebuilt at each step.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-use super::world::{Terms, World};
+use super::world::Terms;
 use super::{Direction, MOVES};
-use crate::env::Move;
 use crate::fact::{Fact, Name, Question};
-use crate::memory::{Change, LongTerm, Stream};
+use crate::learning::agent::Navigator;
+use crate::learning::env::Move;
+use crate::memory::{Change, EntryId, LongTerm, Stream, View};
+use crate::paper::exact::{ranking_draws, skip_choices};
 
 /// A way out of a room, packed as (order, direction, room) so that sorting puts exits in order of
 /// first appearance, and blocked ways last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Exit(u64);
 
 impl Exit {
@@ -42,7 +44,7 @@ fn sorted([a, b, c, d]: [Exit; 4]) -> [Exit; 4] {
 }
 
 /// What the memory says of one room.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 struct Known {
     exits: [Exit; 4],
     /// A bit for each direction whose ranking costs a draw.
@@ -59,33 +61,33 @@ impl Known {
     const NOTHING: Self = Self { exits: [Exit::BLOCKED; 4], draws: 0, stale: 0, visits: 0, reached: 0, via: (0, 0) };
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// Of a world it knows the names alone.
+#[derive(Clone, Debug)]
 pub(super) struct Explorer {
+    terms: Terms,
+    /// Each room's place in alphabetical order.
+    alphabetical: Arc<[u16]>,
     rooms: Vec<Known>,
+    /// The step whose changes come next, or `None` if the map must be made from the entries.
+    next_step: Option<u64>,
     /// The rooms with a stale direction.
     stale: Vec<u16>,
     /// The number of set bits in all rooms' `draws`.
     draws: u32,
     searches: u32,
     queue: Vec<u16>,
-    pub route: Vec<Fact>,
+    route: Vec<Fact>,
 }
 
-impl Explorer {
-    pub fn reset(&mut self, rooms: usize) {
-        self.rooms.clear();
-        self.rooms.resize(rooms, Known::NOTHING);
-        self.stale.clear();
-        self.route.clear();
-        (self.draws, self.searches) = (0, 0);
+impl Navigator for Explorer {
+    fn begin(&mut self) {
+        self.next_step = None;
     }
 
-    /// Plans a route, touches the entries along it, and returns its first move. Of `world` it uses
-    /// the names alone. It must be called at every step.
-    #[inline]
-    pub fn plan(&mut self, world: &World, facts: &[Fact], memory: &mut LongTerm, stream: &mut Stream) -> Move {
-        let terms = &world.terms;
-        self.catch_up(terms, memory);
+    /// Plans a route, uses the entries along it, and returns its first move.
+    fn navigate(&mut self, view: &View<'_>, stream: &mut Stream, used: &mut Vec<EntryId>) -> Move {
+        let (terms, &View { facts, memory, .. }) = (&{ self.terms }, view);
+        self.catch_up(memory);
 
         let (mut here, mut exits) = (0, [Exit::BLOCKED; 4]);
         for (place, fact) in (Exit::SHORT_TERM..).zip(facts) {
@@ -96,10 +98,10 @@ impl Explorer {
             }
         }
         // Every group is ranked, reachable or not, except this room's, which the observation settles.
-        stream.skip_choices((self.draws - self.rooms[here].draws.count_ones()) as usize);
+        skip_choices(stream, (self.draws - self.rooms[here].draws.count_ones()) as usize);
 
         self.route.clear();
-        let Some(mut room) = self.search(here, exits, &world.alphabetical) else {
+        let Some(mut room) = self.search(here, exits) else {
             return Move(stream.choice(MOVES.len()) as u32);
         };
         loop {
@@ -112,11 +114,22 @@ impl Explorer {
             }
             let group = memory.matches(Question::tail(link.head, link.relation));
             if let Some(id) = { group.iter().find(|(_, entry)| entry.fact == link).map(|(id, _)| id) } {
-                memory.touch(id);
+                used.push(id);
                 self.mark(from, way);
             }
             room = from;
         }
+    }
+
+    fn route(&self) -> &[Fact] {
+        &self.route
+    }
+}
+
+impl Explorer {
+    pub fn new(terms: Terms, alphabetical: Arc<[u16]>) -> Self {
+        let (rooms, stale, queue, route) = Default::default();
+        Self { terms, alphabetical, rooms, next_step: None, stale, draws: 0, searches: 0, queue, route }
     }
 
     #[inline]
@@ -129,19 +142,32 @@ impl Explorer {
     }
 
     #[inline]
-    fn catch_up(&mut self, terms: &Terms, memory: &LongTerm) {
-        for change in memory.changes() {
-            let (fact, gain) = match change {
-                Change::Added(entry) => (entry.fact, 1),
-                Change::Refreshed(entry) | Change::Evicted(entry, _) => (entry.fact, -1),
-            };
-            if let Some(way) = terms.way(fact.relation) {
-                self.mark(fact.head.index(), way);
-            } else if fact.head == terms.agent {
-                let visits = &mut self.rooms[fact.tail.index()].visits;
-                *visits = visits.wrapping_add_signed(gain);
-            }
+    fn count(&mut self, fact: Fact, gain: i32) {
+        if let Some(way) = self.terms.way(fact.relation) {
+            self.mark(fact.head.index(), way);
+        } else if fact.head == self.terms.agent {
+            let visits = &mut self.rooms[fact.tail.index()].visits;
+            *visits = visits.wrapping_add_signed(gain);
         }
+    }
+
+    #[inline]
+    fn catch_up(&mut self, memory: &LongTerm) {
+        if self.next_step.replace(memory.now() + 1) == Some(memory.now()) {
+            for change in memory.changes() {
+                match change {
+                    Change::Added(entry) => self.count(entry.fact, 1),
+                    Change::Refreshed(entry) | Change::Evicted(entry, _) => self.count(entry.fact, -1),
+                }
+            }
+        } else {
+            self.rooms.clear();
+            self.rooms.resize(self.alphabetical.len(), Known::NOTHING);
+            self.stale.clear();
+            (self.draws, self.searches) = (0, 0);
+            memory.iter().for_each(|(_, entry)| self.count(entry.fact, 1));
+        }
+        let (terms, ranking) = (&self.terms, memory.config().explore);
         for room in self.stale.drain(..).map(usize::from) {
             let known = &mut self.rooms[room];
             self.draws -= known.draws.count_ones();
@@ -151,9 +177,9 @@ impl Explorer {
                 known.stale &= known.stale - 1;
                 let group = memory.matches(Question::tail(Name::at(room), terms.directions[way]));
                 known.exits[way] = Exit::BLOCKED;
-                if let (Some(best), Some(oldest)) = (group.best(memory.config().explore), group.oldest()) {
-                    known.exits[way] = Exit::new(oldest.serial, way, memory.entry(best.id).fact.tail, terms);
-                    known.draws |= u8::from(best.draws) << way;
+                if let (Some((best, close)), Some(oldest)) = (group.ranked(ranking), group.oldest()) {
+                    known.exits[way] = Exit::new(oldest.serial, way, best.fact.tail, terms);
+                    known.draws |= u8::from(ranking_draws(ranking, close)) << way;
                 }
             }
             self.draws += known.draws.count_ones();
@@ -162,7 +188,7 @@ impl Explorer {
 
     /// The first room reached that has no visits, or else the one with the least (visits, name).
     #[inline]
-    fn search(&mut self, here: usize, mut exits: [Exit; 4], alphabetical: &[u16]) -> Option<usize> {
+    fn search(&mut self, here: usize, mut exits: [Exit; 4]) -> Option<usize> {
         self.searches += 1;
         self.rooms[here].reached = self.searches;
         self.queue.clear();
@@ -182,7 +208,7 @@ impl Explorer {
             (from, exits, next) = (room, self.rooms[usize::from(room)].exits, next + 1);
         }
         let rooms = self.queue.iter().map(|&room| usize::from(room));
-        rooms.min_by_key(|&room| u64::from(self.rooms[room].visits) << 16 | u64::from(alphabetical[room]))
+        rooms.min_by_key(|&room| u64::from(self.rooms[room].visits) << 16 | u64::from(self.alphabetical[room]))
     }
 }
 

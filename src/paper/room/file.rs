@@ -5,13 +5,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::env::room::{Direction, Object, Plan, Room, Wall, World};
+use super::{Direction, Object, Plan, Preset, Room, Wall, World};
 use crate::error::{ensure, suggestion};
 use crate::{Error, Result};
 
+const MAX_WORLDS: usize = 10_000;
 const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
@@ -177,4 +179,25 @@ pub fn world_json(world: &World) -> String {
         "seed": seed,
     });
     format!("{file:#}\n")
+}
+
+/// The worlds that `text` names: a preset, a world file, or `generated:A..B` for the worlds with the
+/// sizes of `large-02` and the seeds A to B - 1.
+pub fn named_worlds(text: &str) -> Result<Vec<World>> {
+    if let Some(range) = text.strip_prefix("generated:") {
+        let ends = range.split_once("..").and_then(|(first, end)| Some(first.parse::<u32>().ok()?..end.parse().ok()?));
+        let seeds = ends.filter(|seeds| !seeds.is_empty());
+        let seeds = seeds.ok_or_else(|| {
+            Error::Invalid(format!(
+                "{text:?} names no worlds; write generated:A..B with A below B, as in generated:0..100"
+            ))
+        })?;
+        ensure!(seeds.len() <= MAX_WORLDS, "{text} is {} worlds and the limit is {MAX_WORLDS}", seeds.len());
+        return Ok(seeds.into_par_iter().map(World::generated).collect());
+    }
+    match text.parse::<Preset>() {
+        Ok(preset) => Ok(vec![World::preset(preset)]),
+        Err(_) if Path::new(text).exists() => Ok(vec![read_world(text)?]),
+        Err(error) => Err(Error::Invalid(format!("there is no file {text:?}, and it is an {error}"))),
+    }
 }

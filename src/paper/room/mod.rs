@@ -3,23 +3,24 @@
 //! `docs/roomkg.md` gives the rules.
 
 mod explore;
-#[cfg(feature = "cli")]
+#[cfg(feature = "formats")]
 mod file;
 mod generate;
 mod plan;
 mod world;
 
 use explore::Explorer;
-#[cfg(feature = "cli")]
-pub use file::{read_world, world_json};
+#[cfg(feature = "formats")]
+pub use file::{named_worlds, read_world, world_json};
 pub use generate::{Preset, Recipe};
 pub use plan::{Direction, Object, Orientation, Plan, Room, Wall};
 use serde::{Deserialize, Serialize};
 pub use world::World;
 
-use crate::env::{Choices, Environment, Flow, Move, Purpose, Scene};
 use crate::fact::{Fact, Name, Names, Question, Vocabulary};
-use crate::memory::{LongTerm, Stream, View};
+use crate::learning::agent::Navigator;
+use crate::learning::env::{Choices, Environment, Flow, Move, Purpose, Scene};
+use crate::memory::{Stream, View};
 
 /// The number of steps in an episode.
 pub const STEPS: usize = 100;
@@ -28,26 +29,13 @@ pub const STEPS: usize = 100;
 pub const MOVES: [Option<Direction>; 5] =
     [Some(Direction::North), Some(Direction::South), Some(Direction::East), Some(Direction::West), None];
 
-/// An episode of a [`World`] in progress.
+/// An episode of a [`World`] in progress. Checkpoints hold it, so its fields are frozen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Walk {
     step: usize,
     room: usize,
     /// The question order, if this episode has its own.
     reshuffled: Vec<usize>,
-    explorer: Explorer,
-}
-
-impl Walk {
-    /// The index of the agent's room.
-    pub fn room(&self) -> usize {
-        self.room
-    }
-
-    /// The links of the route last planned. It is empty if the move was random.
-    pub fn route(&self) -> &[Fact] {
-        &self.explorer.route
-    }
 }
 
 impl World {
@@ -71,7 +59,7 @@ impl Environment for World {
 
     fn reset(&self, walk: &mut Walk, purpose: Purpose, stream: &mut Stream, scene: &mut Scene) {
         (walk.step, walk.room) = (0, self.plan().start);
-        walk.explorer.reset(self.plan().rooms.len());
+        super::exact::share(stream);
         walk.reshuffled.clear();
         if matches!(purpose, Purpose::Train { vary: true, .. }) {
             walk.reshuffled.extend(&self.plan().questions);
@@ -88,8 +76,12 @@ impl Environment for World {
         if walk.step < STEPS { Flow::Continue } else { Flow::Done }
     }
 
-    fn navigate(&self, walk: &mut Walk, facts: &[Fact], memory: &mut LongTerm, stream: &mut Stream) -> Move {
-        walk.explorer.plan(self, facts, memory, stream)
+    fn horizon(&self) -> Option<u64> {
+        Some(STEPS as u64)
+    }
+
+    fn navigator(&self) -> Option<Box<dyn Navigator>> {
+        Some(Box::new(Explorer::new(self.terms, self.alphabetical.clone())))
     }
 
     fn steers(&self, fact: Fact) -> bool {
@@ -125,6 +117,6 @@ impl Environment for World {
     }
 
     fn digest(&self) -> u64 {
-        crate::store::digest(self.plan())
+        crate::codec::digest(self.plan())
     }
 }

@@ -1,5 +1,7 @@
 //! A world's dynamics. Objects never react to the agent, so they are played out once, in advance.
 
+use std::sync::Arc;
+
 use super::plan::{Direction, Plan};
 use super::{Preset, Recipe, STEPS};
 use crate::Result;
@@ -34,7 +36,7 @@ pub struct World {
     pub(super) terms: Terms,
     pub(super) objects: Vec<Name>,
     /// Each room's place in alphabetical order.
-    pub(super) alphabetical: Vec<u16>,
+    pub(super) alphabetical: Arc<[u16]>,
     moments: Vec<Moment>,
 }
 
@@ -58,7 +60,7 @@ impl World {
         let mut alphabetical = vec![0; sorted.len()];
         (0..).zip(sorted).for_each(|(place, room)| alphabetical[room] = place);
 
-        let mut world = Self { plan, names, terms, objects, alphabetical, moments: Vec::new() };
+        let mut world = Self { plan, names, terms, objects, alphabetical: alphabetical.into(), moments: Vec::new() };
         let mut places: Vec<u16> = world.plan.objects.iter().map(|object| object.room as u16).collect();
         for step in 0..=STEPS {
             world.moments.push(Moment::new(&world.plan, step, places.clone()));

@@ -1,6 +1,6 @@
 //! Dueling head (paper §3.2): `Q = V(z) + A(z) - mean A(z)`.
 
-use crate::learning::network::network::Pass;
+use crate::learning::network::q::Pass;
 use crate::nn::{Axis, Init, Layout, Matrix, Mlp, Params, Real, View, ViewMut};
 
 pub(super) struct Dueling<T> {

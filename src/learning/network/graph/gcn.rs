@@ -2,7 +2,7 @@
 
 use super::{Input, NodeEncoder};
 use crate::learning::network::Architecture;
-use crate::learning::network::network::Pass;
+use crate::learning::network::q::Pass;
 use crate::nn::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, View, accumulate};
 
 struct Layer<T> {

@@ -1,20 +1,21 @@
-//! The paper's policy (§3.2): a graph encoder over the memory, and a dueling head on each fact.
+//! A graph Q-network (paper §3.2): a graph encoder over the memory, and a dueling head on each fact.
 
+mod design;
 mod dueling;
 mod gcn;
 mod rgcn;
 mod stare;
 mod state;
 
+pub(crate) use design::GraphDesign;
+pub use design::{Encoder, Mode};
 use dueling::Dueling;
 use state::Graph;
-pub(crate) use state::GraphWriter;
 
+use super::Architecture;
 use super::lexicon::Rows;
-use super::network::{Actor, Pass, QNetwork, QValues};
-use super::{Architecture, Encoder, Mode};
+use super::q::{Pass, QNetwork, QValues};
 use crate::fact::Vocabulary;
-use crate::memory::{Curator, Decision, Stream, Values, View};
 use crate::nn::{self, Axis, Init, Layout, Matrix, Params, Real, Tensor, accumulate, accumulate_scaled, gather};
 
 const COUNT_ROWS: u32 = 198;
@@ -113,7 +114,7 @@ struct GraphNetwork<T> {
 }
 
 /// Declares a graph network's tensors in `layout`.
-pub(super) fn network<T: Real>(
+fn network<T: Real>(
     layout: &mut Layout,
     (encoder, mode): (Encoder, Mode),
     architecture: Architecture,
@@ -229,25 +230,5 @@ impl<T: Real> QNetwork<T> for GraphNetwork<T> {
 
     fn track(&self, params: &mut Params<T>) {
         self.encoder.track(params);
-    }
-}
-
-/// Keeps the facts whose Q-value for keeping is at least that for dropping.
-pub(crate) struct GraphCurator {
-    pub actor: Actor,
-    pub writer: GraphWriter,
-}
-
-impl Curator for GraphCurator {
-    fn transfer(&mut self, view: &View<'_>, _: &mut Stream, decisions: &mut Vec<Decision>) {
-        self.writer.write(view, &mut self.actor.state);
-        self.actor.choose();
-        let values = self.actor.values();
-        // The Global modes have one action, for every fact.
-        let chosen = self.actor.actions.iter().zip(&values.items).cycle().take(view.facts.len());
-        decisions.extend(chosen.map(|(&action, &row)| {
-            let [keep, drop] = [0, 1].map(|action| values.q[values.index(row, action)]);
-            Decision { keep: action == 0, values: Some(Values { keep, drop }) }
-        }));
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::state::{Edge, Graph};
 use super::{Input, NodeEncoder, Tables};
 use crate::learning::network::Architecture;
-use crate::learning::network::network::Pass;
+use crate::learning::network::q::Pass;
 use crate::nn::{
     Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Start, Tensor, View, accumulate,
     accumulate_scaled, gather, mix, mix_backward, product, product_backward,

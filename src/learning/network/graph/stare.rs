@@ -7,7 +7,7 @@
 use super::state::Graph;
 use super::{Input, NodeEncoder, Tables};
 use crate::learning::network::Architecture;
-use crate::learning::network::network::Pass;
+use crate::learning::network::q::Pass;
 use crate::nn::{
     Activation, Axis, BatchNorm, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, View, accumulate,
     accumulate_scaled, add, gather, rotate, rotate_backward,

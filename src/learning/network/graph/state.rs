@@ -6,7 +6,7 @@
 use super::Tables;
 use crate::fact::{Fact, Name};
 use crate::learning::network::lexicon::Lexicon;
-use crate::learning::network::network::QValues;
+use crate::learning::network::q::QValues;
 use crate::learning::network::{Encoder, Mode};
 use crate::memory::View;
 
@@ -81,7 +81,7 @@ struct Merging {
 
 /// Writes states.
 #[derive(Clone, Debug)]
-pub(crate) struct GraphWriter {
+pub(super) struct GraphWriter {
     encoder: Encoder,
     mode: Mode,
     self_loops: bool,
@@ -101,13 +101,7 @@ pub(crate) struct GraphWriter {
 }
 
 impl GraphWriter {
-    pub(in crate::learning::network) fn new(
-        encoder: Encoder,
-        mode: Mode,
-        self_loops: bool,
-        tables: Tables,
-        lexicon: Lexicon,
-    ) -> Self {
+    pub fn new(encoder: Encoder, mode: Mode, self_loops: bool, tables: Tables, lexicon: Lexicon) -> Self {
         let [by_name, keys, annotations, last_pair, items] = Default::default();
         let (by_row, graph) = (vec![0; tables.entity_rows() as usize], Graph::default());
         let (merging, facts) = (Vec::new(), Vec::new());

@@ -1,48 +1,66 @@
 //! A fact or an entry as a bag of embedding rows, one for each categorical feature.
 
 use crate::fact::{Fact, Part, Vocabulary};
-use crate::learning::network::Omission;
+use crate::keyword::keywords;
 use crate::learning::network::lexicon::{Lexicon, Rows};
 use crate::memory::{Entry, View};
 
-/// The most entities and relations, together, that the rows can be numbered for.
-pub(crate) const MAX_NAMES: usize = 25_000;
 /// Up to this many (head, relation) pairs get an embedding each.
 const MAX_PAIRS: usize = 2048;
 /// Ages are also given modulo this, which shows cycles of 2, 3, 4, 6 and 12 steps.
 const CYCLE: u64 = 12;
 const FLAGS: usize = 64;
 
-/// The general features. Each has [`LEVELS`] rows.
-#[derive(Clone, Copy)]
-enum Feature {
-    Fullness,
-    /// Entries that hold this fact.
-    Copies,
-    /// Entries with its head and relation but another tail.
-    Conflicts,
-    /// Entries that hold it with head and tail swapped.
-    Mirrors,
-    /// Entries with its head and tail but another relation.
-    Parallels,
-    /// Short-term facts that name its head, and its tail.
-    HeadMentions,
-    TailMentions,
-    /// How it stands to the newest entry with its head and relation.
-    Standing,
-    /// That newest entry's age.
-    NewestAge,
-    NewestPhase,
-    Age,
-    Parity,
-    Phase,
-    Idle,
-    Recalls,
-    /// Its place among the entries that could answer, newest first.
-    Place,
+keywords! {
+    /// The general features. Each has [`LEVELS`] rows, which files hold under its name.
+    enum Feature as "feature" {
+        Fullness = "fullness",
+        /// Entries that hold this fact.
+        Copies = "copies",
+        /// Entries with its head and relation but another tail.
+        Conflicts = "conflicts",
+        /// Entries that hold it with head and tail swapped.
+        Mirrors = "mirrors",
+        /// Entries with its head and tail but another relation.
+        Parallels = "parallels",
+        /// Short-term facts that name its head, and its tail.
+        HeadMentions = "head-mentions",
+        TailMentions = "tail-mentions",
+        /// How it stands to the newest entry with its head and relation.
+        Standing = "standing",
+        /// That newest entry's age.
+        NewestAge = "newest-age",
+        NewestPhase = "newest-phase",
+        Age = "age",
+        Parity = "parity",
+        Phase = "phase",
+        Idle = "idle",
+        Recalls = "recalls",
+        /// Its place among the entries that could answer, newest first.
+        Place = "place",
+    }
 }
 
-const FEATURES: usize = Feature::Place as usize + 1;
+keywords! {
+    /// A part of the gradient policies to leave out, to measure what it is worth.
+    pub(crate) enum Omission as "part to leave out" {
+        Nothing = "nothing",
+        /// The embeddings of heads and tails.
+        Names = "names",
+        /// The ages of entries.
+        Ages = "ages",
+        /// The counts of copies, conflicts and recalls.
+        Counts = "counts",
+        /// The environment's own flags.
+        Flags = "flags",
+        /// Learned eviction.
+        Eviction = "eviction",
+        /// Learned ranking.
+        Ranking = "ranking",
+    }
+}
+
+const FEATURES: usize = Feature::ALL.len();
 const LEVELS: usize = 16;
 
 /// 0 to 7 as they are, then one level for each doubling.
@@ -83,7 +101,7 @@ impl Bags {
 
 /// Where each kind of name begins in the table, after the general features and the flags.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::learning::network) struct Table {
+pub(super) struct Table {
     /// Both count the fallback, which comes last.
     entities: u32,
     relations: u32,
@@ -114,14 +132,18 @@ impl Table {
         self.starts()[0] as usize
     }
 
-    pub fn rows(self) -> usize {
-        (self.starts()[3] + if self.has_pairs() { self.entities * self.relations } else { 0 }) as usize
+    /// The name and the length of each run of rows.
+    pub fn sections(self) -> impl Iterator<Item = (&'static str, usize)> + Clone {
+        let [entities, relations] = [self.entities, self.relations].map(|rows| rows as usize);
+        let pairs = if self.has_pairs() { entities * relations } else { 0 };
+        let names = [("relation", relations), ("head", entities), ("tail", entities), ("pair", pairs)];
+        Feature::ALL.iter().map(|feature| (feature.name(), LEVELS)).chain([("flags", FLAGS)]).chain(names)
     }
 }
 
 /// Describes facts and entries.
 #[derive(Clone, Debug)]
-pub(in crate::learning::network) struct Describer {
+pub(super) struct Describer {
     pub table: Table,
     pub lexicon: Lexicon,
     pub without: Omission,

@@ -23,12 +23,15 @@ pub(crate) struct Scorer<T> {
 }
 
 impl<T: Real> Scorer<T> {
-    pub(in crate::learning::network) fn new(layout: &mut Layout, name: &str, width: usize, table: Table) -> Self {
+    pub(super) fn new(layout: &mut Layout, name: &str, width: usize, table: Table) -> Self {
         let features = Axis::features(width);
         // Names start at zero, so that one that training never met says nothing.
         let names = table.general_rows();
         let init = Init::LeadingNormal { rows: names, std: 0.1 };
-        let table = layout.add(&format!("{name}.features"), Axis::Plain(table.rows()), features, init);
+        let sections = table.sections();
+        let rows = sections.clone().map(|(_, rows)| rows).sum();
+        let table = layout.add(&format!("{name}.features"), Axis::Plain(rows), features, init);
+        layout.in_sections(sections);
         let out = Linear::new(layout, &format!("{name}.out"), [features, Axis::Plain(1)], Init::XavierNormal);
         let [hidden, values, dhidden] = Default::default();
         Self { table, names, out, activation: Activation::new(Function::Silu), hidden, values, dhidden }

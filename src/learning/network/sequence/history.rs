@@ -3,12 +3,13 @@
 //! A state is the question as a token, one bit for each allowed answer, and the tokens of the
 //! facts, oldest first.
 
-use serde::{Deserialize, Serialize};
-
-use crate::env::{Choices, Move};
+use crate::Result;
+use crate::codec::Parts;
 use crate::fact::{Fact, Name, Names, Part, Question};
+use crate::learning::agent::{Agent, Briefing, Turn};
+use crate::learning::env::{Choices, Move};
 use crate::learning::network::lexicon::Lexicon;
-use crate::learning::network::network::Actor;
+use crate::learning::network::q::{Actor, QAgent};
 
 /// The number of facts remembered.
 pub(super) const WINDOW: usize = 128;
@@ -29,16 +30,16 @@ pub(super) fn row(token: u32, part: Part) -> u32 {
 }
 
 /// An episode so far.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct History {
+#[derive(Clone, Debug, Default)]
+struct History {
     tokens: Vec<u32>,
     allowed: Vec<u32>,
 }
 
 /// Chooses an answer and a move together, from the history.
 pub(crate) struct Reader {
-    pub actor: Actor,
-    pub history: History,
+    actor: Actor,
+    history: History,
     lexicon: Lexicon,
     choices: Choices,
     /// By entity row: its index among the answers.
@@ -54,13 +55,8 @@ impl Reader {
         Self { actor, history: History::default(), lexicon, choices, answer_of }
     }
 
-    pub fn begin(&mut self) {
-        self.history.tokens.clear();
-        self.history.allowed.clear();
-    }
-
     /// Appends an observation to the history, and writes the actor's state.
-    pub fn read(&mut self, names: &Names, facts: &[Fact], question: Option<&Question>) {
+    fn read(&mut self, names: &Names, facts: &[Fact], question: Option<&Question>) {
         let History { tokens, allowed } = &mut self.history;
         allowed.resize(self.choices.answers.len().div_ceil(32), 0);
         for fact in facts {
@@ -83,10 +79,43 @@ impl Reader {
         // A sequence cannot be empty, so a blank token stands in until the first fact.
         state.extend(if tokens.is_empty() { &[0][..] } else { tokens });
     }
+}
 
-    pub fn choose(&mut self, names: &Names) -> (Option<Name>, Move) {
+/// It answers one question a step, and takes its observation in as it acts.
+impl Agent for Reader {
+    fn begin(&mut self, _: Briefing<'_>) {
+        self.history.tokens.clear();
+        self.history.allowed.clear();
+    }
+
+    fn act(&mut self, turn: Turn<'_>, answers: &mut Vec<Option<Name>>) -> Move {
+        let names = turn.observation.names;
+        self.see_last(turn);
         self.actor.choose();
         let (action, moves) = (self.actor.actions[0], self.choices.moves);
-        (names.get(&self.choices.answers[(action / moves) as usize]), Move(action % moves))
+        answers.push(names.get(&self.choices.answers[(action / moves) as usize]));
+        Move(action % moves)
+    }
+}
+
+impl QAgent for Reader {
+    fn actor(&self) -> &Actor {
+        &self.actor
+    }
+
+    fn actor_mut(&mut self) -> &mut Actor {
+        &mut self.actor
+    }
+
+    fn see_last(&mut self, turn: Turn<'_>) {
+        self.read(turn.observation.names, turn.observation.facts, turn.questions.first());
+    }
+
+    fn save(&self, parts: &mut Parts) {
+        parts.put("history", &(&self.history.tokens, &self.history.allowed));
+    }
+
+    fn restore(&mut self, _: Briefing<'_>, parts: &mut Parts) -> Result<()> {
+        parts.take("history").map(|(tokens, allowed)| self.history = History { tokens, allowed })
     }
 }

@@ -5,12 +5,19 @@ mod history;
 mod lstm;
 mod transformer;
 
-pub(crate) use history::{History, Reader, TOKEN_LIMITS};
+use std::sync::Arc;
 
-use super::network::{Pass, QNetwork, QValues};
-use super::{Architecture, Method};
-use crate::env::Choices;
+use history::{Reader, TOKEN_LIMITS};
+
+use super::Architecture;
+use super::lexicon::{Lexicon, Rows};
+use super::q::{Actor, Pass, QDesign, QNetwork, QValues};
+use crate::Result;
+use crate::error::ensure;
 use crate::fact::{Part, Vocabulary};
+use crate::keyword::keywords;
+use crate::learning::env::Choices;
+use crate::memory::MemoryConfig;
 use crate::nn::{
     Axis, Init, Layout, Linear, Matrix, Mlp, Params, Pooling, Real, Tensor, View, ViewMut, accumulate, gather,
 };
@@ -78,24 +85,76 @@ struct SequenceNetwork<T> {
     scratch: Matrix<T>,
 }
 
-/// The sequence networks' form of a vocabulary: distinct names, with `user` and `?`, sorted.
-pub(super) fn sorted(Vocabulary { mut entities, mut relations }: Vocabulary) -> Vocabulary {
-    entities.extend(["user", "?"].map(String::from));
-    for names in [&mut entities, &mut relations] {
-        names.sort();
-        names.dedup();
+keywords! {
+    /// What encodes the tokens.
+    pub(crate) enum Sequence as "sequence network" {
+        Lstm = "lstm",
+        Transformer = "transformer",
     }
-    Vocabulary { entities, relations }
+}
+
+const MAX_ACTIONS: usize = 1 << 16;
+
+#[derive(Clone, Debug)]
+pub(crate) struct SequenceDesign {
+    kind: Sequence,
+    architecture: Architecture,
+    /// Distinct names, with `user` and `?`, sorted.
+    vocabulary: Vocabulary,
+    choices: Choices,
+    lexicon: Lexicon,
+}
+
+impl SequenceDesign {
+    pub fn new(
+        kind: Sequence,
+        architecture: Architecture,
+        names: &Vocabulary,
+        choices: Option<&Choices>,
+    ) -> Result<Self> {
+        let mut vocabulary = names.clone();
+        vocabulary.entities.extend(["user", "?"].map(String::from));
+        for names in [&mut vocabulary.entities, &mut vocabulary.relations] {
+            names.sort();
+            names.dedup();
+        }
+        let choices = choices.cloned().unwrap_or(Choices { answers: Vec::new(), moves: 0 });
+        let actions = choices.answers.len() * choices.moves as usize;
+        ensure!(actions > 0, "{kind} needs a fixed list of answers and moves, as a world has; use another method here");
+        let [entities, relations] = TOKEN_LIMITS;
+        ensure!(
+            vocabulary.entities.len() <= entities
+                && (1..=relations).contains(&vocabulary.relations.len())
+                && actions <= MAX_ACTIONS,
+            "{kind} takes at most {entities} entities, {relations} relations and {MAX_ACTIONS} actions; use a smaller world"
+        );
+        let unknown = vocabulary.entities.iter().position(|name| name == "?").unwrap_or(0);
+        let lexicon = Lexicon::new(&vocabulary, Rows { entity: unknown as u32, relation: 0 });
+        Ok(Self { kind, architecture, vocabulary, choices, lexicon })
+    }
+}
+
+impl QDesign for SequenceDesign {
+    type Agent = Reader;
+
+    fn network<T: Real>(&self) -> (Box<dyn QNetwork<T>>, Layout) {
+        let mut layout = Layout::default();
+        (network(&mut layout, self), layout)
+    }
+
+    fn agent(&self, params: Arc<Params<f32>>, _: MemoryConfig) -> Reader {
+        let actor = Actor::new(self.network().0, params);
+        Reader::new(actor, self.lexicon.clone(), self.vocabulary.entities.len(), self.choices.clone())
+    }
+
+    fn state_words(&self, _: f64, _: f64) -> f64 {
+        140.0
+    }
 }
 
 /// Declares a sequence network's tensors in `layout`.
-pub(super) fn network<T: Real>(
-    layout: &mut Layout,
-    method: Method,
-    architecture: Architecture,
-    vocabulary: &Vocabulary,
-    choices: &Choices,
-) -> Box<dyn QNetwork<T>> {
+fn network<T: Real>(layout: &mut Layout, design: &SequenceDesign) -> Box<dyn QNetwork<T>> {
+    let &SequenceDesign { kind, architecture, ref vocabulary, ref choices, .. } = design;
     let (features, answers) = (Axis::features(architecture.width), choices.answers.len());
     let [entities, relations] = [("entities", &vocabulary.entities), ("relations", &vocabulary.relations)]
         .map(|(name, rows)| layout.add(name, Axis::Plain(rows.len()), features, Init::XavierUniform));
@@ -106,9 +165,9 @@ pub(super) fn network<T: Real>(
         answers,
         facts: Tokenizer::new(layout, "token", features, &parts),
         questions: Tokenizer::new(layout, "query", features, &parts[..2]),
-        encoder: match method {
-            Method::Lstm => Box::new(lstm::Stack::new(layout, architecture)),
-            _ => Box::new(transformer::Transformer::new(layout, architecture)),
+        encoder: match kind {
+            Sequence::Lstm => Box::new(lstm::Stack::new(layout, architecture)),
+            Sequence::Transformer => Box::new(transformer::Transformer::new(layout, architecture)),
         },
         pooling: Pooling::default(),
         head: Mlp::silu(layout, "head", [features, features, Axis::Plain(actions)], Init::XavierUniform),

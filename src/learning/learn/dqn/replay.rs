@@ -1,5 +1,7 @@
 //! The replay: a ring of transitions over one array of words that holds each state once.
 
+use std::borrow::Cow;
+
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +16,8 @@ pub(crate) struct Transition<'a> {
 }
 
 /// The state, the actions and the next state lie end to end from `start`, which counts from the
-/// first word ever stored. The next transition begins at that next state.
+/// first word ever stored. The next transition begins at that next state. Checkpoints hold these,
+/// so the fields are frozen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Slot {
     start: usize,
@@ -23,7 +26,7 @@ struct Slot {
     done: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Replay {
     capacity: usize,
     slots: Vec<Slot>,
@@ -36,7 +39,27 @@ pub(super) struct Replay {
     pending: Option<Slot>,
 }
 
+/// A replay as checkpoints hold it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedReplay<'a> {
+    capacity: usize,
+    slots: Cow<'a, [Slot]>,
+    oldest: usize,
+    words: Cow<'a, [u32]>,
+    dropped: usize,
+    pending: Option<Slot>,
+}
+
 impl Replay {
+    pub fn saved(&self) -> SavedReplay<'_> {
+        let Self { capacity, ref slots, oldest, ref words, dropped, pending } = *self;
+        SavedReplay { capacity, slots: slots.into(), oldest, words: words.into(), dropped, pending }
+    }
+
+    pub fn restored(SavedReplay { capacity, slots, oldest, words, dropped, pending }: SavedReplay<'_>) -> Self {
+        Self { capacity, slots: slots.into(), oldest, words: words.into(), dropped, pending }
+    }
+
     pub fn new(capacity: usize) -> Self {
         Self { capacity, slots: Vec::new(), oldest: 0, words: Vec::new(), dropped: 0, pending: None }
     }
@@ -60,9 +83,9 @@ impl Replay {
             Some(Slot { start, lengths: [state.len() as u32, actions.len() as u32, 0], reward, done: false });
     }
 
-    /// Completes an episode's last step with the final observation.
-    pub fn finish(&mut self, last: &[u32]) {
-        self.append(last, true);
+    /// Completes an episode's last step with the final observation. Nothing follows a `terminal` one.
+    pub fn finish(&mut self, last: &[u32], terminal: bool) {
+        self.append(last, terminal);
     }
 
     fn append(&mut self, state: &[u32], done: bool) -> usize {
@@ -118,7 +141,7 @@ mod tests {
         for step in 0..1000 {
             replay.push(&vec![step; 1 + step as usize % 3], &[step + 1], step as f32);
             if step % 5 == 4 {
-                replay.finish(&[u32::MAX]);
+                replay.finish(&[u32::MAX], true);
             }
         }
         let mut picks = Vec::new();

@@ -4,9 +4,41 @@ use std::sync::Arc;
 
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
-use serde::{Deserialize, Serialize};
 
-use crate::nn::{Params, Real};
+use crate::Result;
+use crate::codec::Parts;
+use crate::learning::agent::{Agent, Briefing, Turn};
+use crate::memory::MemoryConfig;
+use crate::nn::{Layout, Params, Real};
+
+/// Everything about a Q-network but its weights.
+pub(crate) trait QDesign: Send + Sync + 'static {
+    type Agent: QAgent;
+
+    /// A fresh network, and the tensors that it reads.
+    fn network<T: Real>(&self) -> (Box<dyn QNetwork<T>>, Layout);
+
+    /// An agent that acts greedily by these weights.
+    fn agent(&self, params: Arc<Params<f32>>, memory: MemoryConfig) -> Self::Agent;
+
+    /// Roughly the words in a state, with this many facts in view and this many stored.
+    fn state_words(&self, in_view: f64, stored: f64) -> f64;
+}
+
+/// An agent that acts by a Q-network.
+pub(crate) trait QAgent: Agent + Send {
+    fn actor(&self) -> &Actor;
+
+    fn actor_mut(&mut self) -> &mut Actor;
+
+    /// Makes an episode's final observation the actor's state.
+    fn see_last(&mut self, turn: Turn<'_>);
+
+    /// Adds what it remembers of the episode under way to a checkpoint.
+    fn save(&self, parts: &mut Parts);
+
+    fn restore(&mut self, briefing: Briefing<'_>, parts: &mut Parts) -> Result<()>;
+}
 
 /// What a forward pass is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +122,7 @@ impl<T: Real> QValues<T> {
 }
 
 /// ε-greedy noise.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Exploration {
     pub epsilon: f64,
     pub rng: Pcg64Mcg,

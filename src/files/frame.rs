@@ -1,20 +1,18 @@
-//! Versioned, checksummed files of any serde value. `docs/files.md` gives the layout.
+//! The header that every binary file has: its kind, format version, length and checksum.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh64::xxh64;
 
-use crate::{Error, Result};
+use crate::codec::{self, Parts};
+use crate::{Error, Result, disk};
 
 const MAGIC: &[u8; 8] = b"KGMEMORY";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Magic, kind, version, payload length, checksum.
 const HEADER: usize = 8 + 4 + 4 + 8 + 8;
-/// The most bytes that decoding may claim.
-const LIMIT: usize = (u32::MAX as usize).saturating_mul(4);
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,26 +36,9 @@ impl Kind {
     }
 }
 
-fn config() -> impl bincode::config::Config {
-    bincode::config::standard().with_limit::<LIMIT>()
-}
-
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    bincode::serde::encode_to_vec(value, config()).expect("sized values always encode")
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    bincode::serde::decode_from_slice(bytes, config()).map(|(value, _)| value).map_err(|error| error.to_string())
-}
-
-/// A 64-bit digest of a value's contents, the same on every machine.
-pub(crate) fn digest(value: &impl Serialize) -> u64 {
-    xxh64(&encode(value), 0)
-}
-
-pub(crate) fn save(path: &Path, kind: Kind, value: &impl Serialize) -> Result<()> {
-    let payload = encode(value);
-    let parts: [&[u8]; 6] = [
+pub(crate) fn save(path: &Path, kind: Kind, parts: &Parts) -> Result<()> {
+    let payload = codec::encode(parts);
+    let pieces: [&[u8]; 6] = [
         MAGIC,
         kind.tag_and_name().0,
         &VERSION.to_le_bytes(),
@@ -65,10 +46,17 @@ pub(crate) fn save(path: &Path, kind: Kind, value: &impl Serialize) -> Result<()
         &xxh64(&payload, 0).to_le_bytes(),
         &payload,
     ];
-    crate::disk::write(path, &parts.concat())
+    disk::write(path, &pieces.concat())
 }
 
-pub(crate) fn load<T: DeserializeOwned>(path: &Path, kind: Kind) -> Result<T> {
+/// A file's parts. `from_format_1` makes them of a payload in that format.
+pub(crate) fn load(path: &Path, kind: Kind, from_format_1: impl FnOnce(&[u8]) -> Result<Parts>) -> Result<Parts> {
+    let (version, payload) = open(path, kind)?;
+    if version == 1 { from_format_1(&payload) } else { codec::decode(&payload) }.map_err(Error::in_file(path))
+}
+
+/// The format version and the payload of a file whose header and checksum are sound.
+fn open(path: &Path, kind: Kind) -> Result<(u64, Vec<u8>)> {
     let refuse = |reason: String| Error::Unreadable { path: path.to_owned(), reason };
     let damaged = |how: &str| refuse(format!("the file is damaged ({how}); restore it or make it again"));
     let file = File::open(path).map_err(Error::io(path))?;
@@ -93,14 +81,14 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path, kind: Kind) -> Result<T> {
         let found = found.map_or("something unknown", |(_, name)| name);
         return Err(refuse(format!("the file holds {found}, not {wanted}")));
     }
-    match number(12, 4) {
-        0 => return Err(damaged("no format version")),
-        version if version > u64::from(VERSION) => {
-            return Err(refuse(format!(
-                "the file has format version {version} and this release reads up to {VERSION}; upgrade kg-memory"
-            )));
-        }
-        _ => {}
+    let version = number(12, 4);
+    if version == 0 {
+        return Err(damaged("no format version"));
+    }
+    if version > u64::from(VERSION) {
+        return Err(refuse(format!(
+            "the file has format version {version} and this release reads up to {VERSION}; upgrade kg-memory"
+        )));
     }
 
     // Grows with the bytes really present, whatever length the header claims.
@@ -111,5 +99,5 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path, kind: Kind) -> Result<T> {
     if xxh64(&payload, 0) != number(24, 8) {
         return Err(damaged("wrong checksum"));
     }
-    decode(&payload).map_err(|error| damaged(&error))
+    Ok((version, payload))
 }

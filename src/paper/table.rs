@@ -3,11 +3,23 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Published;
+use serde::Serialize;
+
+use super::Rule;
 use crate::error::unknown;
-use crate::memory::Rule;
-use crate::policy::{Encoder, Method, Mode};
+use crate::learning::learn::{Consumer, Method};
+use crate::learning::network::{Encoder, Mode};
 use crate::{Error, Result};
+
+/// A published figure.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Published {
+    /// The mean.
+    pub mean: f64,
+    /// The standard deviation, where it is known.
+    pub std: Option<f64>,
+}
 
 /// A rule, or a method to train. It parses from, and prints as, its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +36,7 @@ impl Row {
         Rule::ALL.iter().copied().map(Self::Rule).chain(Method::all().map(Self::Learned))
     }
 
-    /// The eleven rows of the paper's Table 1, and our three.
+    /// The eleven rows of the paper's Table 1, and ours.
     pub fn table() -> Vec<Self> {
         let in_table = |row: &Self| match *row {
             Self::Learned(Method::Graph(encoder, mode)) => encoder == Encoder::Gcn || mode == Mode::LocalStm,
@@ -35,7 +47,10 @@ impl Row {
 
     /// Whether the row is this project's own rather than the paper's.
     pub fn is_ours(self) -> bool {
-        matches!(self, Self::Rule(Rule::Locations) | Self::Learned(Method::Gradient | Method::GradientJoint))
+        match self {
+            Self::Rule(rule) => rule == Rule::Locations,
+            Self::Learned(method) => !matches!(method, Method::Graph(..) | Method::Lstm | Method::Transformer),
+        }
     }
 
     /// The published test score, of those that are available to us: `always` from the RoomKG
@@ -44,7 +59,7 @@ impl Row {
         let (mean, std) = match self {
             Self::Rule(Rule::Always) => (29.68, Some(2.317)),
             Self::Rule(Rule::Novel) => (31.96, None),
-            Self::Learned(Method::GCN_LOCAL_STM) => (38.92, None),
+            Self::Learned(Method::Graph(Encoder::Gcn, Mode::LocalStm)) => (38.92, None),
             Self::Learned(Method::Transformer) => (11.8, None),
             Self::Learned(Method::Lstm) => (7.6, None),
             _ => return None,
@@ -53,16 +68,15 @@ impl Row {
     }
 
     /// Roughly the tenths of a second that a run takes. It orders the work and weighs progress.
-    pub(super) fn cost(self) -> u64 {
+    pub(crate) fn cost(self) -> u64 {
         let Self::Learned(method) = self else { return 1 };
-        match method {
-            Method::Graph(Encoder::Gcn, mode) => [7, 30][usize::from(mode.is_full())],
-            Method::Graph(Encoder::Rgcn, mode) => [15, 110][usize::from(mode.is_full())],
-            Method::Graph(Encoder::Stare, mode) => [25, 350][usize::from(mode.is_full())],
-            Method::Gradient => 230,
-            Method::Lstm => 380,
-            Method::GradientJoint => 450,
-            Method::Transformer => 1000,
+        ((10.0 * method.with(|algorithm| algorithm.cost())) as u64).max(1)
+    }
+
+    pub(crate) fn consumer(self) -> Consumer {
+        match self {
+            Self::Rule(_) => Consumer::Memory,
+            Self::Learned(method) => Consumer::Method(method),
         }
     }
 }

@@ -4,8 +4,8 @@ use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
 use super::replay::Transition;
+use crate::learning::network::q::{Pass, QDesign, QNetwork};
 use crate::nn::{Params, Real};
-use crate::policy::{Blueprint, Pass, QNetwork};
 
 pub(crate) struct Td<T> {
     /// Two copies of the network, so that the pass over the next states spares the first's tape.
@@ -28,8 +28,8 @@ pub(crate) struct Weights<'a, T> {
 }
 
 impl<T: Real> Td<T> {
-    pub fn new(blueprint: &Blueprint, discount: f64) -> Self {
-        let (now, next) = (blueprint.q_network(), blueprint.q_network());
+    pub fn new(design: &impl QDesign, discount: f64) -> Self {
+        let (now, next) = (design.network().0, design.network().0);
         Self { now, next, discount: T::of(discount), best: Vec::new(), dq: Vec::new(), orders: Default::default() }
     }
 

@@ -3,13 +3,14 @@
 
 use serde_json::Value;
 
-use super::{Step, blueprint, decider, q_values, world};
+use super::{Design, Moment, Step, q_values, world};
+use crate::Method;
 use crate::env::Environment;
 use crate::fact::{Fact, Question};
-use crate::learn::td::{Td, Weights};
-use crate::memory::{Entry, LongTerm, Observation, View};
+use crate::learning::learn::dqn::td::Weights;
+use crate::learning::network::q::Pass;
+use crate::memory::{LongTerm, MemoryConfig, SavedEntry, SavedStore};
 use crate::nn::{Adam, Layout, Params, Real, SimdLevel};
-use crate::policy::{Blueprint, Decider, Method, Pass};
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
@@ -54,33 +55,33 @@ fn weights<T: Real>(layout: &Layout, network: &Value, shift: u64) -> Params<T> {
     layout.import(&ours).unwrap()
 }
 
-fn steps(data: &Value, blueprint: &Blueprint, case: &Value) -> Vec<Step> {
+fn steps(data: &Value, design: &Design, case: &Value) -> Vec<Step> {
     let world = world();
     let name = |text: &Value| world.names().get(text.as_str().unwrap()).unwrap();
     let fact = |parts: &Value| Fact::new(name(&parts[0]), name(&parts[1]), name(&parts[2]));
     let facts = |all: &Value| list(all).iter().map(fact).collect::<Vec<_>>();
-    let write = |state: &Value| match decider(blueprint) {
-        Decider::Graph(mut curator) => {
-            let entries = list(&state["long"]).iter().zip(0..).map(|(e, serial)| {
-                let [time_added, last_accessed, num_recalled] = [3, 4, 5].map(|i| e[i].as_u64().unwrap());
-                Entry { fact: fact(e), time_added, last_accessed, num_recalled, serial }
-            });
-            let memory = LongTerm::holding(entries.collect(), state["now"].as_u64().unwrap());
-            let short = facts(&state["short"]);
-            curator
-                .writer
-                .write(&View::new(Observation::new(&short, world.names()), &memory), &mut curator.actor.state);
-            curator.actor.state
+    let moment = |state: &Value| {
+        let config = MemoryConfig::default();
+        if matches!(design, Design::Sequence(_)) {
+            let question = Some(Question::tail(name(&state["question"]), name(&"at_location".into())));
+            return Moment { memory: LongTerm::new(config), facts: facts(&state["history"]), question };
         }
-        Decider::Sequence(mut reader) => {
-            let question = Question::tail(name(&state["question"]), name(&"at_location".into()));
-            reader.read(world.names(), &facts(&state["history"]), Some(&question));
-            reader.actor.state
+        let entries = list(&state["long"]).iter().zip(0..).map(|(e, seat): (_, u32)| {
+            let [time_added, last_accessed, num_recalled] = [3, 4, 5].map(|i| e[i].as_u64().unwrap());
+            let names = fact(e).parts().map(|name| name.index() as u32);
+            SavedEntry { names, time_added, last_accessed, num_recalled, serial: seat.into(), seat }
+        });
+        let now = state["now"].as_u64().unwrap();
+        let saved = SavedStore { now, next_serial: 1000, entries: entries.collect(), free_seats: Vec::new() };
+        Moment {
+            memory: LongTerm::restored(config, saved, |_| true).unwrap(),
+            facts: facts(&state["short"]),
+            question: None,
         }
-        Decider::Scoring(_) => unreachable!(),
     };
+    let write = |state: &Value| design.states(vec![moment(state)]).remove(0);
     let step = |index: f64| {
-        if blueprint.method.is_sequence() {
+        if matches!(design, Design::Sequence(_)) {
             let state = write(&data["sequence_states"][index as usize]);
             return Step { state, actions: Vec::new(), reward: 0.0, next: Vec::new(), done: true };
         }
@@ -101,14 +102,8 @@ fn assert_matches(ours: &[f64], recorded: &Value, tolerance: f64, what: &str) {
     }
 }
 
-fn check_outputs_and_gradients<T: Real>(
-    blueprint: &Blueprint,
-    network: &Value,
-    case: &Value,
-    steps: &[Step],
-    tolerance: f64,
-) {
-    let (layout, mut ours, method) = (blueprint.build::<T>().1, blueprint.q_network::<T>(), blueprint.method);
+fn check_outputs_and_gradients<T: Real>(method: Method, network: &Value, case: &Value, steps: &[Step], tolerance: f64) {
+    let (mut ours, layout) = Design::new(method, Default::default()).network::<T>();
     let (params, mut grads) = (weights::<T>(&layout, network, 0), layout.zeros());
     let states: Vec<&[u32]> = steps.iter().map(|step| &step.state[..]).collect();
     let q = q_values(&mut *ours, &params, &states, Pass::Train, Some(&mut grads));
@@ -139,34 +134,35 @@ fn check_outputs_and_gradients<T: Real>(
     }
 }
 
-fn check_ten_updates(blueprint: &Blueprint, network: &Value, case: &Value, steps: &[Step]) {
-    let layout = blueprint.build::<f64>().1;
+fn check_ten_updates(method: Method, network: &Value, case: &Value, steps: &[Step]) {
+    let design = Design::new(method, Default::default());
+    let layout = design.network::<f64>().1;
     let (mut online, target) = (weights::<f64>(&layout, network, 0), weights(&layout, network, 100));
-    let (mut td, mut adam, mut grads) = (Td::new(blueprint, 0.95), Adam::new(&layout), layout.zeros());
+    let (mut td, mut adam, mut grads) = (design.td(), Adam::new(&layout), layout.zeros());
     let update = |_| {
         let weights = Weights { online: &mut online, target: &target, grads: &mut grads };
         (td.loss(weights, steps.len(), |i| steps[i].borrow(), None), adam.step(&mut online, &mut grads, 0.01, 1.0))
     };
     let (losses, norms): (Vec<f64>, Vec<f64>) = (0..10).map(update).unzip();
-    assert_matches(&losses, &case["td_losses"], 1e-8, &format!("{} losses", blueprint.method));
-    assert_matches(&norms, &case["td_grad_norms"], 1e-8, &format!("{} norms", blueprint.method));
+    assert_matches(&losses, &case["td_losses"], 1e-8, &format!("{method} losses"));
+    assert_matches(&norms, &case["td_grad_norms"], 1e-8, &format!("{method} norms"));
 }
 
 fn check(name: &str, parameters: usize) {
-    let data: Value = serde_json::from_str(include_str!("../../../../tests/data/networks.json")).unwrap();
+    let data: Value = serde_json::from_str(include_str!("../../../../../tests/data/networks.json")).unwrap();
     let network = &data["networks"][name];
     for case in list(&network["cases"]) {
         let method: Method =
             case["mode"].as_str().map_or(name.to_owned(), |mode| format!("{name}-{mode}")).parse().unwrap();
-        let blueprint = blueprint(method, Default::default());
-        assert_eq!(blueprint.build::<f64>().1.parameters(), parameters);
-        let steps = steps(&data, &blueprint, case);
-        check_outputs_and_gradients::<f64>(&blueprint, network, case, &steps, 1e-8);
+        let design = Design::new(method, Default::default());
+        assert_eq!(design.network::<f64>().1.parameters(), parameters);
+        let steps = steps(&data, &design, case);
+        check_outputs_and_gradients::<f64>(method, network, case, &steps, 1e-8);
         for level in SimdLevel::available() {
-            level.run(|| check_outputs_and_gradients::<f32>(&blueprint, network, case, &steps, 1e-4));
+            level.run(|| check_outputs_and_gradients::<f32>(method, network, case, &steps, 1e-4));
         }
         if method.to_string().contains("local") {
-            check_ten_updates(&blueprint, network, case, &steps);
+            check_ten_updates(method, network, case, &steps);
         }
     }
 }

@@ -1,0 +1,71 @@
+//! Values as bytes. This is the only module that knows bincode.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh64::xxh64;
+
+use crate::error::ensure;
+use crate::{Error, Result};
+
+/// The most bytes that decoding may claim.
+const LIMIT: usize = (u32::MAX as usize).saturating_mul(4);
+
+fn config() -> impl bincode::config::Config {
+    bincode::config::standard().with_limit::<LIMIT>()
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    bincode::serde::encode_to_vec(value, config()).expect("sized values always encode")
+}
+
+/// The value that `bytes` begin with, and the bytes after it.
+pub(crate) fn decode_front<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8])> {
+    match bincode::serde::decode_from_slice(bytes, config()) {
+        Ok((value, used)) => Ok((value, &bytes[used..])),
+        Err(error) => Err(Error::Invalid(error.to_string())),
+    }
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let (value, rest) = decode_front(bytes)?;
+    ensure!(rest.is_empty(), "{} bytes are left over", rest.len());
+    Ok(value)
+}
+
+/// A 64-bit digest of a value's contents, the same on every machine.
+pub(crate) fn digest(value: &impl Serialize) -> u64 {
+    xxh64(&encode(value), 0)
+}
+
+/// What a file holds: values, each under a name.
+///
+/// A part is stored by position, so the type that goes under a name must never change. To store
+/// more, add a part, and read it with [`Self::take_optional`]: earlier files then still open.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parts(BTreeMap<String, Vec<u8>>);
+
+impl Parts {
+    /// Stores `value` under `name`.
+    pub fn put(&mut self, name: &str, value: &impl Serialize) {
+        self.0.insert(name.to_owned(), encode(value));
+    }
+
+    /// Removes and decodes a part, which must be there.
+    pub fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
+        self.take_optional(name)?.ok_or_else(|| Error::Invalid(format!("it has no part {name:?}")))
+    }
+
+    /// Removes and decodes a part, if it is there.
+    pub fn take_optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+        let decoded = self.0.remove(name).map(|bytes| decode(&bytes)).transpose();
+        decoded.map_err(|error| Error::Invalid(format!("its part {name:?} cannot be read: {error}")))
+    }
+
+    /// Refuses parts that nobody took: going on without them would lose what they hold.
+    pub(crate) fn finish(self) -> Result<()> {
+        let Some(name) = self.0.keys().next() else { return Ok(()) };
+        Err(Error::Invalid(format!("it has a part {name:?} that this release does not know; upgrade kg-memory")))
+    }
+}

@@ -1,0 +1,63 @@
+//! Policy files.
+
+use std::path::Path;
+
+use super::format1;
+use super::frame::{self, Kind};
+use crate::codec::{self, Parts};
+use crate::error::ensure;
+use crate::fact::Vocabulary;
+use crate::learning::env::Choices;
+use crate::learning::learn::{Blueprint, Method, Policy};
+use crate::setting::{Record, value_of};
+use crate::{Error, Result};
+
+impl Policy {
+    /// Reads a policy file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read(path.as_ref(), None)
+    }
+
+    /// Reads a policy that a method of your own trained.
+    pub fn load_with(path: impl AsRef<Path>, method: Method) -> Result<Self> {
+        Self::read(path.as_ref(), Some(method))
+    }
+
+    /// Writes a policy file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        frame::save(path.as_ref(), Kind::Policy, &self.to_parts())
+    }
+
+    fn read(path: &Path, method: Option<Method>) -> Result<Self> {
+        let parts = frame::load(path, Kind::Policy, |payload| format1::policy(codec::decode(payload)?))?;
+        Self::from_parts(parts, method).map_err(Error::in_file(path))
+    }
+
+    pub(crate) fn to_parts(&self) -> Parts {
+        let Blueprint { vocabulary, choices, record, .. } = self.blueprint();
+        let mut parts = Parts::default();
+        parts.put("settings", record);
+        parts.put("vocabulary", &(&vocabulary.entities, &vocabulary.relations));
+        parts.put("choices", &choices.as_ref().map(|choices| (&choices.answers, choices.moves)));
+        parts.put("weights", &self.weights());
+        self.source().inspect(|source| parts.put("source", source));
+        parts
+    }
+
+    /// Without `method`, the policy must be of one that comes built in.
+    pub(crate) fn from_parts(mut parts: Parts, method: Option<Method>) -> Result<Self> {
+        let record: Record = parts.take("settings")?;
+        let name = value_of(&record, "method").unwrap_or_default();
+        let Some(method) = method.or_else(|| name.parse().ok()) else {
+            return Err(Error::Invalid(format!(
+                "its method {name:?} is not built in; upgrade kg-memory or, if it is your own, use `Policy::load_with`"
+            )));
+        };
+        ensure!(name == method.to_string(), "it was trained by {name}, not by {method}");
+        let (entities, relations) = parts.take("vocabulary")?;
+        let choices = parts.take::<Option<_>>("choices")?.map(|(answers, moves)| Choices { answers, moves });
+        let blueprint = Blueprint::new(record, Vocabulary { entities, relations }, choices)?;
+        let policy = Self::new(method, blueprint, parts.take("weights")?, parts.take_optional("source")?)?;
+        parts.finish().map(|()| policy)
+    }
+}

@@ -1,0 +1,98 @@
+//! The list of methods.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+
+use super::Algorithm;
+use super::dqn::{GraphDqn, SequenceDqn};
+use super::reinforce::PolicyGradient;
+use crate::error::unknown;
+use crate::learning::network::sequence::Sequence;
+use crate::learning::network::{Encoder, Mode};
+use crate::{Error, Result};
+
+/// A way to learn a policy. It parses from, and prints as, a name such as `gcn-local-stm`, and two
+/// methods are equal if their names are.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub enum Method {
+    /// The paper's per-item DQN over a graph of the memory.
+    Graph(Encoder, Mode),
+    /// The end-to-end LSTM baseline, which has no symbolic memory.
+    Lstm,
+    /// The end-to-end Transformer baseline, which has no symbolic memory.
+    Transformer,
+    /// Ours: transfer learned by policy gradient.
+    #[default]
+    Gradient,
+    /// Ours: transfer, eviction and the ranking of answers, learned together.
+    GradientJoint,
+    /// One of your own.
+    Own(&'static dyn Algorithm),
+}
+
+impl Method {
+    /// The paper's best method.
+    pub const GCN_LOCAL_STM: Self = Self::Graph(Encoder::Gcn, Mode::LocalStm);
+
+    /// Every method that comes built in.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let graphs = Encoder::ALL.iter().flat_map(|&e| Mode::ALL.iter().map(move |&mode| Self::Graph(e, mode)));
+        graphs.chain([Self::Lstm, Self::Transformer, Self::Gradient, Self::GradientJoint])
+    }
+
+    /// Hands the method's algorithm to `work`.
+    pub(crate) fn with<R>(self, work: impl FnOnce(&dyn Algorithm) -> R) -> R {
+        match self {
+            Self::Graph(encoder, mode) => work(&GraphDqn(encoder, mode)),
+            Self::Lstm => work(&SequenceDqn(Sequence::Lstm)),
+            Self::Transformer => work(&SequenceDqn(Sequence::Transformer)),
+            Self::Gradient => work(&PolicyGradient { joint: false }),
+            Self::GradientJoint => work(&PolicyGradient { joint: true }),
+            Self::Own(algorithm) => work(algorithm),
+        }
+    }
+
+    /// Whether its agent keeps a memory of facts. The sequence baselines read a history instead.
+    pub fn has_memory(self) -> bool {
+        self.with(|algorithm| algorithm.has_memory())
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.with(|algorithm| algorithm.name()))
+    }
+}
+
+impl fmt::Debug for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl PartialEq for Method {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for Method {}
+
+impl Hash for Method {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.to_string().hash(state);
+    }
+}
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::all().find(|method| method.to_string().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+            let names: Vec<String> = Self::all().map(|method| method.to_string()).collect();
+            unknown("method", text, &names.iter().map(String::as_str).collect::<Vec<_>>())
+        })
+    }
+}

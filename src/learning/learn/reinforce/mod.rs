@@ -1,0 +1,215 @@
+//! `gradient` and `gradient-joint`: play groups of episodes, estimate the gradient, take one Adam step.
+
+mod estimator;
+mod group;
+#[cfg(test)]
+pub(super) mod tests;
+
+use std::sync::Arc;
+
+use group::Group;
+use rand::Rng;
+use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
+
+use super::algorithm::{Use, check_size};
+use super::descent::{Descent, linear_decay, take_params};
+use super::{Algorithm, Blueprint, Budget, CurvePoint, Learner, Model, Run};
+use crate::codec::Parts;
+use crate::keyword::keywords;
+use crate::learning::network::read_width;
+use crate::learning::network::scorer::{Omission, ScorerDesign};
+use crate::nn::{Adam, Layout, Params, SavedTensor};
+use crate::setting::SettingsReader;
+use crate::{Error, Result};
+
+/// An update plays about this many facts and questions, in whole groups.
+const UPDATE_WORK: u64 = 21_000;
+/// The facts and questions that a run plays, for each of the settings' `steps`.
+const STEP_WORK: u64 = 4_200;
+/// Recorded data gets one pass for this many steps, but no less than a quarter of the usual work:
+/// more passes only teach a policy the recording by heart.
+const STEPS_PER_PASS: u64 = 13;
+/// Long episodes raise the work rather than leave too few updates to learn from.
+const MOST_STEPS_PER_UPDATE: u64 = 100;
+const CURVE_POINTS: u64 = 100;
+
+keywords! {
+    /// What return is credited to a fact that cannot change a move.
+    enum Credit as "credit" {
+        /// That of the questions it could answer, and a share of the rest for the space it takes.
+        Own = "own",
+        /// All that follows, as for any other fact.
+        Whole = "whole",
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct ReinforceSettings {
+    width: usize,
+    descent: Descent,
+    group: usize,
+    entropy: f64,
+    name_decay: f64,
+    credit: Credit,
+    without: Omission,
+}
+
+/// REINFORCE on transfer alone or, if `joint`, on eviction too, with the ranking of answers beside it.
+pub(super) struct PolicyGradient {
+    pub joint: bool,
+}
+
+impl PolicyGradient {
+    fn settings(&self, s: &mut SettingsReader<'_>) -> Result<ReinforceSettings> {
+        let lacks_it = !self.joint && matches!(s.peek("without"), Some(Omission::Eviction | Omission::Ranking));
+        let without = "a part to leave out: nothing, names, ages, counts, flags, eviction or ranking";
+        Ok(ReinforceSettings {
+            width: read_width(s, 16)?,
+            descent: Descent::read(s, 0.005, 0.985)?,
+            group: s.within("group", 8, 2..=256, "episodes that share a seed and a baseline")?,
+            entropy: s.within("entropy", 0.003, 0.0..=100.0, "entropy bonus at the start")?,
+            name_decay: s.within("name-decay", 2.0, 0.0..=100.0, "on logs, weight decay of the embeddings of names")?,
+            credit: s.get("credit", Credit::Own, "return credited to a fact that steers no move: own or whole")?,
+            without: if lacks_it { Omission::Nothing } else { s.get("without", Omission::Nothing, without)? },
+        })
+    }
+
+    fn design(&self, blueprint: &Blueprint) -> Result<(ReinforceSettings, ScorerDesign)> {
+        let settings = self.settings(&mut blueprint.settings())?;
+        Ok((settings, ScorerDesign::new(self.joint, settings.width, settings.without, &blueprint.vocabulary)))
+    }
+}
+
+impl Algorithm for PolicyGradient {
+    fn name(&self) -> String {
+        if self.joint { "gradient-joint" } else { "gradient" }.into()
+    }
+
+    fn declare(&self, settings: &mut SettingsReader<'_>) -> Result<()> {
+        self.settings(settings).map(drop)
+    }
+
+    fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
+        let (settings, design) = self.design(&run.blueprint)?;
+        let bytes = (run.typical.work() * settings.group as u64) as f64 * if self.joint { 600.0 } else { 200.0 };
+        check_size("one update's episodes", bytes, "lower the capacity or `group`")?;
+        Ok(Box::new(Reinforce::new(run, settings, &design)))
+    }
+
+    fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
+        let (_, design) = self.design(blueprint)?;
+        Ok(Box::new(design.curator(Arc::new(design.scorers::<f32>().1.import(weights)?))))
+    }
+
+    fn cost(&self) -> f64 {
+        if self.joint { 45.0 } else { 23.0 }
+    }
+}
+
+struct Reinforce<'e> {
+    run: Run<'e>,
+    settings: ReinforceSettings,
+    layout: Layout,
+    budget: Budget,
+    groups: Vec<Group<'e>>,
+    grads: Params<f32>,
+    params: Arc<Params<f32>>,
+    adam: Adam<f32>,
+    seeds: Pcg64Mcg,
+    updates: u64,
+    /// Right answers, and episodes, since the last point of the curve.
+    scored: (u64, u64),
+    curve: Vec<CurvePoint>,
+}
+
+impl<'e> Reinforce<'e> {
+    fn new(run: Run<'e>, settings: ReinforceSettings, design: &ScorerDesign) -> Self {
+        let group_work = run.typical.work().max(1) * settings.group as u64;
+        let groups = ((UPDATE_WORK + group_work / 2) / group_work).clamp(1, 32);
+        let recorded = (run.whole.work() / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
+        let work = run.steps * if run.envs.at(0).is_recorded() { recorded } else { STEP_WORK };
+        let updates = work.div_ceil((groups * group_work).max(UPDATE_WORK)).max(run.steps / MOST_STEPS_PER_UPDATE);
+        let layout = design.scorers::<f32>().1;
+        Self {
+            budget: Budget::new(&run, updates, updates * groups * settings.group as u64),
+            groups: (0..groups).map(|_| Group::new(&run, design, settings.group)).collect(),
+            grads: layout.zeros(),
+            params: Arc::new(layout.initial(&mut run.rng(Use::Weights))),
+            adam: Adam::new(&layout),
+            seeds: run.rng(Use::Episodes),
+            updates: 0,
+            scored: (0, 0),
+            curve: Vec::with_capacity(CURVE_POINTS as usize),
+            run,
+            settings,
+            layout,
+        }
+    }
+}
+
+impl Learner for Reinforce<'_> {
+    fn budget(&self) -> Budget {
+        self.budget
+    }
+
+    fn updates(&self) -> u64 {
+        self.updates
+    }
+
+    /// One update. Each group's draws come from its own key and its gradient is added in a fixed
+    /// order, so the result does not depend on the threads.
+    fn step(&mut self) -> Result<()> {
+        let Self { run, settings, params, .. } = self;
+        let progress = self.updates as f64 / self.budget.updates as f64;
+        let entropy = settings.entropy * linear_decay(progress, 0.0, 0.8);
+        let rate = settings.descent.rate * linear_decay(progress, 0.5, 1.0);
+        let key: u64 = self.seeds.random();
+        self.groups.par_iter_mut().enumerate().for_each(|(i, group)| {
+            group.learn(run, settings, params, key ^ i as u64, entropy);
+        });
+        for group in &mut self.groups {
+            self.grads.absorb(&mut group.grads);
+            self.scored = (self.scored.0 + group.right(), self.scored.1 + settings.group as u64);
+        }
+
+        self.updates += 1;
+        let params = Arc::make_mut(params);
+        if run.envs.at(0).is_recorded() {
+            let kept = libm::exp(-rate * settings.name_decay) as f32;
+            self.groups[0].scorers.iter_mut().for_each(|scorer| scorer.shrink_names(params, kept));
+        }
+        if !self.adam.step(params, &mut self.grads, rate, settings.descent.clip).is_finite() {
+            return Err(Error::Diverged { update: self.updates });
+        }
+        if self.updates.is_multiple_of(self.budget.updates.div_ceil(CURVE_POINTS)) {
+            let (right, episodes) = std::mem::take(&mut self.scored);
+            let score = right as f64 / episodes as f64;
+            self.curve.push(CurvePoint { update: self.updates, score, loss: None, epsilon: None });
+        }
+        Ok(())
+    }
+
+    fn weights(&self) -> Vec<SavedTensor> {
+        self.layout.export(&self.params)
+    }
+
+    fn curve(&self) -> &[CurvePoint] {
+        &self.curve
+    }
+
+    fn save(&self, parts: &mut Parts) {
+        parts.put("weights", &self.weights());
+        parts.put("adam", &self.adam.saved(&self.layout));
+        parts.put("progress", &(&self.seeds, self.updates, self.scored));
+        parts.put("curve", &self.curve);
+    }
+
+    fn restore(&mut self, parts: &mut Parts) -> Result<()> {
+        self.params = Arc::new(take_params(parts, "weights", &self.layout)?);
+        self.adam = Adam::restored(&self.layout, parts.take("adam")?)?;
+        (self.seeds, self.updates, self.scored) = parts.take("progress")?;
+        self.curve = parts.take("curve")?;
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! The scorers and the estimator, against central differences.
+
+use approx::assert_abs_diff_eq;
+use ndarray::Array1;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use super::estimator::{Asked, Estimator, Objective, Rewards};
+use crate::env::Environment;
+use crate::env::room::{Preset, World};
+use crate::fact::{Fact, Name, Part};
+use crate::learning::network::scorer::{Bags, Candidate, Contender, Draw, Omission, Sampling, ScorerDesign};
+use crate::nn::tests::assert_gradient;
+use crate::nn::{Adam, Params, SimdLevel};
+
+fn joint(width: usize) -> ScorerDesign {
+    ScorerDesign::new(true, width, Omission::Nothing, &World::preset(Preset::Large02).vocabulary())
+}
+
+fn bags() -> Bags {
+    let (mut bags, mut rng) = (Bags::default(), Pcg64Mcg::seed_from_u64(0));
+    for len in 0..150 {
+        bags.push(&(0..len % 9).map(|_| rng.random_range(0..400)).collect::<Vec<u16>>());
+    }
+    bags
+}
+
+#[test]
+fn the_gradient_policies_networks_pass_a_gradient_check() {
+    for width in [16, 20] {
+        let (mut scorers, layout) = joint(width).scorers::<f64>();
+        let bags = bags();
+        let loss = |params: &Params<f64>, grads: &mut Params<f64>| {
+            let half_squares = scorers.iter_mut().map(|scorer| {
+                let values: Vec<f64> = scorer.forward(params, &bags).collect();
+                scorer.backward(params, grads, &bags, &values);
+                values.iter().map(|value| value * value / 2.0).sum::<f64>()
+            });
+            half_squares.sum()
+        };
+        assert_gradient("scorers", &layout, loss);
+    }
+}
+
+/// Ten f32 updates at one SIMD level.
+pub(crate) fn trained_scorers(level: SimdLevel) -> Params<f32> {
+    let (mut scorers, layout) = joint(16).scorers::<f32>();
+    let (mut params, mut grads) = (layout.initial(&mut Pcg64Mcg::seed_from_u64(0)), layout.zeros());
+    let (bags, mut adam) = (bags(), Adam::new(&layout));
+    level.run(|| {
+        for _ in 0..10 {
+            for scorer in scorers.iter_mut() {
+                let values: Vec<f32> = scorer.forward(&params, &bags).collect();
+                scorer.backward(&params, &mut grads, &bags, &values);
+            }
+            adam.step(&mut params, &mut grads, 0.01, 1.0);
+        }
+    });
+    params
+}
+
+#[test]
+fn a_policy_saved_before_a_feature_existed_gives_it_no_weight() {
+    let layout = joint(16).scorers::<f32>().1;
+    let mut saved = layout.export(&layout.initial::<f32>(&mut Pcg64Mcg::seed_from_u64(0)));
+    let place = saved.iter().position(|tensor| tensor.name == "evict.features.idle").unwrap();
+    let mut idle = saved.remove(place);
+    let read = layout.export(&layout.import(&saved).unwrap());
+    assert!(idle.values.iter().all(|&value| value != 0.0));
+    idle.values.fill(0.0);
+    saved.insert(place, idle);
+    assert_eq!(read, saved);
+
+    saved[place].name = "evict.features.newer".into();
+    assert!(layout.import(&saved).unwrap_err().to_string().contains("upgrade"));
+}
+
+fn fact(head: usize, tail: usize) -> Fact {
+    Fact::new(Name::at(head), Name::at(9), Name::at(tail))
+}
+
+fn asked(fact: Fact, right: bool) -> Asked {
+    Asked { question: fact.question(Part::Tail), truth: fact.tail, right }
+}
+
+fn objective<'a>(discount: f32, steers: &'a dyn Fn(Fact) -> bool) -> Objective<'a> {
+    Objective { discount, entropy: 0.0, steers }
+}
+
+#[test]
+fn the_ranking_gradients_pass_a_central_difference_check() {
+    let values = [0.3, 1.1, -0.4];
+    let loss = |v: [f32; 3]| {
+        let [a, b, c] = v.map(libm::expf);
+        -libm::logf((a + c) / (a + b + c))
+    };
+    let rewards = Rewards { asked: vec![asked(fact(0, 1), false)], ends: vec![1] };
+    let (mut sampled, mut estimator) = (Sampling::default(), Estimator::default());
+    for (i, tail) in [1, 2, 1].into_iter().enumerate() {
+        let opens = (i == 0).then_some(rewards.asked[0].question);
+        sampled.rankings.push(Candidate { step: 0, fact: fact(0, tail), value: values[i], opens }, &[]);
+    }
+    estimator.set_baselines([&rewards].into_iter());
+    let gradients = estimator.gradients(&rewards, &sampled, &objective(1.0, &|_| true));
+    for (i, &gradient) in gradients.rankings.iter().enumerate() {
+        let moved = |step: f32| loss(std::array::from_fn(|j| values[j] + if i == j { step } else { 0.0 }));
+        assert_abs_diff_eq!(gradient, (moved(0.01) - moved(-0.01)) / 0.02, epsilon = 1e-3);
+    }
+}
+
+/// Two facts are kept at step 0, with even odds. The question about the first is right at step 2
+/// here and wrong in the group's other episode; step 0's question is too early to count.
+#[test]
+fn a_draw_is_credited_with_the_discounted_advantage_of_later_steps_only() {
+    let group = [true, false].map(|right| Rewards { asked: vec![asked(fact(0, 1), right); 2], ends: vec![1, 1, 2] });
+    let (mut sampled, mut estimator) = (Sampling::default(), Estimator::default());
+    sampled.transfers.items = [0, 2].map(|head| Draw::new(0, fact(head, 1), 0.0, true)).to_vec();
+    estimator.set_baselines(group.iter());
+    for (steers, expected) in [(true, [-0.125, -0.125]), (false, [-0.1875, -0.0625])] {
+        assert_eq!(estimator.gradients(&group[0], &sampled, &objective(0.5, &|_| steers)).transfers, expected);
+    }
+}
+
+const VALUES: [f64; 4] = [0.8, -0.5, 0.1, 1.4];
+/// How often each entry is asked for after the eviction.
+const ASKINGS: [usize; 4] = [3, 0, 1, 2];
+
+/// The expected reward when the two lowest of `value + logistic noise` go, by quadrature: an entry
+/// stays if at least two of the other three fall below it.
+fn expected_reward(values: [f64; 4]) -> f64 {
+    let below = |x: f64, entry: usize| 1.0 / (1.0 + libm::exp(values[entry] - x));
+    let stays = |entry: usize| {
+        let density = |x: f64| {
+            let [a, b, c] = [1, 2, 3].map(|other| below(x, (entry + other) % 4));
+            below(x, entry) * (1.0 - below(x, entry)) * (a * b + a * c + b * c - 2.0 * a * b * c)
+        };
+        Array1::range(-30.0, 30.0, 0.01).mapv(density).sum() * 0.01
+    };
+    (0..4).map(|entry| ASKINGS[entry] as f64 * stays(entry)).sum()
+}
+
+/// Plays that eviction once, and asks its questions at the next step.
+fn evict_two(sampled: &mut Sampling, seed: u64) -> Rewards {
+    let mut bags = Bags::default();
+    let mut contenders: [_; 4] = std::array::from_fn(|index| {
+        bags.push(&[]);
+        Contender { fact: fact(index, 0), index, serial: index as u64, value: VALUES[index] as f32, drawn: 0.0 }
+    });
+    sampled.restart(Pcg64Mcg::seed_from_u64(seed));
+    sampled.draw_evictions(0, &mut contenders, 2, &bags);
+    let stays = |entry: usize| contenders[2..].iter().any(|contender| contender.index == entry);
+    let asked: Vec<_> = (0..4).flat_map(|entry| vec![asked(fact(entry, 0), stays(entry)); ASKINGS[entry]]).collect();
+    Rewards { ends: vec![0, asked.len()], asked }
+}
+
+/// With whole returns the estimate is unbiased. Its terms are under 6, so the mean of 200,000 has a
+/// standard error under 0.003, and the gradients run from 0.05 to 0.4.
+#[test]
+fn the_eviction_estimate_averages_to_the_gradient_of_the_expected_reward() {
+    const GROUPS: u64 = 100_000;
+    let (mut pair, mut estimator, mut means) = ([(); 2].map(|()| Sampling::default()), Estimator::default(), [0.0; 4]);
+    for group in 0..GROUPS {
+        let rewards = [0, 1].map(|i| evict_two(&mut pair[i], 2 * group + i as u64));
+        estimator.set_baselines(rewards.iter());
+        for (rewards, sampled) in rewards.iter().zip(&pair) {
+            let gradients = estimator.gradients(rewards, sampled, &objective(1.0, &|_| true));
+            for (draw, &gradient) in sampled.evictions.items.iter().zip(&gradients.evictions) {
+                means[draw.fact.head.index()] -= f64::from(gradient) / (2 * GROUPS) as f64;
+            }
+        }
+    }
+    for (entry, mean) in means.into_iter().enumerate() {
+        let moved =
+            |step: f64| expected_reward(std::array::from_fn(|i| VALUES[i] + if i == entry { step } else { 0.0 }));
+        assert_abs_diff_eq!(mean, (moved(1e-4) - moved(-1e-4)) / 2e-4, epsilon = 0.01);
+    }
+}
+
+/// The pooled estimate trades a little bias for less noise. It must still sum to 0, as the true
+/// gradient does, and raise the entries that are asked for most.
+#[test]
+fn the_pooled_eviction_estimate_sums_to_zero_and_favours_the_entries_asked_for_most() {
+    let (mut pair, mut estimator, mut sums) = ([(); 2].map(|()| Sampling::default()), Estimator::default(), [0.0; 4]);
+    for group in 0..20_000 {
+        let rewards = [0, 1].map(|i| evict_two(&mut pair[i], 2 * group + i as u64));
+        estimator.set_baselines(rewards.iter());
+        let gradients = &estimator.gradients(&rewards[0], &pair[0], &objective(1.0, &|_| false)).evictions;
+        assert_abs_diff_eq!(gradients.iter().sum::<f32>(), 0.0, epsilon = 1e-5);
+        for (draw, &gradient) in pair[0].evictions.items.iter().zip(gradients) {
+            sums[draw.fact.head.index()] -= gradient;
+        }
+    }
+    assert!(sums[0] > sums[3] && sums[3] > 0.0 && 0.0 > sums[2] && sums[2] > sums[1], "{sums:?}");
+}

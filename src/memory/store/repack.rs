@@ -1,0 +1,57 @@
+//! Giving back the space that a burst of facts took.
+
+use super::{Dial, Entry, LongTerm, Slot};
+use crate::fact::Fact;
+
+/// Room for a step of up to this many facts stays, for as long as such steps go on.
+const USUAL_STEP: usize = 1024;
+const SLACK: usize = 64;
+
+impl LongTerm {
+    /// The most slots to hold on to for `len` entries, after a step of this many facts.
+    #[inline]
+    pub(crate) fn room(len: usize, facts: usize) -> usize {
+        2 * (len + facts.min(USUAL_STEP)) + SLACK
+    }
+
+    /// Drops the vacant slots if there are too many. That costs no more than vacating them did.
+    #[inline]
+    pub(crate) fn shrink(&mut self, facts: usize) {
+        if self.dial.seats.len() > Self::room(self.len(), facts) {
+            self.reseat();
+        } else if self.changes.capacity() > 8 * facts.clamp(USUAL_STEP, 1 << 24) {
+            self.changes.shrink_to_fit();
+            self.decisions.shrink_to_fit();
+        }
+    }
+
+    #[cold]
+    fn reseat(&mut self) {
+        let mut dial = Dial::new(self.len());
+        for slot in self.queue.oldest_first() {
+            self.slots[slot.index()].seat = dial.sit(slot);
+        }
+        self.dial = dial;
+        self.repack(|fact| fact);
+    }
+
+    /// Lays the entries out afresh with their facts renamed. Ids and every order stay as they are.
+    pub(crate) fn repack(&mut self, mut rename: impl FnMut(Fact) -> Fact) {
+        let old = std::mem::replace(self, Self::new(self.config));
+        let entries: Vec<_> = old.iter().map(|(_, entry)| Entry { fact: rename(entry.fact), ..*entry }).collect();
+        let Self { now, next_serial, dial, decisions, changes, touches, .. } = old;
+        *self = Self { now, next_serial, dial, decisions, changes, touches, ..Self::new(self.config) };
+        self.fill(entries);
+    }
+
+    /// Puts entries, oldest first, into a store that has none, and on their seats.
+    pub(super) fn fill(&mut self, entries: Vec<Entry>) {
+        for (slot, entry) in (0..).map(Slot).zip(entries) {
+            self.dial.seats[entry.seat as usize] = slot;
+            if entry.id.slot != slot {
+                self.moved.insert(entry.id, slot);
+            }
+            self.place(slot, entry);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! What a [`Memory`](super::Memory) takes and gives, in plain strings.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Entry, Values};
+use crate::fact::{Fact, Names};
+
+/// A fact, in text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Triple {
+    /// The subject.
+    pub head: Arc<str>,
+    /// The predicate.
+    pub relation: Arc<str>,
+    /// The object.
+    pub tail: Arc<str>,
+}
+
+impl Triple {
+    /// Head, relation and tail.
+    pub fn parts(&self) -> (&str, &str, &str) {
+        (&self.head, &self.relation, &self.tail)
+    }
+}
+
+impl fmt::Display for Triple {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}, {}, {})", self.head, self.relation, self.tail)
+    }
+}
+
+/// A question: the variant names the missing part, and holds the other two in the triple's order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query<'a> {
+    /// `(head, relation, ?)`.
+    Tail(&'a str, &'a str),
+    /// `(?, relation, tail)`.
+    Head(&'a str, &'a str),
+    /// `(head, ?, tail)`.
+    Relation(&'a str, &'a str),
+}
+
+/// An entry of a [`Memory`](super::Memory). Times are steps, counted from 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The fact.
+    pub fact: Triple,
+    /// When it was kept or last refreshed.
+    pub time_added: u64,
+    /// When it was last kept, refreshed or used.
+    pub last_accessed: u64,
+    /// How many questions it has answered.
+    pub num_recalled: u64,
+}
+
+/// An observed fact and its fate.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Decided {
+    /// The fact.
+    pub fact: Triple,
+    /// Whether it was kept.
+    pub keep: bool,
+    /// The values behind the decision. A rule has none.
+    pub values: Option<Values>,
+}
+
+/// An entry that had to make room.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Evicted {
+    /// The entry.
+    pub entry: Stored,
+    /// Its value, if a learned policy chose it.
+    pub value: Option<f32>,
+}
+
+/// What one [`Memory::observe`](super::Memory::observe) did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Step {
+    /// One for each observed fact, in order.
+    pub decisions: Vec<Decided>,
+    /// The entries removed, in order. A fact kept in this very step may be among them.
+    pub evicted: Vec<Evicted>,
+}
+
+impl Step {
+    /// The facts that were kept.
+    pub fn kept(&self) -> impl Iterator<Item = &Decided> {
+        self.decisions.iter().filter(|decided| decided.keep)
+    }
+
+    /// The facts that were dropped.
+    pub fn dropped(&self) -> impl Iterator<Item = &Decided> {
+        self.decisions.iter().filter(|decided| !decided.keep)
+    }
+}
+
+pub(super) fn triple(names: &Names, fact: Fact) -> Triple {
+    let [head, relation, tail] = fact.parts().map(|name| names.shared(name).cloned().unwrap_or_default());
+    Triple { head, relation, tail }
+}
+
+pub(super) fn stored(names: &Names, &Entry { fact, time_added, last_accessed, num_recalled, .. }: &Entry) -> Stored {
+    Stored { fact: triple(names, fact), time_added, last_accessed, num_recalled }
+}

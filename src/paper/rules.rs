@@ -1,0 +1,32 @@
+//! The paper's fixed transfer rules, and our control.
+
+use crate::keyword::keywords;
+use crate::memory::{Curator, Decision, Stream, View};
+
+keywords! {
+    /// A fixed transfer rule.
+    #[non_exhaustive]
+    pub enum Rule as "rule" {
+        /// Keep every fact.
+        Always = "always",
+        /// Keep the facts that were not stored when the step began.
+        Novel = "novel",
+        /// Keep each fact with probability ½.
+        Random = "random",
+        /// Keep exactly the `at_location` facts.
+        Locations = "locations",
+    }
+}
+
+impl Curator for Rule {
+    fn transfer(&mut self, view: &View<'_>, stream: &mut Stream, decisions: &mut Vec<Decision>) {
+        decisions.extend(view.facts.iter().map(|&fact| {
+            Decision::from(match self {
+                Self::Always => true,
+                Self::Novel => view.memory.copies(fact).is_empty(),
+                Self::Random => stream.random() < 0.5,
+                Self::Locations => view.names.text(fact.relation) == "at_location",
+            })
+        }));
+    }
+}

@@ -1,0 +1,94 @@
+//! Settings as text. The line that reads a setting is its one declaration: flags, `--set`, help and
+//! the records in files all come from running such lines.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use crate::error::ensure;
+use crate::{Error, Result};
+
+/// Settings as keys and values.
+pub(crate) type Record = Vec<(String, String)>;
+
+/// The value of `key` in a record.
+pub(crate) fn value_of<'a>(record: &'a [(String, String)], key: &str) -> Option<&'a str> {
+    record.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
+}
+
+/// A key as it is declared, from any way of typing it.
+pub(crate) fn normal_key(key: &str) -> String {
+    key.trim().to_lowercase().replace('_', "-")
+}
+
+/// A setting that was read.
+#[derive(Clone, Debug)]
+pub(crate) struct Setting {
+    pub key: &'static str,
+    pub value: String,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command shows help"))]
+    pub help: &'static str,
+}
+
+/// Hands out the values that the user gave, and notes which settings were asked for. A setting that
+/// was given and never asked for is refused.
+#[derive(Debug)]
+pub struct SettingsReader<'a> {
+    given: &'a [(String, String)],
+    pub(crate) read: Vec<Setting>,
+}
+
+impl<'a> SettingsReader<'a> {
+    pub(crate) fn new(given: &'a [(String, String)]) -> Self {
+        Self { given, read: Vec::new() }
+    }
+
+    /// The value of `key`, or else `default`. `help` says what it means.
+    pub fn get<T>(&mut self, key: &'static str, default: T, help: &'static str) -> Result<T>
+    where
+        T: FromStr<Err: Display> + Display,
+    {
+        let parse = |text: &str| {
+            let refuse = |error| Error::Invalid(format!("cannot set {key} to {text:?}: {error}. {key}: {help}"));
+            text.trim().parse().map_err(refuse)
+        };
+        let value = value_of(self.given, key).map_or(Ok(default), parse)?;
+        if self.read.iter().all(|setting| setting.key != key) {
+            self.read.push(Setting { key, value: value.to_string(), help });
+        }
+        Ok(value)
+    }
+
+    /// As [`Self::get`], refusing a value outside `range`.
+    pub fn within<T>(
+        &mut self,
+        key: &'static str,
+        default: T,
+        range: RangeInclusive<T>,
+        help: &'static str,
+    ) -> Result<T>
+    where
+        T: FromStr<Err: Display> + Display + PartialOrd,
+    {
+        let value = self.get(key, default, help)?;
+        ensure!(range.contains(&value), "{key} is {value}; it must be from {} to {}", range.start(), range.end());
+        Ok(value)
+    }
+
+    /// As [`Self::get`], refusing anything but a positive number.
+    pub fn positive(&mut self, key: &'static str, default: f64, help: &'static str) -> Result<f64> {
+        let value = self.get(key, default, help)?;
+        ensure!(value > 0.0 && value.is_finite(), "{key} is {value}; it must be a positive number");
+        Ok(value)
+    }
+
+    /// The value given for `key`, if it is a sound one, without counting it as read.
+    pub(crate) fn peek<T: FromStr>(&self, key: &str) -> Option<T> {
+        value_of(self.given, key)?.trim().parse().ok()
+    }
+
+    /// Every setting that was read, with its value.
+    pub(crate) fn record(&self) -> Record {
+        self.read.iter().map(|setting| (setting.key.to_owned(), setting.value.clone())).collect()
+    }
+}
