@@ -78,6 +78,7 @@ macro_rules! ensure {
 pub(crate) use ensure;
 
 /// ` (did you mean "sofa"?)` if one of `known` is close to `typed`, and nothing otherwise.
+#[cfg(feature = "formats")]
 pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let typed = typed.to_lowercase();
     known
@@ -86,6 +87,12 @@ pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a st
         .min()
         .filter(|&(distance, name)| distance <= (name.len() / 2).min(3))
         .map_or_else(String::new, |(_, name)| format!(" (did you mean {name:?}?)"))
+}
+
+/// The light build has no room for a crate of edit distances.
+#[cfg(not(feature = "formats"))]
+pub(crate) fn suggestion<'a>(_: &str, _: impl IntoIterator<Item = &'a str>) -> String {
+    String::new()
 }
 
 /// The error for a word that is none of `known`.

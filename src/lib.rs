@@ -6,6 +6,7 @@
 mod codec;
 mod disk;
 mod error;
+mod hash;
 mod keyword;
 mod setting;
 

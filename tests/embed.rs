@@ -173,3 +173,11 @@ fn a_burst_of_facts_leaves_no_trace_in_the_file() {
     };
     assert!(size(50_000) < size(12) + 50);
 }
+
+#[test]
+fn composed_and_decomposed_accents_are_one_name() {
+    let mut memory = Memory::new(5);
+    memory.observe([("Zoe\u{308}", "likes", "cafe\u{301}")]);
+    assert_eq!(memory.ask(Query::Tail("Zoë", "likes")), Some("café"));
+    assert_eq!(memory.ask(Query::Head("likes", "cafe\u{301}")), Some("Zoë"));
+}

@@ -12,7 +12,7 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn the_memory_knows_no_learning_and_learning_knows_no_benchmark() {
-    let base = ["codec", "disk", "error", "keyword", "setting", "Error", "Result", "fact", "nn", "memory"];
+    let base = ["codec", "disk", "error", "hash", "keyword", "setting", "Error", "Result", "fact", "nn", "memory"];
     for (part, beneath, foreign) in [
         ("memory", &[][..], &["at_location", "CPython", "RoomKG"][..]),
         ("learning", &["learning"], &["at_location", "CPython"]),

@@ -53,10 +53,8 @@ impl Memory {
             let curator = curator(parts.take_optional("rule")?, parts.take_optional("policy")?)?;
             let config = MemoryConfig::default().read(&mut SettingsReader::new(&parts.take::<Record>("settings")?))?;
             let mut names = Names::default();
-            for text in parts.take::<Vec<String>>("names")? {
-                names.intern(&text);
-            }
-            let entries = LongTerm::restored(config, parts.take("entries")?, |name| names.shared(name).is_some())?;
+            let listed: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| names.intern(text)).collect();
+            let entries = LongTerm::restored(config, parts.take("entries")?, |index| listed.get(index).copied())?;
             let mut memory = Self::holding(names, entries, curator);
             memory.stream.restore(parts.take("stream")?)?;
             if parts.take("benchmark-ties")? {

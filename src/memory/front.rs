@@ -33,8 +33,6 @@ pub struct Memory {
     pub(crate) stream: Stream,
     /// Only saving locks this. It is what makes a memory `Sync` whatever its curator holds.
     curator: Mutex<Box<dyn AnyCurator>>,
-    /// By name: the number of places in entries that hold it.
-    uses: Vec<u32>,
     facts: Vec<Fact>,
 }
 
@@ -46,11 +44,10 @@ impl Memory {
     }
 
     /// A memory of these entries, which use every one of `names`.
-    pub(crate) fn holding(names: Names, entries: LongTerm, curator: impl Curator + Send + 'static) -> Self {
-        let mut uses = vec![0; names.bound()];
-        entries.iter().for_each(|(_, entry)| count(&mut uses, entry.fact, 1));
+    pub(crate) fn holding(mut names: Names, entries: LongTerm, curator: impl Curator + Send + 'static) -> Self {
+        entries.iter().for_each(|(_, entry)| names.hold(entry.fact, 1));
         let stream = Stream::new(Stream::twin_seed(0));
-        Self { names, entries, stream, curator: Mutex::new(Box::new(curator)), uses, facts: Vec::new() }
+        Self { names, entries, stream, curator: Mutex::new(Box::new(curator)), facts: Vec::new() }
     }
 
     /// Shows the curator to `look`.
@@ -70,19 +67,18 @@ impl Memory {
         let decisions =
             decisions.map(|(&fact, d)| Decided { fact: triple(names, fact), keep: d.keep, values: d.values });
         let mut step = Step { decisions: decisions.collect(), evicted: Vec::new() };
-        self.uses.resize(names.bound(), 0);
         for change in entries.changes() {
             match *change {
-                Change::Added(entry) => count(&mut self.uses, entry.fact, 1),
-                Change::Refreshed(entry) => count(&mut self.uses, entry.fact, -1),
+                Change::Added(entry) => names.hold(entry.fact, 1),
+                Change::Refreshed(entry) => names.hold(entry.fact, -1),
                 Change::Evicted(entry, value) => {
-                    count(&mut self.uses, entry.fact, -1);
+                    names.hold(entry.fact, -1);
                     step.evicted.push(Evicted { entry: stored(names, &entry), value });
                     self.facts.push(entry.fact);
                 }
             }
         }
-        self.facts.iter().for_each(|&fact| release_unused(names, &self.uses, fact));
+        self.facts.iter().for_each(|&fact| names.release(fact));
         self.shrink(step.decisions.len());
         step
     }
@@ -111,8 +107,8 @@ impl Memory {
         };
         let fact = Fact::new(head, relation, tail);
         let removed = entries.forget(fact);
-        count(&mut self.uses, fact, -(removed as i32));
-        release_unused(names, &self.uses, fact);
+        names.hold(fact, -(removed as i32));
+        names.release(fact);
         removed
     }
 
@@ -151,8 +147,8 @@ impl Memory {
         if self.names.bound() > 3 * LongTerm::room(self.len(), facts) {
             let old = std::mem::take(&mut self.names);
             self.entries.repack(|fact| self.names.adopt(fact, &old));
-            (self.uses, self.facts) = (vec![0; self.names.bound()], Vec::new());
-            self.entries.iter().for_each(|(_, entry)| count(&mut self.uses, entry.fact, 1));
+            self.facts = Vec::new();
+            self.entries.iter().for_each(|(_, entry)| self.names.hold(entry.fact, 1));
         }
     }
 
@@ -175,12 +171,4 @@ impl fmt::Debug for Memory {
             .field("len", &self.len())
             .finish()
     }
-}
-
-fn count(uses: &mut [u32], fact: Fact, change: i32) {
-    fact.parts().iter().for_each(|name| uses[name.index()] = uses[name.index()].wrapping_add_signed(change));
-}
-
-fn release_unused(names: &mut Names, uses: &[u32], fact: Fact) {
-    fact.parts().into_iter().filter(|name| uses[name.index()] == 0).for_each(|name| names.release(name));
 }

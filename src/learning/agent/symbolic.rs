@@ -1,11 +1,10 @@
 //! The agent that answers and moves from an explicit memory.
 
-use rustc_hash::FxHashMap;
-
 use super::{Agent, Briefing, Navigator, Turn};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Name, Part, Question};
+use crate::hash::FastMap;
 use crate::learning::env::Move;
 use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, View};
 
@@ -29,14 +28,14 @@ pub struct Symbolic<C> {
     pub curator: C,
     navigator: Option<Box<dyn Navigator>>,
     origin: Origin,
-    in_view: FxHashMap<Question, Name>,
+    in_view: FastMap<Question, Name>,
     used: Vec<EntryId>,
 }
 
 impl<C: Curator> Symbolic<C> {
     /// An agent with an empty memory, which moves by the navigator that each task comes with.
     pub fn new(config: MemoryConfig, curator: C) -> Self {
-        let (memory, in_view) = (LongTerm::new(config), FxHashMap::default());
+        let (memory, in_view) = (LongTerm::new(config), FastMap::default());
         Self { memory, curator, navigator: None, origin: Origin::Nowhere, in_view, used: Vec::new() }
     }
 
@@ -60,8 +59,8 @@ impl<C: Curator> Symbolic<C> {
 
     pub(crate) fn restore(&mut self, briefing: Briefing<'_>, parts: &mut Parts) -> Result<()> {
         self.begin(briefing);
-        let is_name = |name| briefing.names().shared(name).is_some();
-        self.memory = LongTerm::restored(*self.memory.config(), parts.take("memory")?, is_name)?;
+        let name_at = |index| Some(Name::at(index)).filter(|&name| briefing.names().shared(name).is_some());
+        self.memory = LongTerm::restored(*self.memory.config(), parts.take("memory")?, name_at)?;
         match (&mut self.navigator, parts.take_optional("navigator")?) {
             (Some(navigator), Some(mut notes)) => navigator.restore(&mut notes),
             _ => Ok(()),

@@ -4,9 +4,9 @@ mod behaviour;
 
 pub(crate) use behaviour::tally;
 pub use behaviour::{Behaviour, Count};
-use rustc_hash::FxHashMap;
 
 use crate::fact::{Fact, Name, Names, Question};
+use crate::hash::FastMap;
 use crate::keyword::keywords;
 use crate::learning::agent::{Episode, Symbolic, Tally};
 use crate::learning::env::{Environment, Purpose};
@@ -80,7 +80,7 @@ impl Recording {
             (Symbolic::new(config, curator), Episode::new(std::slice::from_ref(env)), Vec::new());
         episode.begin(&mut agent, 0, seed, Purpose::Score);
         // For each fact observed: the step at which it last was, and whether it was kept then.
-        let mut sightings: FxHashMap<Fact, (usize, bool)> = FxHashMap::default();
+        let mut sightings: FastMap<Fact, (usize, bool)> = FastMap::default();
         while !episode.is_over() {
             let asked = episode.upcoming().questions().iter().zip(episode.upcoming().truths());
             let stored = |question: Question, truth| !agent.memory.copies(question.answered(truth)).is_empty();

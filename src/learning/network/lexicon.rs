@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::fact::{Name, Names, Vocabulary};
+use crate::fact::{Name, Names, Vocabulary, composed};
 
 /// The rows of one name.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,7 +17,7 @@ pub(super) struct Rows {
 pub(super) struct Lexicon {
     rows: Arc<HashMap<String, Rows>>,
     fallback: Rows,
-    /// By name index: the stamp of the name last seen there, and its rows.
+    /// By name index: the digest of the name last seen there, and its rows.
     cache: Vec<(u64, Rows)>,
 }
 
@@ -26,22 +26,22 @@ impl Lexicon {
     pub fn new(vocabulary: &Vocabulary, fallback: Rows) -> Self {
         let mut rows = HashMap::new();
         for (row, text) in (0..).zip(&vocabulary.entities) {
-            rows.entry(text.clone()).or_insert(fallback).entity = row;
+            rows.entry(composed(text).into_owned()).or_insert(fallback).entity = row;
         }
         for (row, text) in (0..).zip(&vocabulary.relations) {
-            rows.entry(text.clone()).or_insert(fallback).relation = row;
+            rows.entry(composed(text).into_owned()).or_insert(fallback).relation = row;
         }
         Self { rows: Arc::new(rows), fallback, cache: Vec::new() }
     }
 
     pub fn rows_of_text(&self, text: &str) -> Rows {
-        self.rows.get(text).copied().unwrap_or(self.fallback)
+        self.rows.get(&*composed(text)).copied().unwrap_or(self.fallback)
     }
 
     #[inline]
     pub fn rows(&mut self, names: &Names, name: Name) -> Rows {
         match self.cache.get(name.index()) {
-            Some(&(stamp, rows)) if stamp == names.stamp(name) => rows,
+            Some(&(digest, rows)) if digest == names.digest(name) => rows,
             _ => self.look_up(names, name),
         }
     }
@@ -50,7 +50,7 @@ impl Lexicon {
     fn look_up(&mut self, names: &Names, name: Name) -> Rows {
         self.cache.resize(self.cache.len().max(names.bound()), Default::default());
         let rows = self.rows_of_text(names.text(name));
-        self.cache[name.index()] = (names.stamp(name), rows);
+        self.cache[name.index()] = (names.digest(name), rows);
         rows
     }
 }

@@ -5,6 +5,7 @@ mod names;
 use std::hash::{Hash, Hasher};
 
 pub use names::{Name, Names, Vocabulary};
+pub(crate) use names::composed;
 use serde::{Deserialize, Serialize};
 
 /// A triple of names.

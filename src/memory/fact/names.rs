@@ -1,12 +1,14 @@
 //! Text to small integers and back.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fact;
+use crate::hash::FastMap;
 
 /// An entity or a relation, interned in a [`Names`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,35 +30,51 @@ impl Name {
     }
 }
 
-/// A table of names. Equal text is one name, whether it is used as an entity or as a relation.
-#[derive(Clone, Debug, Default)]
-pub struct Names {
-    ids: HashMap<Arc<str>, Name>,
-    texts: Vec<Option<Arc<str>>>,
-    stamps: Vec<u64>,
-    free: Vec<Name>,
+/// Text in Unicode's composed form (NFC), in which `e` with an accent after it is `é`.
+#[inline]
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect() }
 }
 
-fn new_stamp() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
+/// A number that stands for a name's text, on every machine. It is never 0.
+#[inline]
+pub(crate) fn digest_of(text: &str) -> u64 {
+    xxh3_64(composed(text).as_bytes()).max(1)
+}
+
+#[derive(Clone, Debug, Default)]
+struct Record {
+    text: Option<Arc<str>>,
+    digest: u64,
+    /// How often it is held, in a table that lets names go.
+    holders: u32,
+}
+
+/// A table of names. Equal text is one name, whether it is used as an entity or as a relation.
+/// Accents are composed first, so the two ways to encode `Zoë` are equal.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    ids: FastMap<Arc<str>, Name>,
+    records: Vec<Record>,
+    free: Vec<Name>,
 }
 
 impl Names {
     /// The name with this text, which is added if it is new.
+    #[inline]
     pub fn intern(&mut self, text: &str) -> Name {
-        if let Some(name) = self.get(text) {
-            return name;
-        }
+        let text = composed(text);
+        self.ids.get(&*text).copied().unwrap_or_else(|| self.add(&text))
+    }
+
+    fn add(&mut self, text: &str) -> Name {
         let name = self.free.pop().unwrap_or_else(|| {
-            self.texts.push(None);
-            self.stamps.push(0);
-            Name::at(self.texts.len() - 1)
+            self.records.push(Record::default());
+            Name::at(self.records.len() - 1)
         });
-        let text: Arc<str> = text.into();
-        self.texts[name.index()] = Some(text.clone());
-        self.stamps[name.index()] = new_stamp();
-        self.ids.insert(text, name);
+        let shared: Arc<str> = text.into();
+        self.records[name.index()] = Record { text: Some(shared.clone()), digest: digest_of(text), holders: 0 };
+        self.ids.insert(shared, name);
         name
     }
 
@@ -72,8 +90,9 @@ impl Names {
     }
 
     /// The name with this text, if there is one.
+    #[inline]
     pub fn get(&self, text: &str) -> Option<Name> {
-        self.ids.get(text).copied()
+        self.ids.get(&*composed(text)).copied()
     }
 
     /// A name's text, or `?` for a name that is not in this table.
@@ -89,31 +108,44 @@ impl Names {
 
     /// Every name's text, in the order of their indices.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.texts.iter().flatten().map(|text| &**text)
+        self.records.iter().filter_map(|record| record.text.as_deref())
     }
 
     /// One more than the highest index in use.
     pub(crate) fn bound(&self) -> usize {
-        self.texts.len()
+        self.records.len()
     }
 
     #[inline]
     pub(crate) fn shared(&self, name: Name) -> Option<&Arc<str>> {
-        self.texts.get(name.index())?.as_ref()
+        self.records.get(name.index())?.text.as_ref()
     }
 
-    /// Never 0, and equal for two names only if their text is: caches keyed by index check it, so
-    /// that a reused index or another table cannot give them a stale hit.
+    /// The [`digest_of`] its text. Caches keyed by index check it, so that a reused index or another
+    /// table cannot give them a stale hit.
     #[inline]
-    pub(crate) fn stamp(&self, name: Name) -> u64 {
-        self.stamps[name.index()]
+    pub(crate) fn digest(&self, name: Name) -> u64 {
+        self.records[name.index()].digest
     }
 
-    /// Frees a name that nothing refers to, for its index to be used again.
-    pub(crate) fn release(&mut self, name: Name) {
-        if let Some(text) = self.texts[name.index()].take() {
-            self.ids.remove(&text);
-            self.free.push(name);
+    /// Counts `change` more holders of each of a fact's names.
+    #[inline]
+    pub(crate) fn hold(&mut self, fact: Fact, change: i32) {
+        for name in fact.parts() {
+            let holders = &mut self.records[name.index()].holders;
+            *holders = holders.wrapping_add_signed(change);
+        }
+    }
+
+    /// Frees those of a fact's names that nothing holds, for their indices to be used again.
+    #[inline]
+    pub(crate) fn release(&mut self, fact: Fact) {
+        for name in fact.parts() {
+            let record = &mut self.records[name.index()];
+            if let Some(text) = record.text.take_if(|_| record.holders == 0) {
+                self.ids.remove(&text);
+                self.free.push(name);
+            }
         }
     }
 }
@@ -121,7 +153,7 @@ impl Names {
 /// A list of each index's text.
 impl Serialize for Names {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.texts.serialize(serializer)
+        serializer.collect_seq(self.records.iter().map(|record| &record.text))
     }
 }
 

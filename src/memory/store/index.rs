@@ -2,11 +2,10 @@
 
 use std::collections::hash_map::Entry as Place;
 
-use rustc_hash::FxHashMap;
-
 use super::chain::{Chain, Links};
 use super::{Entry, EntryId, Slot};
 use crate::fact::{Fact, Part};
+use crate::hash::FastMap;
 use crate::memory::Ranking;
 
 /// The best of some entries under a ranking.
@@ -52,13 +51,13 @@ impl Group {
 pub(super) struct Index {
     missing: Option<Part>,
     ranking: Ranking,
-    groups: FxHashMap<Fact, Group>,
+    groups: FastMap<Fact, Group>,
     links: Links,
 }
 
 impl Index {
     pub fn new(missing: Option<Part>, ranking: Ranking) -> Self {
-        Self { missing, ranking, groups: FxHashMap::default(), links: Links::default() }
+        Self { missing, ranking, groups: FastMap::default(), links: Links::default() }
     }
 
     #[inline]

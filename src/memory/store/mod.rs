@@ -17,11 +17,11 @@ use entry::{Slot, VACANT};
 use evict::Queue;
 use index::Index;
 pub use index::Matches;
-use rustc_hash::FxHashMap;
 pub(crate) use saved::{SavedEntry, SavedStore};
 
 use super::{Curator, Decision, MemoryConfig, Observation, Repeats, Stream, Tie, View};
 use crate::fact::{Fact, Part, Question};
+use crate::hash::FastMap;
 
 /// A bounded list of annotated facts, with its own step counter.
 ///
@@ -35,7 +35,7 @@ pub struct LongTerm {
     slots: Vec<Entry>,
     free: Vec<Slot>,
     /// The entries that repacking took from the slot that their id names.
-    moved: FxHashMap<EntryId, Slot>,
+    moved: FastMap<EntryId, Slot>,
     dial: Dial,
     queue: Queue,
     by_head_and_relation: Index,
@@ -59,7 +59,7 @@ impl LongTerm {
             next_serial: 0,
             slots: Vec::new(),
             free: Vec::new(),
-            moved: FxHashMap::default(),
+            moved: FastMap::default(),
             dial: Dial::new(config.capacity),
             queue: Queue::new(config.evict),
             by_head_and_relation: Index::new(Some(Part::Tail), config.answer),

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Dial, Entry, EntryId, LongTerm, Slot};
-use crate::Result;
 use crate::error::ensure;
 use crate::fact::{Fact, Name};
 use crate::memory::MemoryConfig;
+use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedEntry {
@@ -29,7 +29,7 @@ pub(crate) struct SavedStore {
 }
 
 impl SavedStore {
-    fn is_sound(&self, capacity: usize, is_name: impl Fn(Name) -> bool) -> bool {
+    fn is_sound(&self, capacity: usize) -> bool {
         let Self { now, next_serial, entries, free_seats } = self;
         let mut seats: Vec<u32> = entries.iter().map(|entry| entry.seat).chain(free_seats.iter().copied()).collect();
         seats.sort_unstable();
@@ -38,7 +38,6 @@ impl SavedStore {
             && *now.max(next_serial) < u64::MAX / 2
             && entries.is_sorted_by(|a, b| a.serial < b.serial && a.time_added <= b.time_added)
             && entries.iter().all(|e| e.serial < *next_serial && e.time_added < *now && e.last_accessed <= *now)
-            && entries.iter().flat_map(|entry| entry.names).all(|index| is_name(Name::at(index as usize)))
     }
 }
 
@@ -53,18 +52,32 @@ impl LongTerm {
         SavedStore { now: self.now, next_serial: self.next_serial, entries, free_seats: self.dial.free.clone() }
     }
 
-    /// The store that was saved. Its entries may use only names for which `is_name` holds.
-    pub(crate) fn restored(config: MemoryConfig, saved: SavedStore, is_name: impl Fn(Name) -> bool) -> Result<Self> {
-        ensure!(saved.is_sound(config.capacity, is_name), "its entries contradict each other");
+    /// The store that was saved. `name_at` gives the name that a saved index stands for.
+    pub(crate) fn restored(
+        config: MemoryConfig,
+        saved: SavedStore,
+        name_at: impl Fn(usize) -> Option<Name>,
+    ) -> Result<Self> {
+        ensure!(saved.is_sound(config.capacity), "its entries contradict each other");
         let SavedStore { now, next_serial, entries, free_seats } = saved;
         let dial = Dial { seats: vec![Slot::NONE; entries.len() + free_seats.len()], free: free_seats };
         let restore = |(slot, SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat })| {
-            let [head, relation, tail] = names.map(|index| Name::at(index as usize));
+            let [Some(head), Some(relation), Some(tail)] = names.map(|index| name_at(index as usize)) else {
+                return Err(Error::Invalid("an entry has a name with no text".into()));
+            };
             let id = EntryId { slot: Slot(slot), birth: serial as u32 };
-            Entry { id, fact: Fact::new(head, relation, tail), time_added, last_accessed, num_recalled, serial, seat }
+            Ok(Entry {
+                id,
+                fact: Fact::new(head, relation, tail),
+                time_added,
+                last_accessed,
+                num_recalled,
+                serial,
+                seat,
+            })
         };
         let mut store = Self { now, next_serial, dial, ..Self::new(config) };
-        store.fill((0..).zip(entries).map(restore).collect());
+        store.fill((0..).zip(entries).map(restore).collect::<Result<_>>()?);
         store.shrink(usize::MAX);
         Ok(store)
     }

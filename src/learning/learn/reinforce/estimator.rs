@@ -26,9 +26,8 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use crate::fact::{Fact, Name, Part, Question};
+use crate::hash::FastMap;
 use crate::learning::network::scorer::{Candidate, Draw, Sampling};
 
 /// A question that was asked.
@@ -82,7 +81,7 @@ struct Returns {
     /// `G_t`.
     whole: f32,
     /// For each question: the return of its askings as seen from the earliest so far, and that step.
-    own: FxHashMap<Question, (f32, usize)>,
+    own: FastMap<Question, (f32, usize)>,
     /// Whether any of those questions lacks its head, its relation, its tail.
     asked_for: [bool; 3],
     /// `γ^k` for each k.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Design, Moment, Step, q_values, world};
 use crate::Method;
 use crate::env::Environment;
-use crate::fact::{Fact, Question};
+use crate::fact::{Fact, Name, Question};
 use crate::learning::learn::dqn::td::Weights;
 use crate::learning::network::q::Pass;
 use crate::memory::{LongTerm, MemoryConfig, SavedEntry, SavedStore};
@@ -74,7 +74,7 @@ fn steps(data: &Value, design: &Design, case: &Value) -> Vec<Step> {
         let now = state["now"].as_u64().unwrap();
         let saved = SavedStore { now, next_serial: 1000, entries: entries.collect(), free_seats: Vec::new() };
         Moment {
-            memory: LongTerm::restored(config, saved, |_| true).unwrap(),
+            memory: LongTerm::restored(config, saved, |index| Some(Name::at(index))).unwrap(),
             facts: facts(&state["short"]),
             question: None,
         }
