@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hasher, RandomState};
-use std::sync::LazyLock;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// A table whose order must never reach a result, as it differs from one process to the next.
+/// A table keyed by numbers that the crate chose.
 pub(crate) type FastMap<K, V> = HashMap<K, V, Seeded>;
+
+/// A table keyed by users' text. Its seed is random, so that nobody can prepare names that collide.
+pub(crate) fn text_map<K, V>() -> FastMap<K, V> {
+    HashMap::with_hasher(Seeded(RandomState::new().hash_one(())))
+}
 
 /// Spreads every bit of `word` over the result.
 #[inline]
@@ -16,16 +20,8 @@ pub(crate) fn mix(word: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-/// Starts from a random seed, so that nobody can prepare names that collide.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Seeded(u64);
-
-impl Default for Seeded {
-    fn default() -> Self {
-        static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(()));
-        Self(*SEED)
-    }
-}
 
 impl BuildHasher for Seeded {
     type Hasher = Self;

@@ -1,16 +1,24 @@
 //! Rules and policies as one kind of thing, to put in a memory or an agent.
 
-use crate::fact::Question;
+use std::str::FromStr;
+
+use crate::error::unknown;
 use crate::learning::agent::{Agent, Symbolic};
 use crate::learning::learn::Policy;
-use crate::memory::{Curator, Decision, EntryId, Memory, MemoryConfig, Stream, View};
+use crate::memory::adaptive::Adaptive;
+use crate::memory::{Curator, Memory, MemoryBuilder, MemoryConfig, Relations};
 use crate::paper::Rule;
 use crate::{Error, Result};
 
-/// What decides a memory's contents: a fixed rule or a learned policy.
+pub(crate) const ADAPTIVE: &str = "adaptive";
+
+/// What decides a memory's contents: a fixed rule or a learned policy. One that needs no file parses
+/// from its name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Transfer {
+    /// The policy of [`Memory::new`], which learns as it is used.
+    Adaptive,
     /// A fixed rule.
     Rule(Rule),
     /// A learned policy.
@@ -29,10 +37,43 @@ impl From<Policy> for Transfer {
     }
 }
 
+impl FromStr for Transfer {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text.trim().eq_ignore_ascii_case(ADAPTIVE) {
+            return Ok(Self::Adaptive);
+        }
+        let names: Vec<_> = [ADAPTIVE].into_iter().chain(Rule::ALL.iter().map(|rule| rule.name())).collect();
+        text.parse().map(Self::Rule).map_err(|_| unknown("rule", text, &names))
+    }
+}
+
 impl Transfer {
+    /// Whether it is the adaptive policy, trained in advance or not.
+    pub fn is_adaptive(&self) -> bool {
+        self.name() == ADAPTIVE
+    }
+
+    /// The memory settings that it is meant for.
+    pub fn memory(&self) -> MemoryConfig {
+        match self {
+            Self::Adaptive => MemoryConfig::newest_wins(MemoryConfig::default().capacity),
+            Self::Rule(_) => MemoryConfig::default(),
+            Self::Policy(policy) => policy.memory(),
+        }
+    }
+
+    /// The declarations that a policy was trained with.
+    pub fn relations(&self) -> Relations {
+        let Self::Policy(policy) = self else { return Relations::default() };
+        policy.relations().clone()
+    }
+
     /// The name of the rule, or of the policy's method.
     pub fn name(&self) -> String {
         match self {
+            Self::Adaptive => ADAPTIVE.into(),
             Self::Rule(rule) => rule.to_string(),
             Self::Policy(policy) => policy.method().to_string(),
         }
@@ -41,6 +82,7 @@ impl Transfer {
     /// A curator that decides this way. The LSTM and Transformer baselines cannot be one.
     pub fn curator(&self) -> Result<Box<dyn Curator + Send>> {
         match self {
+            Self::Adaptive => Ok(Box::new(Adaptive::default())),
             Self::Rule(rule) => Ok(Box::new(*rule)),
             Self::Policy(policy) => policy.model().curator().ok_or_else(|| {
                 Error::Invalid(format!(
@@ -55,52 +97,32 @@ impl Transfer {
 /// The agent that plays by a rule or a policy, with a memory of these settings.
 pub fn player(transfer: &Transfer, config: MemoryConfig) -> Box<dyn Agent + Send> {
     match transfer {
+        Transfer::Adaptive => Box::new(Symbolic::new(config, Adaptive::default())),
         Transfer::Rule(rule) => Box::new(Symbolic::new(config, *rule)),
         Transfer::Policy(policy) => policy.model().agent(config),
     }
 }
 
-/// A curator that remembers what it was made from, so that it can be saved.
-pub(crate) struct Known {
-    pub transfer: Transfer,
-    curator: Box<dyn Curator + Send>,
-}
-
-impl Known {
-    pub fn new(transfer: Transfer) -> Result<Self> {
-        Ok(Self { curator: transfer.curator()?, transfer })
-    }
-}
-
-impl Curator for Known {
-    fn transfer(&mut self, view: &View<'_>, stream: &mut Stream, decisions: &mut Vec<Decision>) {
-        self.curator.transfer(view, stream, decisions);
-    }
-
-    fn rank(&mut self, view: &View<'_>, question: Question, candidates: &mut Vec<(EntryId, f32)>) {
-        self.curator.rank(view, question, candidates);
-    }
-
-    fn evict(&mut self, view: &View<'_>, excess: usize, victims: &mut Vec<(EntryId, f32)>) {
-        self.curator.evict(view, excess, victims);
+impl MemoryBuilder {
+    /// A [`Rule`] or a [`Policy`] in place of the adaptive policy.
+    pub fn policy(self, transfer: impl Into<Transfer>) -> Self {
+        let transfer = transfer.into();
+        let mut builder = self;
+        builder.usual_relations = transfer.relations();
+        builder.curator = transfer.curator();
+        builder.origin = Some(Box::new(transfer));
+        builder
     }
 }
 
 impl Memory {
-    /// A memory that keeps everything it observes, under [`MemoryConfig::newest_wins`]. A capacity
-    /// past [`MemoryConfig::MAX_CAPACITY`] means that limit.
-    pub fn new(capacity: usize) -> Self {
-        Self::with(capacity.min(MemoryConfig::MAX_CAPACITY), Rule::Always).expect("a rule and a valid capacity")
-    }
-
     /// A memory that a [`Rule`] or a [`Policy`] curates, under [`MemoryConfig::newest_wins`].
-    /// To run a policy as it was trained and scored, use [`Self::with_config`].
     pub fn with(capacity: usize, transfer: impl Into<Transfer>) -> Result<Self> {
-        Self::with_config(MemoryConfig::newest_wins(capacity), transfer)
+        Self::builder(capacity).policy(transfer).build()
     }
 
-    /// A memory with any settings, such as [`Policy::memory`], those that a policy was trained with.
+    /// The same with any settings, such as [`Policy::memory`], those that a policy was trained with.
     pub fn with_config(config: MemoryConfig, transfer: impl Into<Transfer>) -> Result<Self> {
-        Self::with_curator(config, Known::new(transfer.into())?)
+        Self::builder(0).config(config).policy(transfer).build()
     }
 }

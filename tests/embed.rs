@@ -14,7 +14,7 @@ use proptest::prelude::*;
 
 fn policies() -> &'static [Policy] {
     static POLICIES: OnceLock<Vec<Policy>> = OnceLock::new();
-    let with_memory = || Method::all().filter(|method| method.has_memory());
+    let with_memory = || Method::all().filter(|&method| method.has_memory() && method != Method::Adaptive);
     POLICIES.get_or_init(|| {
         with_memory().map(|method| train(&large(), method, &settings("steps=40"), 0).unwrap()).collect()
     })
@@ -119,8 +119,8 @@ proptest! {
     #![proptest_config(common::seeded(200))]
 
     #[test]
-    fn no_question_changes_which_fact_is_current(capacity in 0..12usize, steps in steps()) {
-        let [mut asked, mut quiet] = [Memory::new(capacity), Memory::new(capacity)];
+    fn first_in_first_out_lets_no_question_change_what_is_stored(capacity in 0..12usize, steps in steps()) {
+        let [mut asked, mut quiet] = [(); 2].map(|()| Memory::with(capacity, Rule::Always).unwrap());
         for (facts, question @ (head, relation, _)) in steps {
             asked.observe(facts.clone());
             quiet.observe(facts);

@@ -167,7 +167,7 @@ fn an_id_outlasts_a_refresh_and_a_burst_but_not_its_entry() {
     let (mut names, mut stream) = (Names::default(), Stream::new(0));
     let burst: Vec<Fact> = (0..9000).map(|i| names.fact(&i.to_string(), "r", "t")).collect();
     let (last, mut memory) = (burst[8999], LongTerm::new(MemoryConfig::newest_wins(2)));
-    memory.transfer(&burst, burst.iter().map(|_| true.into()));
+    memory.transfer(Observation::new(&burst, &names), burst.iter().map(|_| true.into()));
     let id = memory.copies(last).newest().unwrap().id;
     memory.end_step([], &mut stream);
     memory.commit(Observation::new(&[last], &names), &mut Rule::Always, &mut stream);

@@ -99,7 +99,15 @@ struct Store {
 impl Store {
     fn migrate(self) -> SavedStore {
         let entry = |(seat, (names, time_added, last_accessed, num_recalled, serial))| {
-            (serial != u64::MAX).then_some(SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat })
+            (serial != u64::MAX).then_some(SavedEntry {
+                names,
+                time_added,
+                last_accessed,
+                num_recalled,
+                serial,
+                seat,
+                flags: 0,
+            })
         };
         let mut entries: Vec<_> = (0..).zip(self.slots).filter_map(entry).collect();
         entries.sort_by_key(|entry| entry.serial);

@@ -1,67 +1,110 @@
 //! Memory files.
 
 use std::path::Path;
+use std::sync::{Arc, PoisonError};
 
 use super::format1;
 use super::frame::{self, Kind};
 use crate::codec::Parts;
 use crate::fact::Names;
+use crate::hash::FastMap;
 use crate::learning::learn::Policy;
-use crate::memory::{Curator, LongTerm, Memory, MemoryConfig};
+use crate::memory::{Curator, Memory, MemoryBuilder, MemoryConfig, unlocked};
 use crate::paper::exact;
 use crate::setting::{Record, SettingsReader};
-use crate::transfer::{Known, Transfer};
+use crate::transfer::{ADAPTIVE, Transfer};
 use crate::{Error, Result};
 
+/// Each distinct source, with the places of its entries in insertion order.
+type SavedSources = Vec<(Arc<str>, Vec<usize>)>;
+
 impl Memory {
-    /// Writes the memory, with its rule or policy, to a file, atomically.
+    /// Writes the memory to a file, atomically, with its rule or policy and all that it has learned.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mut parts = Parts::default();
-        self.curator(|curator| match curator.downcast_ref().map(|Known { transfer, .. }| transfer) {
-            Some(Transfer::Rule(rule)) => parts.put("rule", &rule.name()),
-            Some(Transfer::Policy(policy)) => parts.put("policy", &policy.to_parts()),
-            None => {}
-        });
-        let mut names = Names::default();
-        parts.put("settings", &self.config().declared().record());
-        parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
-        parts.put("names", &names.iter().collect::<Vec<_>>());
-        parts.put("stream", &self.stream.saved());
-        parts.put("benchmark-ties", &self.stream.tie_break.is_some());
-        frame::save(path.as_ref(), Kind::Memory, &parts)
+        frame::save(path.as_ref(), Kind::Memory, &self.to_parts())
     }
 
     /// Reads a saved memory, which goes on exactly as it would have.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::read(path.as_ref(), |rule, policy| match (rule, policy) {
-            (Some(rule), _) => Known::new(Transfer::Rule(rule.parse()?)),
-            (_, Some(policy)) => Known::new(Policy::from_parts(policy, None)?.into()),
-            _ => Err(Error::Invalid("this memory had a curator of your own; pass that to `Memory::load_with`".into())),
-        })
+        let parts = frame::load(path.as_ref(), Kind::Memory, format1::memory)?;
+        Self::from_parts(parts, None).map_err(Error::in_file(path.as_ref()))
     }
 
     /// Reads a saved memory, and gives it a curator of your own.
     pub fn load_with(path: impl AsRef<Path>, curator: impl Curator + Send + 'static) -> Result<Self> {
-        Self::read(path.as_ref(), |_, _| Ok(curator))
+        let parts = frame::load(path.as_ref(), Kind::Memory, format1::memory)?;
+        Self::from_parts(parts, Some(Self::builder(0).curator(curator))).map_err(Error::in_file(path.as_ref()))
     }
 
-    fn read<C>(path: &Path, curator: impl FnOnce(Option<String>, Option<Parts>) -> Result<C>) -> Result<Self>
-    where
-        C: Curator + Send + 'static,
-    {
-        let restore = |mut parts: Parts| {
-            let curator = curator(parts.take_optional("rule")?, parts.take_optional("policy")?)?;
-            let config = MemoryConfig::default().read(&mut SettingsReader::new(&parts.take::<Record>("settings")?))?;
-            let mut names = Names::default();
-            let listed: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| names.intern(text)).collect();
-            let entries = LongTerm::restored(config, parts.take("entries")?, |index| listed.get(index).copied())?;
-            let mut memory = Self::holding(names, entries, curator);
-            memory.stream.restore(parts.take("stream")?)?;
-            if parts.take("benchmark-ties")? {
-                exact::share(&mut memory.stream);
+    fn to_parts(&self) -> Parts {
+        let (mut parts, mut learned, mut names) = (Parts::default(), Parts::default(), Names::default());
+        match self.origin.as_ref().map(|origin| origin.downcast_ref::<Transfer>()) {
+            Some(Some(Transfer::Policy(policy))) => parts.put("policy", &policy.to_parts()),
+            Some(Some(transfer)) => parts.put("rule", &transfer.name()),
+            Some(None) => parts.put("rule", &ADAPTIVE),
+            None => {}
+        }
+        self.curator.lock().unwrap_or_else(PoisonError::into_inner).save(&mut learned);
+        parts.put("learned", &learned);
+        parts.put("settings", &self.config().declared().record());
+        parts.put("relations", self.relations().lists());
+        parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
+        parts.put("names", &names.iter().collect::<Vec<_>>());
+        parts.put("sources", &self.saved_sources());
+        parts.put("stream", &self.stream.saved());
+        parts.put("benchmark-ties", &self.stream.tie_break.is_some());
+        parts
+    }
+
+    fn saved_sources(&self) -> SavedSources {
+        let (mut saved, mut indices) = (SavedSources::new(), FastMap::default());
+        let sources =
+            self.entries.iter().enumerate().filter_map(|(place, (id, _))| Some((place, self.sources.get(&id)?)));
+        for (place, source) in sources {
+            let index = *indices.entry(source.as_ptr()).or_insert_with(|| {
+                saved.push((source.clone(), Vec::new()));
+                saved.len() - 1
+            });
+            saved[index].1.push(place);
+        }
+        saved
+    }
+
+    /// `own` has the user's curator, if there is one.
+    fn from_parts(mut parts: Parts, own: Option<MemoryBuilder>) -> Result<Self> {
+        let (rule, policy) = (parts.take_optional::<String>("rule")?, parts.take_optional("policy")?);
+        let mut learned: Option<Parts> = parts.take_optional("learned")?;
+        let builder = match (own, rule, policy) {
+            (Some(own), None, None) => own,
+            (Some(own), ..) => {
+                // What another curator learned is of no use to this one.
+                learned = None;
+                own
             }
-            parts.finish().map(|()| memory)
+            (_, Some(rule), _) => Self::builder(0).policy(rule.parse::<Transfer>()?),
+            (_, _, Some(policy)) => Self::builder(0).policy(Policy::from_parts(policy, None)?),
+            _ => {
+                return Err(Error::Invalid(
+                    "this memory had a curator of your own; pass that to `Memory::load_with`".into(),
+                ));
+            }
         };
-        restore(frame::load(path, Kind::Memory, format1::memory)?).map_err(Error::in_file(path))
+        let config = MemoryConfig::default().read(&mut SettingsReader::new(&parts.take::<Record>("settings")?))?;
+        let [single, many, pinned]: [Vec<String>; 3] = parts.take_optional("relations")?.unwrap_or_default();
+        let mut memory = builder.config(config).single(single).many(many).pinned(pinned).build()?;
+
+        let names: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| memory.names.intern(text)).collect();
+        memory.entries.restore(parts.take("entries")?, |index| names.get(index).copied())?;
+        memory.hold_names();
+        let ids: Vec<_> = memory.entries.iter().map(|(id, _)| id).collect();
+        for (source, places) in parts.take_optional::<SavedSources>("sources")?.unwrap_or_default() {
+            memory.sources.extend(places.iter().filter_map(|&place| Some((*ids.get(place)?, source.clone()))));
+        }
+        learned.iter_mut().try_for_each(|learned| unlocked(&mut memory.curator).restore(learned))?;
+        memory.stream.restore(parts.take("stream")?)?;
+        if parts.take("benchmark-ties")? {
+            exact::share(&mut memory.stream);
+        }
+        parts.finish().map(|()| memory)
     }
 }

@@ -8,3 +8,5 @@ mod format1;
 pub(crate) mod frame;
 mod memory;
 mod policy;
+#[cfg(test)]
+mod tests;

@@ -9,6 +9,7 @@ use crate::error::ensure;
 use crate::fact::Vocabulary;
 use crate::learning::env::Choices;
 use crate::learning::learn::{Blueprint, Method, Policy};
+use crate::memory::Relations;
 use crate::setting::{Record, value_of};
 use crate::{Error, Result};
 
@@ -34,11 +35,12 @@ impl Policy {
     }
 
     pub(crate) fn to_parts(&self) -> Parts {
-        let Blueprint { vocabulary, choices, record, .. } = self.blueprint();
+        let Blueprint { vocabulary, choices, relations, record, .. } = self.blueprint();
         let mut parts = Parts::default();
         parts.put("settings", record);
         parts.put("vocabulary", &(&vocabulary.entities, &vocabulary.relations));
         parts.put("choices", &choices.as_ref().map(|choices| (&choices.answers, choices.moves)));
+        parts.put("relations", relations.lists());
         parts.put("weights", &self.weights());
         self.source().inspect(|source| parts.put("source", source));
         parts
@@ -56,7 +58,9 @@ impl Policy {
         ensure!(name == method.to_string(), "it was trained by {name}, not by {method}");
         let (entities, relations) = parts.take("vocabulary")?;
         let choices = parts.take::<Option<_>>("choices")?.map(|(answers, moves)| Choices { answers, moves });
-        let blueprint = Blueprint::new(record, Vocabulary { entities, relations }, choices)?;
+        let [single, many, pinned]: [Vec<String>; 3] = parts.take_optional("relations")?.unwrap_or_default();
+        let declared = Relations::new(&single, &many, &pinned)?;
+        let blueprint = Blueprint::new(record, Vocabulary { entities, relations }, choices, declared)?;
         let policy = Self::new(method, blueprint, parts.take("weights")?, parts.take_optional("source")?)?;
         parts.finish().map(|()| policy)
     }

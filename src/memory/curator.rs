@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::{EntryId, LongTerm, Stream};
+use super::{EntryId, LongTerm, Query, Stream};
+use crate::Result;
+use crate::codec::Parts;
 use crate::fact::{Fact, Names, Question};
 
 /// A source's own features of a fact: up to 64 flags.
@@ -18,12 +20,14 @@ pub struct Observation<'a> {
     /// The text of every name.
     pub names: &'a Names,
     pub(crate) flags: Option<&'a dyn Flags>,
+    /// One of the facts, to store as if its relation were pinned.
+    pub(crate) pin: Option<Fact>,
 }
 
 impl<'a> Observation<'a> {
     /// An observation of these facts.
     pub fn new(facts: &'a [Fact], names: &'a Names) -> Self {
-        Self { facts, names, flags: None }
+        Self { facts, names, flags: None, pin: None }
     }
 }
 
@@ -42,7 +46,7 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// An observation together with a memory.
     pub fn new(observation: Observation<'a>, memory: &'a LongTerm) -> Self {
-        let Observation { facts, names, flags } = observation;
+        let Observation { facts, names, flags, .. } = observation;
         Self { facts, memory, names, flags }
     }
 
@@ -53,7 +57,8 @@ impl<'a> View<'a> {
     }
 }
 
-/// What a learned policy makes of keeping a fact and of dropping it. The higher wins; a tie keeps.
+/// What a learned policy makes of keeping a fact and of dropping it. The higher wins and a tie
+/// keeps, but a [`Memory`](super::Memory) drops nothing while it has room.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Values {
     /// The value of keeping.
@@ -77,6 +82,18 @@ impl From<bool> for Decision {
     }
 }
 
+/// One use of a memory, in text, since a question that misses may name what the memory has never held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Request<'a> {
+    /// The best answer to a question.
+    Ask(Query<'a>),
+    /// All its answers.
+    Answers(Query<'a>),
+    /// The entries about a name.
+    About(&'a str),
+}
+
 /// Decides which facts to keep and, if it likes, the order of answers and which entries to evict.
 ///
 /// Any `FnMut(Fact, &View) -> bool` is a curator that keeps the facts for which it is true. The
@@ -86,12 +103,30 @@ pub trait Curator {
     fn transfer(&mut self, view: &View<'_>, stream: &mut Stream, decisions: &mut Vec<Decision>);
 
     /// Pushes entries that match `question`, each with its value. The highest answers, and of equal
-    /// ones the first pushed. With none, the memory's own ranking decides.
+    /// ones the first pushed. With none, the memory's own ranking decides. In a
+    /// [`Memory`](super::Memory), a head's tails are ranked only if their relation is declared `many`.
     fn rank(&mut self, _view: &View<'_>, _question: Question, _candidates: &mut Vec<(EntryId, f32)>) {}
 
     /// Pushes up to `excess` entries to evict, each with its value. The memory's own eviction
     /// removes the rest.
     fn evict(&mut self, _view: &View<'_>, _excess: usize, _victims: &mut Vec<(EntryId, f32)>) {}
+
+    /// Pushes a value for each of `entries`, to order a list by. With none, the most recently used lead.
+    fn value(&mut self, _view: &View<'_>, _entries: &[EntryId], _values: &mut Vec<f32>) {}
+
+    /// Hears of each request, whether or not the memory can meet it.
+    fn notice(&mut self, _request: Request<'_>) {}
+
+    /// Forgets what it has learned in an episode, as the next begins.
+    fn begin(&mut self) {}
+
+    /// Adds what it has learned to a saved memory or a checkpoint.
+    fn save(&self, _parts: &mut Parts) {}
+
+    /// Takes that back.
+    fn restore(&mut self, _parts: &mut Parts) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl<F: FnMut(Fact, &View<'_>) -> bool> Curator for F {
@@ -111,5 +146,25 @@ impl Curator for Box<dyn Curator + Send + '_> {
 
     fn evict(&mut self, view: &View<'_>, excess: usize, victims: &mut Vec<(EntryId, f32)>) {
         (**self).evict(view, excess, victims);
+    }
+
+    fn value(&mut self, view: &View<'_>, entries: &[EntryId], values: &mut Vec<f32>) {
+        (**self).value(view, entries, values);
+    }
+
+    fn notice(&mut self, request: Request<'_>) {
+        (**self).notice(request);
+    }
+
+    fn begin(&mut self) {
+        (**self).begin();
+    }
+
+    fn save(&self, parts: &mut Parts) {
+        (**self).save(parts);
+    }
+
+    fn restore(&mut self, parts: &mut Parts) -> Result<()> {
+        (**self).restore(parts)
     }
 }

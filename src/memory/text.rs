@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Entry, Values};
-use crate::fact::{Fact, Names};
+use crate::fact::{Fact, Name, Names, Part, Question};
 
 /// A fact, in text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +41,30 @@ pub enum Query<'a> {
     Relation(&'a str, &'a str),
 }
 
+impl<'a> Query<'a> {
+    /// A question in text.
+    #[inline]
+    pub(crate) fn spell(question: Question, names: &'a Names) -> Self {
+        let [head, relation, tail] = names.spell(question.pattern());
+        match question.missing() {
+            Part::Head => Self::Head(relation, tail),
+            Part::Relation => Self::Relation(head, tail),
+            Part::Tail => Self::Tail(head, relation),
+        }
+    }
+
+    /// `None` if one of its names is not in `names`.
+    #[inline]
+    pub(super) fn look_up(self, names: &Names) -> Option<Question> {
+        let (make, first, second): (fn(Name, Name) -> Question, _, _) = match self {
+            Self::Tail(head, relation) => (Question::tail, head, relation),
+            Self::Head(relation, tail) => (Question::head, relation, tail),
+            Self::Relation(head, tail) => (Question::relation, head, tail),
+        };
+        Some(make(names.get(first)?, names.get(second)?))
+    }
+}
+
 /// An entry of a [`Memory`](super::Memory). Times are steps, counted from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,6 +77,10 @@ pub struct Stored {
     pub last_accessed: u64,
     /// How many questions it has answered.
     pub num_recalled: u64,
+    /// Whether it is safe from eviction.
+    pub pinned: bool,
+    /// The text that it was last observed with, if any.
+    pub source: Option<Arc<str>>,
 }
 
 /// An observed fact and its fate.
@@ -78,13 +106,17 @@ pub struct Evicted {
 }
 
 /// What one [`Memory::observe`](super::Memory::observe) did.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Step {
     /// One for each observed fact, in order.
     pub decisions: Vec<Decided>,
     /// The entries removed, in order. A fact kept in this very step may be among them.
     pub evicted: Vec<Evicted>,
+    /// The entries removed because a newer tail made them out of date.
+    pub replaced: Vec<Stored>,
+    /// The facts of pinned relations that could not be kept, because pins fill the memory.
+    pub refused: Vec<Triple>,
 }
 
 impl Step {
@@ -99,11 +131,14 @@ impl Step {
     }
 }
 
+#[inline]
 pub(super) fn triple(names: &Names, fact: Fact) -> Triple {
     let [head, relation, tail] = fact.parts().map(|name| names.shared(name).cloned().unwrap_or_default());
     Triple { head, relation, tail }
 }
 
-pub(super) fn stored(names: &Names, &Entry { fact, time_added, last_accessed, num_recalled, .. }: &Entry) -> Stored {
-    Stored { fact: triple(names, fact), time_added, last_accessed, num_recalled }
+#[inline]
+pub(super) fn stored(names: &Names, entry: &Entry, source: Option<Arc<str>>) -> Stored {
+    let Entry { fact, time_added, last_accessed, num_recalled, pinned, .. } = *entry;
+    Stored { fact: triple(names, fact), time_added, last_accessed, num_recalled, pinned, source }
 }

@@ -40,6 +40,7 @@ impl Row {
     pub fn table() -> Vec<Self> {
         let in_table = |row: &Self| match *row {
             Self::Learned(Method::Graph(encoder, mode)) => encoder == Encoder::Gcn || mode == Mode::LocalStm,
+            Self::Learned(Method::Adaptive) => false,
             _ => true,
         };
         Self::all().filter(in_table).collect()

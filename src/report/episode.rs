@@ -146,7 +146,8 @@ impl Explanation {
                         places.insert(entry.serial, lives.len());
                         lives.push((entry.fact.parts(), entry.time_added, None, entry.num_recalled, Vec::new()));
                     }
-                    Change::Refreshed(entry) => lives[places[&entry.serial]].2 = Some(t),
+                    Change::Refused(_) => {}
+                    Change::Refreshed(entry) | Change::Replaced(entry) => lives[places[&entry.serial]].2 = Some(t),
                     Change::Evicted(entry, value) => {
                         lives[places[&entry.serial]].2 = Some(t);
                         evicted.push((places[&entry.serial], value));

@@ -57,7 +57,7 @@ impl Streams {
 
 #[inline]
 fn turn<'a>(env: &'a dyn AnyEnvironment, scene: &'a Scene, stream: &'a mut Stream) -> Turn<'a> {
-    let observation = Observation { facts: &scene.facts, names: env.names(), flags: Some(env) };
+    let observation = Observation { flags: Some(env), ..Observation::new(&scene.facts, env.names()) };
     Turn { observation, questions: scene.questions(), stream }
 }
 

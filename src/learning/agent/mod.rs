@@ -15,7 +15,7 @@ pub use symbolic::Symbolic;
 pub use transfer::TransferEpisode;
 
 pub use super::env::navigator::Navigator;
-use super::env::{AnyEnvironment, Choices, Move};
+use super::env::{AnyEnvironment, Choices, MemoryUse, Move};
 use crate::fact::{Name, Names, Question};
 use crate::memory::{Observation, Stream};
 
@@ -36,6 +36,11 @@ impl<'a> Briefing<'a> {
     /// The answers and moves, if the task lists them.
     pub fn choices(self) -> Option<Choices> {
         self.env.choices()
+    }
+
+    /// How a [`Memory`](crate::Memory) is used on the task, if one is.
+    pub fn memory_use(self) -> Option<&'a MemoryUse> {
+        self.env.memory_use()
     }
 
     /// A new navigator of the kind that the task comes with, if any.

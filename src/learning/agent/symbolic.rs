@@ -5,8 +5,8 @@ use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Name, Part, Question};
 use crate::hash::FastMap;
-use crate::learning::env::Move;
-use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, View};
+use crate::learning::env::{MemoryUse, Move};
+use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, Query, Request, View};
 
 /// Up to this many questions, scanning the observation for each is quicker than a table.
 const FEW_QUESTIONS: usize = 4;
@@ -28,6 +28,8 @@ pub struct Symbolic<C> {
     pub curator: C,
     navigator: Option<Box<dyn Navigator>>,
     origin: Origin,
+    /// Whether it answers before a step is committed, from its facts too.
+    pub(super) short_term: bool,
     in_view: FastMap<Question, Name>,
     used: Vec<EntryId>,
 }
@@ -36,7 +38,7 @@ impl<C: Curator> Symbolic<C> {
     /// An agent with an empty memory, which moves by the navigator that each task comes with.
     pub fn new(config: MemoryConfig, curator: C) -> Self {
         let (memory, in_view) = (LongTerm::new(config), FastMap::default());
-        Self { memory, curator, navigator: None, origin: Origin::Nowhere, in_view, used: Vec::new() }
+        Self { memory, curator, navigator: None, origin: Origin::Nowhere, short_term: true, in_view, used: Vec::new() }
     }
 
     /// The same agent, moving by `navigator` in every task.
@@ -49,18 +51,34 @@ impl<C: Curator> Symbolic<C> {
         self.navigator.as_deref()
     }
 
+    /// Empties the memory, and makes it the kind that a task is played with.
+    pub(crate) fn prepare(&mut self, usage: Option<&MemoryUse>) {
+        let relations = usage.map(|usage| &usage.relations);
+        if self.memory.relations() == relations {
+            self.memory.clear();
+        } else {
+            self.memory = LongTerm::with_relations(*self.memory.config(), relations.cloned());
+        }
+        self.short_term = usage.is_none_or(|usage| usage.short_term);
+        self.curator.begin();
+    }
+
     /// Adds what the agent remembers of the episode under way to a checkpoint.
     pub(crate) fn save(&self, parts: &mut Parts) {
         parts.put("memory", &self.memory.saved(|fact| fact));
         let mut notes = Parts::default();
         self.navigator.iter().for_each(|navigator| navigator.save(&mut notes));
         parts.put("navigator", &notes);
+        let mut learned = Parts::default();
+        self.curator.save(&mut learned);
+        parts.put("curator", &learned);
     }
 
     pub(crate) fn restore(&mut self, briefing: Briefing<'_>, parts: &mut Parts) -> Result<()> {
         self.begin(briefing);
         let name_at = |index| Some(Name::at(index)).filter(|&name| briefing.names().shared(name).is_some());
-        self.memory = LongTerm::restored(*self.memory.config(), parts.take("memory")?, name_at)?;
+        self.memory.restore(parts.take("memory")?, name_at)?;
+        parts.take_optional("curator")?.iter_mut().try_for_each(|learned| self.curator.restore(learned))?;
         match (&mut self.navigator, parts.take_optional("navigator")?) {
             (Some(navigator), Some(mut notes)) => navigator.restore(&mut notes),
             _ => Ok(()),
@@ -86,7 +104,7 @@ impl<C: Curator> Symbolic<C> {
 
 impl<C: Curator> Agent for Symbolic<C> {
     fn begin(&mut self, briefing: Briefing<'_>) {
-        self.memory.clear();
+        self.prepare(briefing.memory_use());
         if ![Origin::User, Origin::Task(briefing.id)].contains(&self.origin) {
             (self.navigator, self.origin) = (briefing.navigator(), Origin::Task(briefing.id));
         }
@@ -95,7 +113,13 @@ impl<C: Curator> Agent for Symbolic<C> {
 
     #[inline]
     fn act(&mut self, Turn { observation, questions, stream }: Turn<'_>, answers: &mut Vec<Option<Name>>) -> Move {
-        self.answer_from_view(observation.facts, questions, answers);
+        if !self.short_term {
+            self.memory.commit(observation, &mut self.curator, stream);
+        }
+        questions
+            .iter()
+            .for_each(|&question| self.curator.notice(Request::Ask(Query::spell(question, observation.names))));
+        self.answer_from_view(if self.short_term { observation.facts } else { &[] }, questions, answers);
         for (&question, answer) in questions.iter().zip(answers).filter(|(_, answer)| answer.is_none()) {
             let entry = self.memory.recall(question, observation, &mut self.curator, stream);
             *answer = entry.map(|entry| entry.fact.part(question.missing()));
@@ -110,6 +134,8 @@ impl<C: Curator> Agent for Symbolic<C> {
 
     #[inline]
     fn absorb(&mut self, turn: Turn<'_>) {
-        self.memory.commit(turn.observation, &mut self.curator, turn.stream);
+        if self.short_term {
+            self.memory.commit(turn.observation, &mut self.curator, turn.stream);
+        }
     }
 }

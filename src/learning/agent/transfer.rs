@@ -44,6 +44,8 @@ impl<'e> TransferEpisode<'e> {
     /// Starts the episode with this seed, in the environment with this index.
     pub fn reset(&mut self, index: usize, seed: u64, purpose: Purpose) {
         self.episode.begin(&mut self.agent, index, seed, purpose);
+        // The caller sees a step's facts only after its questions.
+        self.agent.short_term = true;
         self.pending = Some(self.episode.act(&mut self.agent));
     }
 
@@ -60,7 +62,7 @@ impl<'e> TransferEpisode<'e> {
     pub fn step(&mut self, keep: impl IntoIterator<Item = bool>) -> u64 {
         let right = self.pending.expect("the episode is over; reset it");
         let turn = self.episode.last_turn();
-        self.agent.memory.transfer(turn.observation.facts, keep.into_iter().map(Decision::from));
+        self.agent.memory.transfer(turn.observation, keep.into_iter().map(Decision::from));
         self.agent.memory.end_step([], turn.stream);
         self.pending = (!self.episode.is_over()).then(|| self.episode.act(&mut self.agent));
         right

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Choices, Environment, Flow, Move, Navigator, Purpose, Scene};
+use super::{Choices, Environment, Flow, MemoryUse, Move, Navigator, Purpose, Scene};
 use crate::fact::{Fact, Names, Vocabulary};
 use crate::memory::{Flags, Stream, View};
 use crate::{Result, codec};
@@ -23,6 +23,7 @@ pub(crate) trait AnyEnvironment: Flags + Sync {
     fn names(&self) -> &Names;
     fn horizon(&self) -> Option<u64>;
     fn navigator(&self) -> Option<Box<dyn Navigator>>;
+    fn memory_use(&self) -> Option<&MemoryUse>;
     fn steers(&self, fact: Fact) -> bool;
     fn is_recorded(&self) -> bool;
     fn vocabulary(&self) -> Vocabulary;
@@ -72,6 +73,7 @@ impl<E: Environment> AnyEnvironment for E {
         fn names() -> &Names;
         fn horizon() -> Option<u64>;
         fn navigator() -> Option<Box<dyn Navigator>>;
+        fn memory_use() -> Option<&MemoryUse>;
         fn steers(fact: Fact) -> bool;
         fn is_recorded() -> bool;
         fn vocabulary() -> Vocabulary;

@@ -4,13 +4,15 @@ mod erased;
 pub mod log;
 pub(super) mod navigator;
 
+use std::sync::Arc;
+
 pub use erased::Environments;
 pub(crate) use erased::{AnyEnvironment, AnyState};
 use navigator::Navigator;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::fact::{Fact, Name, Names, Question, Vocabulary};
-use crate::memory::{Stream, View};
+use crate::memory::{Relations, Stream, View};
 
 /// What an environment shows and asks at one step.
 #[derive(Clone, Debug, Default)]
@@ -97,6 +99,24 @@ pub struct Choices {
     pub moves: u32,
 }
 
+/// How a task is played by the very memory that users embed, with its guarantees.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUse {
+    /// What is declared of the relations.
+    pub relations: Arc<Relations>,
+    /// Whether a step's questions are asked while its facts are in short-term memory, as in the
+    /// paper. If not, they are asked after the step, as in `observe` and then `ask`.
+    pub short_term: bool,
+}
+
+impl MemoryUse {
+    /// A use with these declarations.
+    pub fn new(relations: Relations, short_term: bool) -> Self {
+        Self { relations: Arc::new(relations), short_term }
+    }
+}
+
 /// A task that shows facts and asks questions. Only the first three methods are required.
 ///
 /// The value is the task's fixed description, shared by all threads; an episode's progress lives
@@ -124,6 +144,12 @@ pub trait Environment: Sync {
     /// The navigator for agents that bring none. It goes to the agent, and never sees the state.
     /// Without one, such agents make the default move.
     fn navigator(&self) -> Option<Box<dyn Navigator>> {
+        None
+    }
+
+    /// How a [`Memory`](crate::Memory) is used on this task. Without that, the agent's memory is the
+    /// paper's, which does just as its curator says.
+    fn memory_use(&self) -> Option<&MemoryUse> {
         None
     }
 

@@ -12,7 +12,7 @@ use crate::error::ensure;
 use crate::fact::Vocabulary;
 use crate::learning::agent::{Agent, Episode, Survey, Symbolic};
 use crate::learning::env::{Choices, Environments, Purpose};
-use crate::memory::{Curator, MemoryConfig};
+use crate::memory::{Curator, MemoryConfig, Relations};
 use crate::nn::SavedTensor;
 use crate::setting::{Record, SettingsReader};
 
@@ -34,6 +34,16 @@ pub trait Algorithm: Sync {
 
     /// Whether its agent keeps a memory of facts.
     fn has_memory(&self) -> bool {
+        true
+    }
+
+    /// The settings of its memory, where none are given.
+    fn usual_memory(&self) -> MemoryConfig {
+        MemoryConfig::default()
+    }
+
+    /// Whether it needs the source's vocabulary. If not, its policies hold no names.
+    fn embeds_names(&self) -> bool {
         true
     }
 
@@ -122,19 +132,26 @@ pub struct Blueprint {
     pub choices: Option<Choices>,
     /// The memory that it is trained in.
     pub memory: MemoryConfig,
+    /// What was declared of the source's relations.
+    pub relations: Relations,
     /// The method, the seed and every setting.
     pub(crate) record: Record,
 }
 
 impl Blueprint {
-    pub(crate) fn new(record: Record, vocabulary: Vocabulary, choices: Option<Choices>) -> Result<Self> {
+    pub(crate) fn new(
+        record: Record,
+        vocabulary: Vocabulary,
+        choices: Option<Choices>,
+        relations: Relations,
+    ) -> Result<Self> {
         let names = vocabulary.entities.len() + vocabulary.relations.len();
         ensure!(
             names <= MAX_NAMES,
             "the vocabulary has {names} rows and the limit is {MAX_NAMES}; have `Environment::vocabulary` list the common names"
         );
         let memory = MemoryConfig::default().read(&mut SettingsReader::new(&record))?;
-        Ok(Self { vocabulary, choices, memory, record })
+        Ok(Self { vocabulary, choices, memory, relations, record })
     }
 
     /// The settings of its training.

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use super::Algorithm;
+use super::adaptive::InAdvance;
 use super::dqn::{GraphDqn, SequenceDqn};
 use super::reinforce::PolicyGradient;
 use crate::error::unknown;
@@ -28,6 +29,8 @@ pub enum Method {
     Gradient,
     /// Ours: transfer, eviction and the ranking of answers, learned together.
     GradientJoint,
+    /// Ours: the policy of [`Memory::new`](crate::Memory::new), run over the source in advance.
+    Adaptive,
     /// One of your own.
     Own(&'static dyn Algorithm),
 }
@@ -39,7 +42,7 @@ impl Method {
     /// Every method that comes built in.
     pub fn all() -> impl Iterator<Item = Self> {
         let graphs = Encoder::ALL.iter().flat_map(|&e| Mode::ALL.iter().map(move |&mode| Self::Graph(e, mode)));
-        graphs.chain([Self::Lstm, Self::Transformer, Self::Gradient, Self::GradientJoint])
+        graphs.chain([Self::Lstm, Self::Transformer, Self::Gradient, Self::GradientJoint, Self::Adaptive])
     }
 
     /// Hands the method's algorithm to `work`.
@@ -50,6 +53,7 @@ impl Method {
             Self::Transformer => work(&SequenceDqn(Sequence::Transformer)),
             Self::Gradient => work(&PolicyGradient { joint: false }),
             Self::GradientJoint => work(&PolicyGradient { joint: true }),
+            Self::Adaptive => work(&InAdvance),
             Self::Own(algorithm) => work(algorithm),
         }
     }

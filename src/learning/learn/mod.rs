@@ -1,5 +1,6 @@
 //! Training: the [`Trainer`], the traits that a method implements, and the methods that come built in.
 
+mod adaptive;
 mod algorithm;
 mod descent;
 mod dqn;

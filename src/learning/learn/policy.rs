@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Blueprint, Method, Model};
 use crate::Result;
 use crate::fact::Vocabulary;
-use crate::memory::MemoryConfig;
+use crate::memory::{MemoryConfig, Relations};
 use crate::nn::SavedTensor;
 
 /// A trained policy, with its vocabulary and settings.
@@ -59,6 +59,11 @@ impl Policy {
     /// The memory settings that it was trained with.
     pub fn memory(&self) -> MemoryConfig {
         self.0.blueprint.memory
+    }
+
+    /// What was declared of the relations that it was trained on.
+    pub fn relations(&self) -> &Relations {
+        &self.0.blueprint.relations
     }
 
     /// The method, the seed and every setting of its training, as keys and values.

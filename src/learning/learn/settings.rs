@@ -110,7 +110,7 @@ impl Consumer {
         let Self::Method(method) = self else { return MemoryConfig::default().read(reader).map(drop) };
         read_steps(reader)?;
         if method.has_memory() {
-            Self::Memory.read(reader)?;
+            method.with(|algorithm| algorithm.usual_memory()).read(reader)?;
         }
         method.with(|algorithm| algorithm.declare(reader))
     }

@@ -46,7 +46,12 @@ impl<'e> Trainer<'e> {
         record.extend(settings.record(Consumer::Method(method))?);
         let whole = Survey::of(&envs)?;
         ensure!(whole.questions > 0, "the source asks no questions, so there is no reward to learn from; add some");
-        let blueprint = Blueprint::new(record, vocabulary(&envs), envs.at(0).choices())?;
+        let (vocabulary, choices) = match method.with(|algorithm| algorithm.embeds_names()) {
+            true => (vocabulary(&envs), envs.at(0).choices()),
+            false => Default::default(),
+        };
+        let relations = envs.at(0).memory_use().map(|usage| (*usage.relations).clone());
+        let blueprint = Blueprint::new(record, vocabulary, choices, relations.unwrap_or_default())?;
         let typical = whole.training_episode(&envs, blueprint.memory.capacity)?;
         let run = Run { envs, seed, steps: settings.steps, blueprint, whole, typical };
         let learner = method.with(|algorithm| algorithm.start(run.clone()))?;

@@ -5,7 +5,7 @@ mod names;
 use std::hash::{Hash, Hasher};
 
 pub use names::{Name, Names, Vocabulary};
-pub(crate) use names::composed;
+pub(crate) use names::{composed, digest_of};
 use serde::{Deserialize, Serialize};
 
 /// A triple of names.

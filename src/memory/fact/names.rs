@@ -8,7 +8,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fact;
-use crate::hash::FastMap;
+use crate::hash::{FastMap, text_map};
 
 /// An entity or a relation, interned in a [`Names`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,11 +52,17 @@ struct Record {
 
 /// A table of names. Equal text is one name, whether it is used as an entity or as a relation.
 /// Accents are composed first, so the two ways to encode `Zoë` are equal.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Names {
     ids: FastMap<Arc<str>, Name>,
     records: Vec<Record>,
     free: Vec<Name>,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Self { ids: text_map(), records: Vec::new(), free: Vec::new() }
+    }
 }
 
 impl Names {

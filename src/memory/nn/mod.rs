@@ -14,6 +14,7 @@ mod matrix;
 mod mlp;
 mod norm;
 mod params;
+mod scorer;
 mod sparse;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -30,4 +31,5 @@ pub use matrix::{Matrix, View, ViewMut};
 pub use mlp::Mlp;
 pub use norm::{BatchNorm, LayerNorm};
 pub use params::{Axis, Init, Layout, Params, SavedTensor, Tensor};
+pub(crate) use scorer::{Bags, Scorer};
 pub use sparse::{accumulate, accumulate_scaled, gather, rotate, rotate_backward, sum_bags, sum_bags_backward};

@@ -40,6 +40,11 @@ impl Links {
         self.0[id.index()][1]
     }
 
+    #[inline]
+    pub fn previous(&self, id: Slot) -> Slot {
+        self.0[id.index()][0]
+    }
+
     /// From `id` to the end of its chain.
     #[inline]
     pub fn forward(&self, id: Slot) -> impl Iterator<Item = Slot> {

@@ -39,8 +39,14 @@ pub struct Entry {
     pub num_recalled: u64,
     /// Its place in insertion order. Never used twice; a refreshed entry gets a new one.
     pub serial: u64,
+    /// Whether it is safe from eviction.
+    pub pinned: bool,
+    /// Whether its relation is declared `many`.
+    pub(crate) many: bool,
+    /// Whether a newer tail came and is gone. Only a pin can have kept the entry through that.
+    pub(crate) outdated: bool,
     /// Its place on the [`Dial`](super::dial::Dial).
-    pub(super) seat: u32,
+    pub(crate) seat: u32,
 }
 
 /// The serial number of an empty slot.
@@ -63,4 +69,8 @@ pub enum Change {
     Refreshed(Entry),
     /// An entry was removed, with its value if a curator chose it.
     Evicted(Entry, Option<f32>),
+    /// An entry was removed because a newer tail made it out of date.
+    Replaced(Entry),
+    /// A pinned fact was not stored, because pins fill the memory.
+    Refused(Fact),
 }

@@ -56,7 +56,7 @@ impl Queue {
 
     #[inline]
     fn belongs_in_heap(&self, entry: &Entry) -> bool {
-        entry.num_recalled > 0 && matches!(self.policy, Eviction::Lru | Eviction::Lfu)
+        entry.num_recalled > 0 && !entry.pinned && matches!(self.policy, Eviction::Lru | Eviction::Lfu)
     }
 
     #[inline]
@@ -79,7 +79,7 @@ impl Queue {
         }
     }
 
-    /// Removes an entry that [`Self::pop`] did not choose.
+    /// Removes an entry that [`Self::choose`] did not give.
     pub fn remove(&mut self, id: Slot, entries: &[Entry]) {
         self.leave_front(&entries[id.index()], entries);
         self.recalled.remove(id);
@@ -97,27 +97,65 @@ impl Queue {
     }
 
     #[inline]
-    fn unlink(&mut self, id: Slot) {
+    pub fn unlink(&mut self, id: Slot) {
         if self.cursor == id {
             self.cursor = self.links.next(id);
         }
         self.links.unlink(&mut self.order, id);
     }
 
-    /// Removes the entry that the policy evicts next. The queue must not be empty, and
-    /// [`Self::rest`] must follow the last call of a step.
+    /// The entry that the policy evicts next, which must then be unlinked or spared. There must be
+    /// one that is not pinned, and [`Self::rest`] must follow the last call of a step.
     #[inline]
-    pub fn pop(&mut self, entries: &[Entry], stream: &mut Stream) -> Slot {
-        let id = if self.policy == Eviction::Oldest {
-            self.order.first
+    pub fn choose(&mut self, entries: &[Entry], stream: &mut Stream) -> Slot {
+        if self.policy == Eviction::Oldest {
+            self.pass_pins(entries);
+            self.cursor
         } else if self.tied.is_empty() && self.front_is_next(entries) {
             let among = self.front.len();
             self.front.remove(stream.settle(Tie::Evicted { eviction: self.policy, among, close: among > 1 }))
         } else {
             self.pop_recalled(entries, stream)
-        };
-        self.unlink(id);
-        id
+        }
+    }
+
+    /// Undoes [`Self::choose`].
+    pub fn spare(&mut self, id: Slot, entries: &[Entry]) {
+        let entry = &entries[id.index()];
+        if self.belongs_in_heap(entry) {
+            self.recalled.set(id, self.key(entry));
+        } else if self.policy != Eviction::Oldest {
+            self.front.insert(self.front.partition_point(|other| entries[other.index()].serial < entry.serial), id);
+        }
+        self.rest(entries);
+    }
+
+    /// Notes that an entry was pinned or unpinned.
+    pub fn pin_changed(&mut self, id: Slot, entries: &[Entry]) {
+        let entry = &entries[id.index()];
+        if entry.pinned {
+            self.leave_front(entry, entries);
+            self.recalled.remove(id);
+        } else if self.belongs_in_heap(entry) {
+            self.recalled.set(id, self.key(entry));
+        } else {
+            // The cursor may have passed it.
+            self.front.clear();
+            self.cursor = self.order.first;
+        }
+    }
+
+    #[inline]
+    pub fn pass_pins(&mut self, entries: &[Entry]) {
+        while entries.get(self.cursor.index()).is_some_and(|entry| entry.pinned) {
+            self.cursor = self.links.next(self.cursor);
+        }
+    }
+
+    /// In insertion order. Where the cursor passes over nothing but pins, it starts after those.
+    #[inline]
+    pub fn waiting(&self) -> impl Iterator<Item = Slot> {
+        self.links.forward(if self.policy == Eviction::Oldest { self.cursor } else { self.order.first })
     }
 
     #[inline]
@@ -125,7 +163,7 @@ impl Queue {
         if self.front.is_empty() {
             let mut step = None;
             while let Some(entry) = entries.get(self.cursor.index()) {
-                if !self.belongs_in_heap(entry) {
+                if !self.belongs_in_heap(entry) && !entry.pinned {
                     if *step.get_or_insert(entry.time_added) != entry.time_added {
                         break;
                     }

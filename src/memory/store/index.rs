@@ -52,7 +52,7 @@ pub(super) struct Index {
     missing: Option<Part>,
     ranking: Ranking,
     groups: FastMap<Fact, Group>,
-    links: Links,
+    pub links: Links,
 }
 
 impl Index {
@@ -166,6 +166,18 @@ impl<'a> Matches<'a> {
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = (EntryId, &'a Entry)> {
         self.index.links.backward(self.group.chain.last).map(|slot| self.entries[slot.index()].with_id())
+    }
+
+    /// Their slots, oldest first.
+    #[inline]
+    pub(super) fn slots(self) -> impl Iterator<Item = Slot> {
+        self.index.links.forward(self.group.chain.first)
+    }
+
+    /// The ranking that chooses the answer among them.
+    #[inline]
+    pub(super) fn ranking(self) -> Ranking {
+        self.index.ranking
     }
 
     /// The best under `ranking`. The memory's answering ranking takes constant time; any other

@@ -1,27 +1,35 @@
 //! The bounded long-term store, at the level of interned names.
 
+mod answers;
 mod chain;
 mod dial;
 mod entry;
 mod evict;
+mod guard;
 mod heap;
 mod index;
+mod mentions;
 mod repack;
 mod saved;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use dial::Dial;
 pub use entry::{Change, Entry, EntryId};
 use entry::{Slot, VACANT};
 use evict::Queue;
+use guard::Guard;
 use index::Index;
 pub use index::Matches;
+use mentions::Mentions;
 pub(crate) use saved::{SavedEntry, SavedStore};
 
-use super::{Curator, Decision, MemoryConfig, Observation, Repeats, Stream, Tie, View};
+use super::{Curator, Decision, MemoryConfig, Observation, Ranking, Relations, Repeats, Stream, View};
 use crate::fact::{Fact, Part, Question};
 use crate::hash::FastMap;
+
+/// Up to this many entries are looked through, which spares most memories an index of whole facts.
+const FEW_RIVALS: usize = 8;
 
 /// A bounded list of annotated facts, with its own step counter.
 ///
@@ -42,6 +50,10 @@ pub struct LongTerm {
     /// For `(?, r, t)`, `(h, ?, t)` and whole facts. Each is built when first needed and kept up
     /// to date from then on, so a run pays only for the look-ups that it makes.
     others: [OnceLock<Index>; 3],
+    /// Built when first needed, like those.
+    mentions: Option<Mentions>,
+    /// `None` for the paper's memory, which does just as it is told.
+    guard: Option<Guard>,
     decisions: Vec<Decision>,
     changes: Vec<Change>,
     /// Room for the entries that a curator values.
@@ -51,8 +63,15 @@ pub struct LongTerm {
 }
 
 impl LongTerm {
-    /// An empty memory at step 0.
+    /// An empty memory at step 0, which does just as its curator says, like the paper's.
     pub fn new(config: MemoryConfig) -> Self {
+        Self::with_relations(config, None)
+    }
+
+    /// With `relations`, the memory gives the guarantees of a [`Memory`](super::Memory).
+    pub(crate) fn with_relations(config: MemoryConfig, relations: Option<Arc<Relations>>) -> Self {
+        // Being used for another question must not make an older tail the answer.
+        let by_tail = if relations.is_some() && config.answer == Ranking::Mru { Ranking::Mra } else { config.answer };
         Self {
             config,
             now: 0,
@@ -62,8 +81,10 @@ impl LongTerm {
             moved: FastMap::default(),
             dial: Dial::new(config.capacity),
             queue: Queue::new(config.evict),
-            by_head_and_relation: Index::new(Some(Part::Tail), config.answer),
+            by_head_and_relation: Index::new(Some(Part::Tail), by_tail),
             others: Default::default(),
+            mentions: None,
+            guard: relations.map(Guard::new),
             decisions: Vec::new(),
             changes: Vec::new(),
             valued: Vec::new(),
@@ -81,6 +102,8 @@ impl LongTerm {
         self.queue.clear();
         self.decisions.clear();
         self.changes.clear();
+        self.mentions = None;
+        self.guard.iter_mut().for_each(|guard| guard.pinned = 0);
         self.update_indexes(|index, _| index.clear());
     }
 
@@ -127,6 +150,16 @@ impl LongTerm {
         self.dial.walk(offset).map(|slot| &self.slots[slot.index()])
     }
 
+    /// The entries that are not pinned, oldest first.
+    pub(crate) fn oldest_unpinned(&self) -> impl Iterator<Item = &Entry> {
+        self.queue.waiting().map(|slot| &self.slots[slot.index()]).filter(|entry| !entry.pinned)
+    }
+
+    /// The serial number that the next entry gets.
+    pub(crate) fn next_serial(&self) -> u64 {
+        self.next_serial
+    }
+
     /// The entries that could answer `question`.
     #[inline]
     pub fn matches(&self, question: Question) -> Matches<'_> {
@@ -141,6 +174,15 @@ impl LongTerm {
     #[inline]
     pub fn copies(&self, fact: Fact) -> Matches<'_> {
         self.other_index(None).find(fact, &self.slots)
+    }
+
+    /// The newest entry that holds `fact`, given all that share its head and relation.
+    #[inline]
+    pub(crate) fn newest_copy<'a>(&'a self, fact: Fact, rivals: Matches<'a>) -> Option<&'a Entry> {
+        if rivals.len() > FEW_RIVALS {
+            return self.copies(fact).newest();
+        }
+        rivals.iter().map(|(_, entry)| entry).find(|entry| entry.fact == fact)
     }
 
     #[inline]
@@ -181,31 +223,10 @@ impl LongTerm {
         if let Some(touches) = &mut self.touches {
             touches.push(*entry);
         }
+        self.mentions.iter_mut().for_each(|mentions| mentions.changed(slot, &before, entry));
         self.queue.touched(slot, &self.slots);
         self.update_indexes(|index, slots| index.touched(slot, &before, slots));
         Some(&self.slots[slot.index()])
-    }
-
-    /// Finds the entry that answers `question`, and touches it.
-    #[inline]
-    pub fn recall(
-        &mut self,
-        question: Question,
-        observation: Observation<'_>,
-        curator: &mut (impl Curator + ?Sized),
-        stream: &mut Stream,
-    ) -> Option<&Entry> {
-        let ranking = self.config.answer;
-        let (ranked, close) = self.matches(question).ranked(ranking).map(|(entry, close)| (entry.id, close))?;
-        let mut candidates = std::mem::take(&mut self.valued);
-        curator.rank(&View::new(observation, self), question, &mut candidates);
-        let fits = |&(id, _): &(EntryId, f32)| self.get(id).is_some_and(|entry| question.matches(entry.fact));
-        let chosen = candidates.drain(..).filter(fits).reduce(|best, next| if next.1 > best.1 { next } else { best });
-        self.valued = candidates;
-        if chosen.is_none() {
-            stream.settle(Tie::Ranked { ranking, close });
-        }
-        self.touch(chosen.map_or(ranked, |(id, _)| id))
     }
 
     /// Ends the step: transfers the facts that `curator` keeps, then evicts down to the capacity.
@@ -217,7 +238,7 @@ impl LongTerm {
         decisions.clear();
         curator.transfer(&View::new(observation, self), stream, &mut decisions);
         self.decisions = decisions;
-        self.keep_decided(observation.facts);
+        self.keep_decided(observation);
 
         let mut victims = std::mem::take(&mut self.valued);
         if let excess @ 1.. = self.excess() {
@@ -231,10 +252,10 @@ impl LongTerm {
     ///
     /// # Panics
     /// If there is not one decision for each fact.
-    pub fn transfer(&mut self, facts: &[Fact], decisions: impl IntoIterator<Item = Decision>) {
+    pub fn transfer(&mut self, observation: Observation<'_>, decisions: impl IntoIterator<Item = Decision>) {
         self.decisions.clear();
         self.decisions.extend(decisions);
-        self.keep_decided(facts);
+        self.keep_decided(observation);
     }
 
     /// The number of entries that must go before the step ends.
@@ -247,69 +268,101 @@ impl LongTerm {
     #[inline]
     pub fn end_step(&mut self, victims: impl IntoIterator<Item = (EntryId, f32)>, stream: &mut Stream) {
         for (id, value) in victims {
-            if let Some(slot) = self.slot_of(id).filter(|_| self.excess() > 0) {
-                let entry = self.remove(slot);
-                self.changes.push(Change::Evicted(entry, Some(value)));
+            if self.excess() == 0 {
+                break;
             }
+            self.evict(id, Some(value));
         }
         while self.len() > self.config.capacity {
-            let slot = self.queue.pop(&self.slots, stream);
-            let entry = self.vacate(slot);
-            self.changes.push(Change::Evicted(entry, None));
+            let slot = self.queue.choose(&self.slots, stream);
+            if self.shields_older_tails(slot) {
+                self.queue.spare(slot, &self.slots);
+                self.evict(self.slots[slot.index()].id, None);
+            } else {
+                self.queue.unlink(slot);
+                let entry = self.vacate(slot);
+                self.changes.push(Change::Evicted(entry, None));
+            }
         }
+        self.queue.pass_pins(&self.slots);
         self.queue.rest(&self.slots);
         self.now += 1;
         self.shrink(self.decisions.len());
     }
 
-    /// Removes every copy of `fact`, and says how many there were.
+    /// Removes every copy of `fact`, pinned or not, and says how many there were.
     pub fn forget(&mut self, fact: Fact) -> usize {
         let mut copies = 0;
-        while let Some(slot) = self.copies(fact).oldest().and_then(|entry| self.slot_of(entry.id)) {
-            self.remove(slot);
-            copies += 1;
+        while let Some(id) = self.copies(fact).oldest().map(|entry| entry.id) {
+            copies += usize::from(self.forget_entry(id).is_some());
         }
-        self.shrink(usize::MAX);
         copies
     }
 
+    /// Removes an entry between two steps, and returns it if it was still stored.
+    pub(crate) fn forget_entry(&mut self, id: EntryId) -> Option<Entry> {
+        let entry = self.remove(self.slot_of(id)?);
+        self.shrink(usize::MAX);
+        Some(entry)
+    }
+
     #[inline]
-    fn keep_decided(&mut self, facts: &[Fact]) {
-        assert_eq!(self.decisions.len(), facts.len(), "each fact needs one decision");
+    fn keep_decided(&mut self, observation: Observation<'_>) {
+        assert_eq!(self.decisions.len(), observation.facts.len(), "each fact needs one decision");
         self.changes.clear();
-        for (i, &fact) in facts.iter().enumerate() {
+        if self.guard.is_some() {
+            return self.keep_guarded(observation);
+        }
+        for (i, &fact) in observation.facts.iter().enumerate() {
             if self.decisions[i].keep {
-                self.keep(fact);
+                let refreshes = self.config.repeats == Repeats::Refresh;
+                match refreshes.then(|| self.copies(fact).newest().map(|entry| entry.id)).flatten() {
+                    Some(id) => self.refresh(id, false),
+                    None => _ = self.add(fact, false, false),
+                }
             }
         }
     }
 
     #[inline]
-    fn keep(&mut self, fact: Fact) {
+    fn add(&mut self, fact: Fact, pinned: bool, many: bool) -> EntryId {
         let (now, serial) = (self.now, self.next_serial);
         self.next_serial += 1;
-        if self.config.repeats == Repeats::Refresh
-            && let Some(slot) = self.copies(fact).newest().and_then(|entry| self.slot_of(entry.id))
-        {
-            return self.refresh(slot, serial);
-        }
         let slot = self.free.pop().unwrap_or(Slot(self.slots.len() as u32));
         let (id, seat) = (EntryId { slot, birth: serial as u32 }, self.dial.sit(slot));
-        let entry = Entry { id, fact, time_added: now, last_accessed: now, num_recalled: 0, serial, seat };
+        let entry = Entry {
+            id,
+            fact,
+            time_added: now,
+            last_accessed: now,
+            num_recalled: 0,
+            serial,
+            pinned,
+            many,
+            outdated: false,
+            seat,
+        };
         self.place(slot, entry);
         self.changes.push(Change::Added(entry));
+        id
     }
 
-    fn refresh(&mut self, slot: Slot, serial: u64) {
-        let before = self.slots[slot.index()];
+    fn refresh(&mut self, id: EntryId, pinned: bool) {
+        let Some(slot) = self.slot_of(id) else { return };
+        let (before, now, serial) = (self.slots[slot.index()], self.now, self.next_serial);
+        self.next_serial += 1;
         self.queue.remove(slot, &self.slots);
         let seat = self.dial.sit(slot);
         self.dial.leave(before.seat);
-        let entry = Entry { time_added: self.now, last_accessed: self.now, serial, seat, ..before };
+        let entry = Entry { time_added: now, last_accessed: now, serial, pinned, outdated: false, seat, ..before };
         self.slots[slot.index()] = entry;
         self.queue.insert(slot, &entry);
+        self.mentions.iter_mut().for_each(|mentions| mentions.changed(slot, &before, &entry));
         self.update_indexes(|index, slots| index.refreshed(slot, &before, slots));
-        self.changes.extend([Change::Refreshed(before), Change::Added(entry)]);
+        self.count_pin(&before, -1);
+        self.count_pin(&entry, 1);
+        self.changes.push(Change::Refreshed(before));
+        self.changes.push(Change::Added(entry));
     }
 
     /// Makes `entry` the newest, in a slot that is free or is the next past the end.
@@ -320,7 +373,9 @@ impl LongTerm {
             None => self.slots.push(entry),
         }
         self.queue.insert(slot, &entry);
+        self.mentions.iter_mut().for_each(|mentions| mentions.insert(slot, &entry));
         self.update_indexes(|index, _| index.insert(slot, &entry));
+        self.count_pin(&entry, 1);
     }
 
     fn remove(&mut self, slot: Slot) -> Entry {
@@ -335,6 +390,8 @@ impl LongTerm {
         self.free.push(slot);
         let entry = self.slots[slot.index()];
         self.dial.leave(entry.seat);
+        self.mentions.iter_mut().for_each(|mentions| mentions.remove(&entry));
+        self.count_pin(&entry, -1);
         self.slots[slot.index()].serial = VACANT;
         entry
     }

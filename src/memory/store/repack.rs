@@ -37,10 +37,11 @@ impl LongTerm {
 
     /// Lays the entries out afresh with their facts renamed. Ids and every order stay as they are.
     pub(crate) fn repack(&mut self, mut rename: impl FnMut(Fact) -> Fact) {
-        let old = std::mem::replace(self, Self::new(self.config));
+        let empty = Self::with_relations(self.config, self.relations().cloned());
+        let old = std::mem::replace(self, empty.clone());
         let entries: Vec<_> = old.iter().map(|(_, entry)| Entry { fact: rename(entry.fact), ..*entry }).collect();
         let Self { now, next_serial, dial, decisions, changes, touches, .. } = old;
-        *self = Self { now, next_serial, dial, decisions, changes, touches, ..Self::new(self.config) };
+        *self = Self { now, next_serial, dial, decisions, changes, touches, ..empty };
         self.fill(entries);
     }
 

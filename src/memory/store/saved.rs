@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::{Dial, Entry, EntryId, LongTerm, Slot};
 use crate::error::ensure;
 use crate::fact::{Fact, Name};
-use crate::memory::MemoryConfig;
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -17,6 +16,8 @@ pub(crate) struct SavedEntry {
     pub num_recalled: u64,
     pub serial: u64,
     pub seat: u32,
+    /// Bit 0: pinned. Bit 1: of a `many` relation. Bit 2: outdated.
+    pub flags: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,41 +45,36 @@ impl SavedStore {
 impl LongTerm {
     /// The store between two steps, with its facts renamed.
     pub(crate) fn saved(&self, mut rename: impl FnMut(Fact) -> Fact) -> SavedStore {
-        let save = |(_, &Entry { fact, time_added, last_accessed, num_recalled, serial, seat, .. }): (_, &Entry)| {
+        let save = |(_, entry): (_, &Entry)| {
+            let Entry { fact, time_added, last_accessed, num_recalled, serial, seat, .. } = *entry;
             let names = rename(fact).parts().map(|name| name.index() as u32);
-            SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat }
+            let flags = u8::from(entry.pinned) | u8::from(entry.many) << 1 | u8::from(entry.outdated) << 2;
+            SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat, flags }
         };
         let entries = self.iter().map(save).collect();
         SavedStore { now: self.now, next_serial: self.next_serial, entries, free_seats: self.dial.free.clone() }
     }
 
-    /// The store that was saved. `name_at` gives the name that a saved index stands for.
-    pub(crate) fn restored(
-        config: MemoryConfig,
-        saved: SavedStore,
-        name_at: impl Fn(usize) -> Option<Name>,
-    ) -> Result<Self> {
-        ensure!(saved.is_sound(config.capacity), "its entries contradict each other");
+    /// This empty store, with the contents of a saved one. `name_at` gives the name that a saved
+    /// index stands for.
+    pub(crate) fn restore(&mut self, saved: SavedStore, name_at: impl Fn(usize) -> Option<Name>) -> Result<()> {
+        ensure!(saved.is_sound(self.config.capacity), "its entries contradict each other");
         let SavedStore { now, next_serial, entries, free_seats } = saved;
         let dial = Dial { seats: vec![Slot::NONE; entries.len() + free_seats.len()], free: free_seats };
-        let restore = |(slot, SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat })| {
+        let restore = |(slot, SavedEntry { names, time_added, last_accessed, num_recalled, serial, seat, flags })| {
             let [Some(head), Some(relation), Some(tail)] = names.map(|index| name_at(index as usize)) else {
                 return Err(Error::Invalid("an entry has a name with no text".into()));
             };
             let id = EntryId { slot: Slot(slot), birth: serial as u32 };
-            Ok(Entry {
-                id,
-                fact: Fact::new(head, relation, tail),
-                time_added,
-                last_accessed,
-                num_recalled,
-                serial,
-                seat,
-            })
+            let fact = Fact::new(head, relation, tail);
+            let [pinned, many, outdated] = [0, 1, 2].map(|bit| flags >> bit & 1 == 1);
+            Ok(Entry { id, fact, time_added, last_accessed, num_recalled, serial, pinned, many, outdated, seat })
         };
-        let mut store = Self { now, next_serial, dial, ..Self::new(config) };
-        store.fill((0..).zip(entries).map(restore).collect::<Result<_>>()?);
-        store.shrink(usize::MAX);
-        Ok(store)
+        let entries = (0..).zip(entries).map(restore).collect::<Result<_>>()?;
+        (self.now, self.next_serial, self.dial) = (now, next_serial, dial);
+        self.fill(entries);
+        self.queue.pass_pins(&self.slots);
+        self.shrink(usize::MAX);
+        Ok(())
     }
 }

@@ -157,7 +157,10 @@ impl Explorer {
             for change in memory.changes() {
                 match change {
                     Change::Added(entry) => self.count(entry.fact, 1),
-                    Change::Refreshed(entry) | Change::Evicted(entry, _) => self.count(entry.fact, -1),
+                    Change::Refreshed(entry) | Change::Evicted(entry, _) | Change::Replaced(entry) => {
+                        self.count(entry.fact, -1)
+                    }
+                    Change::Refused(_) => {}
                 }
             }
         } else {

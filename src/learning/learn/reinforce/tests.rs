@@ -9,9 +9,9 @@ use super::estimator::{Asked, Estimator, Objective, Rewards};
 use crate::env::Environment;
 use crate::env::room::{Preset, World};
 use crate::fact::{Fact, Name, Part};
-use crate::learning::network::scorer::{Bags, Candidate, Contender, Draw, Omission, Sampling, ScorerDesign};
+use crate::learning::network::scorer::{Candidate, Contender, Draw, Omission, Sampling, ScorerDesign};
 use crate::nn::tests::assert_gradient;
-use crate::nn::{Adam, Params, SimdLevel};
+use crate::nn::{Adam, Bags, Params, SimdLevel};
 
 fn joint(width: usize) -> ScorerDesign {
     ScorerDesign::new(true, width, Omission::Nothing, &World::preset(Preset::Large02).vocabulary())

@@ -4,6 +4,7 @@ use crate::fact::{Fact, Part, Vocabulary};
 use crate::keyword::keywords;
 use crate::learning::network::lexicon::{Lexicon, Rows};
 use crate::memory::{Entry, View};
+use crate::nn::Bags;
 
 /// Up to this many (head, relation) pairs get an embedding each.
 const MAX_PAIRS: usize = 2048;
@@ -67,36 +68,6 @@ const LEVELS: usize = 16;
 #[inline]
 fn level(count: u64) -> u64 {
     if count < 8 { count } else { (5 + u64::from(count.ilog2())).min(LEVELS as u64 - 1) }
-}
-
-/// Lists of rows, end to end.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Bags {
-    rows: Vec<u16>,
-    ends: Vec<u32>,
-}
-
-impl Bags {
-    pub fn clear(&mut self) {
-        self.rows.clear();
-        self.ends.clear();
-    }
-
-    #[inline]
-    pub fn push(&mut self, bag: &[u16]) {
-        self.rows.extend_from_slice(bag);
-        self.ends.push(self.rows.len() as u32);
-    }
-
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    #[inline]
-    pub fn get(&self, index: usize) -> &[u16] {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.rows[start as usize..self.ends[index] as usize]
-    }
 }
 
 /// Where each kind of name begins in the table, after the general features and the flags.

@@ -4,20 +4,18 @@
 //! entries of least value are evicted, and the matching entry of most value answers.
 
 mod features;
-mod network;
 mod trace;
 
 use std::sync::Arc;
 
-pub(crate) use features::{Bags, Omission};
+pub(crate) use features::Omission;
 use features::{Describer, Table};
-pub(crate) use network::Scorer;
 pub(crate) use trace::{Candidate, Contender, Draw, Sampling};
 
 use super::lexicon::Lexicon;
 use crate::fact::{Question, Vocabulary};
 use crate::memory::{Curator, Decision, EntryId, Stream, Values, View};
-use crate::nn::{Layout, Params, Real};
+use crate::nn::{Bags, Layout, Params, Real, Scorer};
 
 /// Eviction looks at this many entries, or at four for each one that must go if that is more, so
 /// that its cost does not grow with the capacity.
@@ -57,7 +55,8 @@ impl ScorerDesign {
     /// Fresh networks, and the tensors that they read.
     pub fn scorers<T: Real>(&self) -> (Scorers<T>, Layout) {
         let mut layout = Layout::default();
-        let mut scorer = |name| Scorer::new(&mut layout, name, self.width, self.describer.table);
+        let table = self.describer.table;
+        let mut scorer = |name| Scorer::new(&mut layout, name, self.width, table.sections(), table.general_rows());
         let learns = |part| self.joint && self.describer.without != part;
         let scorers = Scorers {
             transfer: scorer("transfer"),

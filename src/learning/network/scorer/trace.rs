@@ -3,8 +3,8 @@
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
-use super::Bags;
 use crate::fact::{Fact, Question};
+use crate::nn::Bags;
 
 /// A draw whose outcome was this close to certain teaches nothing, and is not recorded.
 const SETTLED: f32 = 0.002;

@@ -1,14 +1,43 @@
-//! The value of a fact: `Linear(silu(Σ rows of its features))`.
+//! The value of a bag of features: `Linear(silu(Σ rows of its features))`.
 
 use std::ops::Range;
 
-use super::features::{Bags, Table};
-use crate::nn::{
+use super::{
     Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, sum_bags, sum_bags_backward,
 };
 
 /// Bags go through the backward pass this many at a time, to stay in the cache.
 const CHUNK: usize = 128;
+
+/// Lists of rows, end to end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bags {
+    pub rows: Vec<u16>,
+    pub ends: Vec<u32>,
+}
+
+impl Bags {
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.ends.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, bag: &[u16]) {
+        self.rows.extend_from_slice(bag);
+        self.ends.push(self.rows.len() as u32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u16] {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.rows[start as usize..self.ends[index] as usize]
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scorer<T> {
@@ -23,12 +52,17 @@ pub(crate) struct Scorer<T> {
 }
 
 impl<T: Real> Scorer<T> {
-    pub(super) fn new(layout: &mut Layout, name: &str, width: usize, table: Table) -> Self {
+    /// `sections` names each run of rows. Those from the row `names` on stand for names.
+    pub fn new<'a>(
+        layout: &mut Layout,
+        name: &str,
+        width: usize,
+        sections: impl Iterator<Item = (&'a str, usize)> + Clone,
+        names: usize,
+    ) -> Self {
         let features = Axis::features(width);
         // Names start at zero, so that one that training never met says nothing.
-        let names = table.general_rows();
         let init = Init::LeadingNormal { rows: names, std: 0.1 };
-        let sections = table.sections();
         let rows = sections.clone().map(|(_, rows)| rows).sum();
         let table = layout.add(&format!("{name}.features"), Axis::Plain(rows), features, init);
         layout.in_sections(sections);
@@ -57,7 +91,7 @@ impl<T: Real> Scorer<T> {
     pub fn shrink_names(&self, params: &mut Params<T>, factor: T) {
         let table = params.get_mut(self.table);
         let rows = table.rows();
-        crate::nn::scale(table.only_rows(self.names..rows), factor);
+        super::scale(table.only_rows(self.names..rows), factor);
     }
 
     /// Adds to `grads` the gradient of `Σ dvalues[i] · value(bags[i])`.

@@ -1,0 +1,171 @@
+//! What has been asked for, misses included, and what that says of a fact.
+
+use serde::{Deserialize, Serialize};
+
+use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
+use crate::fact::{Fact, Names, digest_of};
+use crate::hash::mix;
+use crate::memory::{Query, Request};
+
+/// A value is the number of requests expected within this many turns.
+pub(super) const HORIZON: f32 = 2.0;
+
+/// What a key counts.
+#[derive(Clone, Copy)]
+enum Event {
+    /// `ask` for a tail, which only the current entry meets.
+    AskTail,
+    /// `answers` for tails.
+    ListTails,
+    AskHead,
+    AskRelation,
+    About,
+    /// Any request that names a relation, and a fact observed with it.
+    RelationAsked,
+    RelationSeen,
+}
+
+#[inline]
+fn key(event: Event, first: u32, second: u32) -> u32 {
+    mix(mix(u64::from(first) << 32 | u64::from(second)) ^ (event as u64 + 1)) as u32
+}
+
+/// A fact without its text. Files hold these, so the fields are frozen.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Subject {
+    /// The low bits of the digests of its head, relation and tail.
+    names: [u32; 3],
+    /// Whether it is, or would be, the tail that answers.
+    current: bool,
+}
+
+impl Subject {
+    #[inline]
+    pub fn new(fact: Fact, names: &Names, current: bool) -> Self {
+        Self { names: fact.parts().map(|name| names.digest(name) as u32), current }
+    }
+}
+
+/// The features, each with its number of rows. Files hold the rows under these names.
+pub(super) const FEATURES: [(&str, usize); 7] =
+    [("age", 9), ("slow", 10), ("fast", 8), ("idle", 9), ("relation-demand", 8), ("relation", 16), ("current", 2)];
+
+/// What the network is given of a fact, and the rule's own estimate of its value.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Description {
+    /// The level of each of [`FEATURES`].
+    pub levels: [u8; FEATURES.len()],
+    pub prior: f32,
+    /// The slow count of the requests that it could meet.
+    pub slow: f32,
+}
+
+/// 0 below `2^least`, then one level for each doubling, up to `top`.
+#[inline]
+fn level(x: f32, least: i32, top: i32) -> u8 {
+    ((x.to_bits() >> 23) as i32 - 126 - least).clamp(0, top) as u8
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Demand {
+    pub sketch: Sketch,
+    /// The facts observed so far.
+    pub facts: u64,
+    /// What `facts` was at the last request, if there has been one.
+    pub last_request: Option<u64>,
+    /// A bit for each [`Event`] that has happened, so that the others are not looked up.
+    pub events: u8,
+    clock: Clock,
+    /// The turns that a slow count has had to build up in.
+    span: f32,
+}
+
+impl Demand {
+    /// Sets the time, which moves only with the facts.
+    #[inline]
+    pub fn tick(&mut self, capacity: usize) {
+        self.clock = Clock { now: self.facts as u32, turns_per_fact: 1.0 / capacity.max(1) as f32 };
+        self.span = SLOW * (1.0 - fade((self.facts as f32 * self.clock.turns_per_fact + 1.0) / SLOW));
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    #[inline]
+    fn count(&mut self, event: Event, first: u32, second: u32) {
+        self.events |= 1 << event as u8;
+        self.sketch.count(key(event, first, second), self.clock);
+    }
+
+    #[inline]
+    fn counts(&self, event: Event, first: u32, second: u32) -> Counts {
+        if self.events >> event as u8 & 1 == 0 {
+            Counts::NONE
+        } else {
+            self.sketch.get(key(event, first, second), self.clock)
+        }
+    }
+
+    #[inline]
+    pub fn observe(&mut self, subject: Subject) {
+        self.count(Event::RelationSeen, subject.names[1], 0);
+    }
+
+    #[inline]
+    pub fn notice(&mut self, request: Request<'_>) {
+        self.last_request = Some(self.facts);
+        let digest = |text| digest_of(text) as u32;
+        let (query, for_tails) = match request {
+            Request::Ask(query) => (query, Event::AskTail),
+            Request::Answers(query) => (query, Event::ListTails),
+            Request::About(name) => return self.count(Event::About, digest(name), 0),
+        };
+        let (event, entity, relation) = match query {
+            Query::Tail(head, relation) => (for_tails, digest(head), digest(relation)),
+            Query::Head(relation, tail) => (Event::AskHead, digest(tail), digest(relation)),
+            Query::Relation(head, tail) => return self.count(Event::AskRelation, digest(head), digest(tail)),
+        };
+        self.count(event, entity, relation);
+        self.count(Event::RelationAsked, relation, 0);
+    }
+
+    /// The requests that an entry for `subject` could have met.
+    #[inline]
+    pub fn of(&self, Subject { names: [head, relation, tail], current }: Subject) -> Counts {
+        let asked = if current { self.counts(Event::AskTail, head, relation) } else { Counts::NONE };
+        asked
+            .and(self.counts(Event::ListTails, head, relation))
+            .and(self.counts(Event::AskHead, tail, relation))
+            .and(self.counts(Event::AskRelation, head, tail))
+            .and(self.counts(Event::About, head, 0))
+            .and(self.counts(Event::About, tail, 0))
+    }
+
+    /// Describes a fact that was last observed this many facts ago.
+    ///
+    /// The prior adds two estimates. One is the fact's own rate of requests, from its two counts. The
+    /// other is its relation's requests for each fact observed, and fades with the fact's age.
+    #[inline]
+    pub fn describe(&self, subject: Subject, facts_ago: u64) -> Description {
+        let Counts { fast, slow, idle } = self.of(subject);
+        let relation = subject.names[1];
+        let [asked, seen] =
+            [Event::RelationAsked, Event::RelationSeen].map(|event| self.counts(event, relation, 0).fast);
+        let relation_demand = asked / (seen + 1.0);
+        let age = facts_ago as f32 * self.clock.turns_per_fact;
+        let steady = HORIZON * slow / self.span;
+        let shared = if subject.current { relation_demand } else { 0.1 * relation_demand };
+        let prior = 0.8 * steady + 0.2 * HORIZON / FAST * fast + (shared + 0.01) / (1.0 + age).sqrt();
+        let levels = [
+            level(age, -3, 8),
+            level(steady, -5, 9),
+            level(fast, -3, 7),
+            if idle.is_finite() { level(idle, -2, 7) } else { 8 },
+            level(relation_demand, -6, 7),
+            (relation % 16) as u8,
+            subject.current.into(),
+        ];
+        Description { levels, prior, slow }
+    }
+}

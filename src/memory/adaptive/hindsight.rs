@@ -1,0 +1,73 @@
+//! Samples that wait for their label: how often the fact was asked for afterwards, stored or not.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::demand::{Demand, Description, FEATURES, HORIZON, Subject};
+use super::sketch::{SLOW, fade};
+
+/// Samples are taken at a rate that keeps this many waiting, and one more for each six places.
+const LEAST_WAITING: usize = 64;
+const MOST_PER_FACT: f32 = 4.0;
+
+/// Files hold these, so the fields are frozen, and a further feature needs a part of its own.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Sample {
+    subject: Subject,
+    levels: [u8; 7],
+    prior: f32,
+    slow: f32,
+    time: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Hindsight {
+    pub waiting: VecDeque<Sample>,
+    /// The samples that are due, with a fraction carried over.
+    pub due: f32,
+}
+
+impl Hindsight {
+    /// How many samples to take in a step of this many facts.
+    #[inline]
+    pub fn wanted(&mut self, facts: usize, capacity: usize) -> usize {
+        let most = LEAST_WAITING + capacity / 6;
+        self.due += facts as f32 * (most as f32 / (HORIZON * capacity.max(1) as f32)).min(MOST_PER_FACT);
+        let due = self.due as usize;
+        self.due -= due as f32;
+        let wanted = due.min(most.saturating_sub(self.waiting.len()));
+        if self.waiting.len() + wanted > self.waiting.capacity() {
+            // Doubling would overshoot the bound on the policy's size.
+            self.waiting.reserve_exact(wanted.max(self.waiting.len()).min(most - self.waiting.len()));
+        }
+        wanted
+    }
+
+    #[inline]
+    pub fn push(&mut self, subject: Subject, Description { levels, prior, slow }: Description, demand: &Demand) {
+        const { assert!(FEATURES.len() == 7) };
+        self.waiting.push_back(Sample { subject, levels, prior, slow, time: demand.clock().now });
+    }
+
+    /// The next sample whose horizon has passed, with its requests in that time. A stretch in which
+    /// nothing at all was asked says nothing of any one fact, and its samples are passed over.
+    #[inline]
+    pub fn next_labelled(&mut self, demand: &Demand) -> Option<(Description, f32)> {
+        loop {
+            let Sample { subject, levels, prior, slow, time } = *self.waiting.front()?;
+            let waited = demand.clock().turns_since(time);
+            if waited < HORIZON {
+                return None;
+            }
+            self.waiting.pop_front();
+            if demand.last_request.is_some_and(|last| demand.clock().turns_since(last as u32) <= waited) {
+                // The count's rise over what it would have faded to, with the fading of the rise undone.
+                let now = demand.of(subject);
+                let rise = (now.slow - slow * fade(waited / SLOW)).max(0.0) / fade(0.5 * waited / SLOW);
+                let count = if now.idle <= waited { rise * HORIZON / waited } else { 0.0 };
+                return Some((Description { levels, prior, slow }, count));
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Asking a memory.
+
+use std::cmp::Reverse;
+
+use super::{Memory, unlocked};
+use crate::hash::FastMap;
+use crate::memory::{EntryId, Observation, Query, Request, Stored, View};
+
+/// [`Memory::about`] weighs at least this many entries of each kind.
+const LEAST_WEIGHED: usize = 256;
+
+impl Memory {
+    /// The missing part of the best stored fact that matches. That entry counts as recalled.
+    ///
+    /// Of a head's tails the newest answers. Of a tail's heads, one whose newest tail it is comes first.
+    pub fn ask(&mut self, query: Query<'_>) -> Option<&str> {
+        let curator = unlocked(&mut self.curator);
+        curator.notice(Request::Ask(query));
+        let question = query.look_up(&self.names)?;
+        let entry = self.entries.recall(question, Observation::new(&[], &self.names), curator, &mut self.stream)?;
+        Some(self.names.text(entry.fact.part(question.missing())))
+    }
+
+    /// Up to `limit` entries that answer, best first. They count as recalled.
+    ///
+    /// ```
+    /// use kg_memory::{Memory, Query};
+    ///
+    /// let mut memory = Memory::builder(100).many(["allergic_to"]).build()?;
+    /// memory.observe([("ann", "allergic_to", "nuts"), ("ann", "allergic_to", "dust")]);
+    /// let allergies = memory.answers(Query::Tail("ann", "allergic_to"), 10);
+    /// assert!(allergies.iter().map(|entry| &*entry.fact.tail).eq(["dust", "nuts"]));
+    /// # Ok::<(), kg_memory::Error>(())
+    /// ```
+    pub fn answers(&mut self, query: Query<'_>, limit: usize) -> Vec<Stored> {
+        let curator = unlocked(&mut self.curator);
+        curator.notice(Request::Answers(query));
+        let Some(question) = query.look_up(&self.names) else { return Vec::new() };
+        let ids = self.entries.answers(question, limit, Observation::new(&[], &self.names), curator);
+        self.recall_all(ids)
+    }
+
+    /// Up to `limit` entries with this name as head or tail: the pinned first, and then the most
+    /// valuable. They count as recalled.
+    ///
+    /// So that a name in a great many entries costs no more than any other, only the newest are
+    /// weighed: 256, or four times `limit`, each of the pinned, of those ever recalled, and of the rest.
+    pub fn about(&mut self, name: &str, limit: usize) -> Vec<Stored> {
+        let curator = unlocked(&mut self.curator);
+        curator.notice(Request::About(name));
+        let Some(name) = self.names.get(name) else { return Vec::new() };
+        let ids = self.entries.about(name, limit.saturating_mul(4).max(LEAST_WEIGHED));
+        let mut values = Vec::new();
+        curator.value(&View::new(Observation::new(&[], &self.names), &self.entries), &ids, &mut values);
+        values.resize(ids.len(), 0.0);
+
+        let mut weighed: Vec<_> = ids.iter().filter_map(|&id| self.entries.get(id)).zip(values).collect();
+        weighed.sort_by_key(|(entry, _)| Reverse((self.entries.is_current(entry), entry.last_accessed, entry.serial)));
+        weighed.sort_by(|(a, a_value), (b, b_value)| b.pinned.cmp(&a.pinned).then(b_value.total_cmp(a_value)));
+        let mut seen = FastMap::default();
+        let distinct = weighed.iter().filter(|(entry, _)| seen.insert(entry.fact, ()).is_none());
+        let best = distinct.take(limit).map(|(entry, _)| entry.id).collect();
+        self.recall_all(best)
+    }
+
+    fn recall_all(&mut self, ids: Vec<EntryId>) -> Vec<Stored> {
+        ids.into_iter().filter_map(|id| self.entries.touch(id).copied().map(|entry| self.stored(&entry))).collect()
+    }
+
+    /// Every entry that matches, newest first. It changes nothing, and does not count as use.
+    pub fn matches(&self, query: Query<'_>) -> Vec<Stored> {
+        let all = |question| self.entries.matches(question).iter().map(|(_, entry)| self.stored(entry)).collect();
+        query.look_up(&self.names).map(all).unwrap_or_default()
+    }
+}

@@ -1,0 +1,101 @@
+//! Choosing and ordering the entries that answer a question.
+
+use std::cmp::Reverse;
+
+use super::{Entry, EntryId, LongTerm};
+use crate::fact::{Name, Part, Question};
+use crate::hash::FastMap;
+use crate::memory::{Curator, Observation, Ranking, Stream, Tie, View};
+
+impl LongTerm {
+    /// Finds the entry that answers `question`, and touches it.
+    #[inline]
+    pub fn recall(
+        &mut self,
+        question: Question,
+        observation: Observation<'_>,
+        curator: &mut (impl Curator + ?Sized),
+        stream: &mut Stream,
+    ) -> Option<&Entry> {
+        let id = self.best_answer(question, observation, curator, stream)?;
+        self.touch(id)
+    }
+
+    /// The entry that would answer `question`. Nothing in the memory changes.
+    #[inline]
+    pub(crate) fn best_answer(
+        &mut self,
+        question: Question,
+        observation: Observation<'_>,
+        curator: &mut (impl Curator + ?Sized),
+        stream: &mut Stream,
+    ) -> Option<EntryId> {
+        let matches = self.matches(question);
+        let (ranked, close) = matches.ranked(matches.ranking()).map(|(entry, close)| (entry.id, close))?;
+        self.ask_curator(question, observation, curator);
+        let chosen = self.valued.drain(..).reduce(|best, next| if next.1 > best.1 { next } else { best });
+        if chosen.is_none() {
+            stream.settle(Tie::Ranked { ranking: self.config.answer, close });
+        }
+        let best = chosen.map_or(ranked, |(id, _)| id);
+        if self.guard.is_none() {
+            return Some(best);
+        }
+        let entry = self.get(best)?;
+        let forward = question.missing() == Part::Tail;
+        if if forward { !entry.outdated } else { self.is_current(entry) } {
+            return Some(best);
+        }
+        let current = self.matches(question).iter().find(|(_, entry)| self.is_current(entry));
+        current.map(|(id, _)| id).or((!forward).then_some(best))
+    }
+
+    /// Leaves in `valued` the curator's candidates, of those that are stored and do match.
+    #[inline]
+    fn ask_curator(&mut self, question: Question, observation: Observation<'_>, curator: &mut (impl Curator + ?Sized)) {
+        // A learned ranking must not bring back a tail that a newer one has followed.
+        let newest_answers = self.guard.is_some() && question.missing() == Part::Tail;
+        if newest_answers && !self.declared(observation.names, question.pattern().relation).many {
+            return;
+        }
+        let mut candidates = std::mem::take(&mut self.valued);
+        curator.rank(&View::new(observation, self), question, &mut candidates);
+        candidates.retain(|&(id, _)| self.get(id).is_some_and(|entry| question.matches(entry.fact)));
+        self.valued = candidates;
+    }
+
+    /// Up to `limit` entries with distinct answers to `question`, best first. Nothing is touched.
+    pub(crate) fn answers(
+        &mut self,
+        question: Question,
+        limit: usize,
+        observation: Observation<'_>,
+        curator: &mut (impl Curator + ?Sized),
+    ) -> Vec<EntryId> {
+        if self.matches(question).is_empty() {
+            return Vec::new();
+        }
+        self.ask_curator(question, observation, curator);
+        self.valued.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let valued = std::mem::take(&mut self.valued);
+        let matches = self.matches(question);
+        let newest_first = || matches.iter().map(|(_, entry)| entry);
+        // Any other ranking takes a look at every match.
+        let sorted = (matches.ranking() != Ranking::Mra).then(|| {
+            let mut sorted: Vec<_> = newest_first().collect();
+            sorted.sort_by_key(|entry| Reverse(matches.ranking().key(entry)));
+            sorted
+        });
+        let in_order = || {
+            let ranked =
+                sorted.iter().flatten().copied().chain(sorted.is_none().then(newest_first).into_iter().flatten());
+            valued.iter().filter_map(|&(id, _)| self.get(id)).chain(ranked)
+        };
+        let prefers_current = self.guard.is_some() && question.missing() != Part::Tail;
+        let current = prefers_current.then(in_order).into_iter().flatten().filter(|entry| self.is_current(entry));
+        let mut seen = FastMap::<Name, ()>::default();
+        let distinct =
+            current.chain(in_order()).filter(|entry| seen.insert(entry.fact.part(question.missing()), ()).is_none());
+        distinct.take(limit).map(|entry| entry.id).collect()
+    }
+}
