@@ -97,12 +97,26 @@ fn sync_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
+/// The path that `path` will be once its missing folders are made, with no link or `..` left in it.
+#[cfg(feature = "cli")]
+fn real_path(path: &Path) -> PathBuf {
+    let mut real = std::env::current_dir().unwrap_or_default();
+    for part in path.components() {
+        match part {
+            std::path::Component::ParentDir => _ = real.pop(),
+            part => real.push(part),
+        }
+        real = real.canonicalize().unwrap_or(real);
+    }
+    real
+}
+
 /// Refuses outputs that cannot be written, or that are one of the `inputs` under any name.
 #[cfg(feature = "cli")]
 pub(crate) fn check_outputs(inputs: &[&Path], outputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
     let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
     for output in outputs {
-        let is_input = destination(&output)?.canonicalize().is_ok_and(|real| inputs.contains(&real));
+        let is_input = inputs.contains(&destination(&real_path(&output))?);
         ensure!(!is_input, "{} is an input of this run; choose another --out", output.display());
     }
     Ok(())

@@ -23,6 +23,8 @@ fn no_command_writes_over_one_of_its_inputs() {
         ("d/results.csv", "sweep --log d/results.csv --out link"),
         ("d/results.csv", "sweep --log d/kept.svg --test d/results.csv --out d"),
         ("d/p.checkpoint", "train --log d/p.checkpoint --out d/p --force"),
+        ("d/decisions.csv", "explain --log d/decisions.csv --transfer always --out d/new/.."),
+        ("d/p", "train --log d/p --out absent/../link/p --force"),
         ("d/p", "train --log d/p --out ./link/p --force"),
     ] {
         folder.write(input, &log);
