@@ -146,4 +146,8 @@ fn resuming_a_finished_run_scores_it_again_and_any_other_policy_is_left_alone() 
     refuses(folder.kg(&format!("{train} --seed 1")), "has seed 0, not 1");
     refuses(folder.kg(&train.replace("small-01", "small-02")), "other data");
     assert!(folder.bytes("p") == policy);
+
+    // Format 1 does not say what a policy was trained on.
+    fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1/gradient.policy"), folder.path("old")).unwrap();
+    refuses(folder.kg("train --world small-02 --steps 150 --capacity 12 --set width=4 --out old --resume"), "--force");
 }

@@ -96,31 +96,36 @@ impl Train {
     fn train<E: Environment>(&self, split: &Split<E>, settings: &Settings, json: bool) -> Result<()> {
         let (task, checkpoint) = (split.task(Protocol::new(vec![self.seed], 5)?)?, self.checkpoint());
         let mut trainer = task.trainer(self.method, settings, self.seed)?;
-        let finished = self.finished(&trainer)?;
-        if self.resume && checkpoint.exists() {
-            trainer.resume(&checkpoint)?;
-        }
-        let policy = match finished {
+        let resumed = (self.resume && checkpoint.exists()).then(|| trainer.resume(&checkpoint));
+        let has_checkpoint = matches!(resumed, Some(Ok(())));
+        let policy = match self.finished(&trainer, has_checkpoint)? {
+            // A checkpoint that does not fit is then another run's, and stays.
+            Some(policy) if !has_checkpoint => return self.report(&task, &policy, split.held_out(), json),
             Some(policy) => policy,
-            None => self.finish(&mut trainer, &task)?,
+            None => resumed.transpose().and_then(|_| self.finish(&mut trainer, &task))?,
         };
         if checkpoint.exists() {
-            std::fs::remove_file(&checkpoint).map_err(Error::io(&checkpoint))?;
+            std::fs::remove_file(disk::destination(&checkpoint)?).map_err(Error::io(&checkpoint))?;
         }
         self.report(&task, &policy, split.held_out(), json)
     }
 
     /// With `--resume`, the policy at `--out` if this very run wrote it.
-    fn finished(&self, trainer: &Trainer<'_>) -> Result<Option<Policy>> {
+    fn finished(&self, trainer: &Trainer<'_>, has_checkpoint: bool) -> Result<Option<Policy>> {
         if !self.resume || self.force || !self.out.exists() {
             return Ok(None);
         }
         let out = self.out.display();
         let policy = Policy::load(&self.out).map_err(|error| Error::Invalid(format!("{error}; {REPLACE}")))?;
-        if let Some(difference) = trainer.difference(policy.settings(), policy.source()) {
-            return Err(Error::Invalid(format!("{out} exists, and {difference}, or {REPLACE}")));
+        match trainer.difference(policy.settings(), policy.source()) {
+            None if policy.source().is_some() => {
+                note(format_args!("This run has finished already, so {out} stays as it is."))
+            }
+            Some(difference) if !has_checkpoint => {
+                return Err(Error::Invalid(format!("{out} exists, and {difference}, or {REPLACE}")));
+            }
+            _ => return Err(Error::Invalid(format!("{out} exists, and may be another run's; {REPLACE}"))),
         }
-        note(format_args!("This run has finished already, so {out} stays as it is."));
         Ok(Some(policy))
     }
 
@@ -141,7 +146,7 @@ impl Train {
             survey.questions,
             trainer.budget()
         ));
-        if let Err(error) = work(trainer, &checkpoint, &interrupts) {
+        if let Err(error) = work(trainer, &checkpoint, &self.out, &interrupts) {
             drop(interrupts);
             if matches!(error, Error::Interrupted) {
                 note(format_args!(
@@ -177,7 +182,7 @@ impl Train {
         // One run has no spread.
         let line =
             |name: &str, score: &Score| say(format_args!("  {name:<18} {}", describe(score).replace(" ± 0.000", "")));
-        say(format_args!("Wrote {} ({} parameters).\nHeld out: {held_out}", self.out.display(), policy.parameters()))?;
+        say(format_args!("{} has {} parameters.\nHeld out: {held_out}", self.out.display(), policy.parameters()))?;
         scores.iter().try_for_each(|(name, score)| line(name, score))?;
         say("On training data, which flatters the policy")?;
         line(&scores[0].0, &seen)
@@ -185,7 +190,7 @@ impl Train {
 }
 
 /// Trains to the end, with a checkpoint now and then. On Ctrl-C it writes one and stops.
-fn work(trainer: &mut Trainer<'_>, checkpoint: &Path, interrupts: &Interrupts) -> Result<()> {
+fn work(trainer: &mut Trainer<'_>, checkpoint: &Path, policy: &Path, interrupts: &Interrupts) -> Result<()> {
     let (progress, mut due) = (Progress::new("training"), Instant::now() + CHECKPOINT_EVERY);
     while !trainer.is_done() {
         trainer.step()?;
@@ -193,6 +198,10 @@ fn work(trainer: &mut Trainer<'_>, checkpoint: &Path, interrupts: &Interrupts) -
         let (now, interrupted) = (Instant::now(), interrupts.came());
         if interrupted || now >= due {
             trainer.save(checkpoint)?;
+            // It holds the same weights, so it is as private as the policy that it will replace.
+            if let Ok(old) = std::fs::metadata(policy) {
+                std::fs::set_permissions(checkpoint, old.permissions()).map_err(Error::io(checkpoint))?;
+            }
             due = Instant::now() + CHECKPOINT_EVERY.max(WORK_PER_WRITE * now.elapsed());
         }
         if interrupted {
