@@ -13,34 +13,40 @@ use signal_hook::flag;
 use super::terminal::note;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// `timeout` signals both a program and its group, so a second signal this soon is the same one.
+const ECHO: Duration = Duration::from_millis(500);
 
 /// While this lives, the first signal is only noted and acknowledged. Any other ends the process.
 pub(super) struct Interrupts {
     came: Arc<AtomicBool>,
+    /// Whether a signal ends the process.
+    fatal: Arc<AtomicBool>,
     /// The thread that acknowledges, which ends with its channel.
     watcher: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 impl Interrupts {
     pub fn catch() -> Self {
-        let came = Arc::new(AtomicBool::new(false));
+        let [came, fatal]: [Arc<AtomicBool>; 2] = Default::default();
         for signal in [SIGINT, SIGTERM] {
             // Failing to catch one loses only the work since the last checkpoint.
-            let _ = flag::register_conditional_shutdown(signal, 130, came.clone())
+            let _ = flag::register_conditional_shutdown(signal, 130, fatal.clone())
                 .and_then(|_| flag::register(signal, came.clone()));
         }
         let (alive, ended) = mpsc::channel();
-        let watched = came.clone();
+        let (watched, armed) = (came.clone(), fatal.clone());
         let watcher = std::thread::spawn(move || {
             let mut alive = true;
             while alive {
                 alive = ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout);
                 if watched.load(Ordering::Relaxed) {
-                    return note("Stopping after this update, with a checkpoint. Interrupt again to quit at once.");
+                    note("Stopping after this update, with a checkpoint. Interrupt again to quit at once.");
+                    let _ = ended.recv_timeout(ECHO);
+                    return armed.store(true, Ordering::Relaxed);
                 }
             }
         });
-        Self { came, watcher: Some((alive, watcher)) }
+        Self { came, fatal, watcher: Some((alive, watcher)) }
     }
 
     pub fn came(&self) -> bool {
@@ -54,6 +60,6 @@ impl Drop for Interrupts {
             drop(alive);
             let _ = watcher.join();
         }
-        self.came.store(true, Ordering::Relaxed);
+        self.fatal.store(true, Ordering::Relaxed);
     }
 }
