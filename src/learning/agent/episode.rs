@@ -9,6 +9,9 @@ use crate::fact::Name;
 use crate::learning::env::{AnyEnvironment, AnyState, Environments, Flow, Move, Purpose, SavedScene, Scene};
 use crate::memory::{Observation, SavedStream, Stream};
 
+/// An episode with no declared horizon is taken for endless, and cut, after this many steps.
+pub(super) const ENDLESS: u64 = 1_000_000;
+
 /// An episode in progress, driven by its caller: look at [`Self::turn`], then [`Self::step`].
 /// [`Self::play`] does both for an [`Agent`], and training, scoring and explaining all go through it.
 ///
@@ -80,7 +83,7 @@ impl<'e> Episode<'e> {
             flow: Flow::Done,
             steps: 0,
             horizon: 0,
-            default_horizon: u64::MAX,
+            default_horizon: ENDLESS,
         }
     }
 

@@ -1,5 +1,6 @@
 //! The size and the identity of a task, found by playing it once.
 
+use super::episode::ENDLESS;
 use super::{Episode, Symbolic};
 use crate::Result;
 use crate::codec::digest;
@@ -8,9 +9,7 @@ use crate::fact::Fact;
 use crate::learning::env::{Environments, Flow, Move, Purpose};
 use crate::memory::{MemoryConfig, View};
 
-/// An episode with no declared horizon is taken for endless after this many steps.
-const ENDLESS: u64 = 1_000_000;
-/// Once one has been, a fingerprint looks at this many steps of each of the others.
+/// Once an episode has proved endless, a fingerprint looks at this many steps of each of the others.
 const GLIMPSE: u64 = 1000;
 
 /// A number that changes whenever the environments' contents do. Checkpoints hold it, so the way
@@ -18,7 +17,6 @@ const GLIMPSE: u64 = 1000;
 pub(crate) fn fingerprint(envs: &Environments<'_>) -> u64 {
     let mut all = envs.iter().fold(0, |all, env| digest(&(all, env.digest(), env.names())));
     let mut episode = Episode::new(envs);
-    episode.default_horizon = ENDLESS;
     for index in 0..envs.len() {
         episode.reset(index, 0, Purpose::Score);
         while !episode.is_over() {
@@ -54,7 +52,6 @@ impl Survey {
     fn add(&mut self, envs: &Environments<'_>, index: usize, purpose: Purpose) -> Result<()> {
         let mut episode = Episode::new(envs);
         let mut agent = Symbolic::new(MemoryConfig::default(), |_: Fact, _: &View<'_>| true);
-        episode.default_horizon = ENDLESS;
         episode.begin(&mut agent, index, 0, purpose);
         let navigates = agent.navigator().is_some();
         let moves = if navigates { 0 } else { episode.briefing().choices().map_or(0, |choices| choices.moves) };
