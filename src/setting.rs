@@ -49,7 +49,7 @@ impl<'a> SettingsReader<'a> {
         T: FromStr<Err: Display> + Display,
     {
         let parse = |text: &str| {
-            let refuse = |error| Error::Invalid(format!("cannot set {key} to {text:?}: {error}. {key}: {help}"));
+            let refuse = |error| Error::Invalid(format!("cannot set {key} to {text:?}: {error} ({help})"));
             text.trim().parse().map_err(refuse)
         };
         let value = value_of(self.given, key).map_or(Ok(default), parse)?;

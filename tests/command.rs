@@ -120,6 +120,12 @@ fn shards_gather_into_the_table_of_one_sweep_and_missing_runs_are_named() {
 }
 
 #[test]
+fn a_sweep_lists_a_row_once_for_all_values_of_a_setting_that_it_does_not_read() {
+    let sweep = "sweep --world small-01 --transfer novel --method gradient,gradient-joint --steps 5 --seeds 0 --out s";
+    assert_eq!(json(&folder(), &format!("{sweep} --set without=nothing,ranking"))["rows"].as_array().unwrap().len(), 4);
+}
+
+#[test]
 fn filter_prints_each_step_of_a_stream_as_soon_as_the_next_begins() {
     let mut command = folder().kg("filter --log - --transfer novel");
     let mut child =

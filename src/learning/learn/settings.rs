@@ -1,5 +1,6 @@
 //! The settings that a user gives a run, and the check that each one is read.
 
+use std::collections::BTreeMap;
 use std::slice;
 
 use super::Method;
@@ -63,37 +64,34 @@ impl Settings {
         given
     }
 
-    /// Every setting that `consumer` reads, with the value that it would use.
+    /// Every setting that `consumer` reads, with the value that it would use. Those that it does
+    /// not read leave no trace.
     pub(crate) fn record(&self, consumer: Consumer) -> Result<Record> {
-        let given = self.given();
-        let mut reader = SettingsReader::new(&given);
-        consumer.read(&mut reader).map(|()| reader.record())
+        let mut given = self.given();
+        let read = consumer.record(&given)?;
+        given.retain(|(key, _)| value_of(&read, key).is_some());
+        consumer.record(&given)
     }
 
     /// Each setting of the built-in methods, with its meaning and its defaults.
     pub fn help() -> Vec<(&'static str, String)> {
-        let mut all: Vec<(Method, Setting)> = Vec::new();
+        // For each setting: its defaults, each with the methods that have it.
+        let mut all: Vec<(Setting, BTreeMap<String, Vec<Method>>)> = Vec::new();
         for method in Method::all() {
             let mut reader = SettingsReader::new(&[]);
             Consumer::Method(method).read(&mut reader).expect("the defaults are valid");
-            all.extend(reader.read.into_iter().map(|setting| (method, setting)));
+            for setting in reader.read {
+                let place = all.iter().position(|(known, _)| known.key == setting.key).unwrap_or(all.len());
+                all.extend((place == all.len()).then(|| (setting.clone(), BTreeMap::new())));
+                all[place].1.entry(setting.value).or_default().push(method);
+            }
         }
-        let firsts = |same: fn(&Setting, &Setting) -> bool| {
-            let settings = all.iter().map(|(_, setting)| setting).enumerate();
-            let all = &all;
-            settings
-                .filter(move |&(i, setting)| !all[..i].iter().any(|(_, other)| same(other, setting)))
-                .map(|(_, s)| s)
+        let describe = |(Setting { key, help, .. }, defaults): (_, BTreeMap<_, Vec<_>>)| {
+            let defaults: Vec<_> =
+                defaults.iter().map(|(value, methods)| format!("{value} for {}", list(methods))).collect();
+            (key, format!("{help} ({})", defaults.join("; ")))
         };
-        let describe = |&Setting { key, help, .. }: &Setting| {
-            let values = firsts(|a, b| (a.key, &a.value) == (b.key, &b.value)).filter(|setting| setting.key == key);
-            let defaults = values.map(|Setting { value, .. }| {
-                let users = all.iter().filter(|(_, setting)| (setting.key, &setting.value) == (key, value));
-                format!("{value} for {}", list(&users.map(|&(method, _)| method).collect::<Vec<_>>()))
-            });
-            (key, format!("{help} ({})", defaults.collect::<Vec<_>>().join("; ")))
-        };
-        firsts(|a, b| a.key == b.key).map(describe).collect()
+        all.into_iter().map(describe).collect()
     }
 }
 
@@ -115,6 +113,11 @@ impl Consumer {
         method.with(|algorithm| algorithm.declare(reader))
     }
 
+    fn record(self, given: &[(String, String)]) -> Result<Record> {
+        let mut reader = SettingsReader::new(given);
+        self.read(&mut reader).map(|()| reader.record())
+    }
+
     /// Whether it reads this setting, be the value sound or not.
     fn reads(self, pair: &(String, String)) -> bool {
         let mut reader = SettingsReader::new(slice::from_ref(pair));
@@ -127,7 +130,7 @@ impl Consumer {
 pub(crate) fn refuse_unread<'a>(runs: impl IntoIterator<Item = (Consumer, &'a Settings)>) -> Result<()> {
     let (mut read, mut unread) = (Record::new(), Record::new());
     for (consumer, settings) in runs {
-        let record = settings.record(consumer)?;
+        let record = consumer.record(&settings.given())?;
         for pair in settings.given() {
             let list = if pair.0 == STEPS || value_of(&record, &pair.0).is_some() { &mut read } else { &mut unread };
             if !list.contains(&pair) {
