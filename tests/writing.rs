@@ -75,7 +75,9 @@ fn a_sweep_sets_the_policies_of_an_earlier_one_aside() {
     let (folder, sweep) = (Folder::new(), "sweep --world small-01 --method gradient --steps 5 --seeds 0 --out s");
     succeeds(folder.kg(&format!("{sweep} --capacity 4,8")));
     let old = folder.bytes("s/steps=5,capacity=8/gradient/seed-0.policy");
+    succeeds(folder.kg("train --world small-01 --steps 5 --out s/gradient/seed-7.policy"));
     succeeds(folder.kg(&format!("{sweep} --capacity 4")));
+    assert!(folder.path("s/gradient/seed-7.policy").exists());
     assert!(folder.path("s/steps=5,capacity=4/gradient/seed-0.policy").exists());
     assert!(!folder.path("s/steps=5,capacity=8").exists());
     assert!(fs::read(&folder.list("s/earlier/steps=5,capacity=8/gradient")[0]).unwrap() == old);

@@ -33,15 +33,20 @@ fn name_of(path: &Path) -> &str {
 
 /// Moves each `ROW/seed-S.policy` and `SETTINGS/ROW/seed-S.policy` that is not `current` under
 /// `folder/earlier`, so that it cannot pass for a result of this command. Its digest joins its name,
-/// so that no policy there replaces another.
+/// so that no policy there replaces another. One with no saved run is the user's own, and stays.
 pub(crate) fn set_aside_stale_policies(folder: &Path, current: &HashSet<PathBuf>) -> Result<()> {
     let homes = children(folder).filter(|child| name_of(child).contains('=')).chain([folder.to_owned()]);
     let rows: Vec<_> =
         homes.flat_map(|home| children(&home)).filter(|row| name_of(row).parse::<Row>().is_ok()).collect();
+    let runs: Vec<_> = children(&folder.join("runs")).collect();
     for row in rows {
         for path in children(&row).filter(|path| !current.contains(path) && path.is_file()).collect::<Vec<_>>() {
             let seed = name_of(&path).strip_prefix("seed-").and_then(|rest| rest.strip_suffix(".policy"));
             let Some(seed) = seed.and_then(|seed| seed.parse::<u64>().ok()) else { continue };
+            let run = format!("{}-seed-{seed}-", name_of(&row));
+            if !runs.iter().any(|saved| name_of(saved).starts_with(&run)) {
+                continue;
+            }
             let digest = crate::codec::digest(&fs::read(&path).map_err(Error::io(&path))?);
             let shelf = folder.join(EARLIER).join(row.strip_prefix(folder).unwrap_or(&row));
             disk::prepare_folder(&shelf)?;
