@@ -17,6 +17,7 @@ const MAX_WORLDS: usize = 10_000;
 const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct WorldFile {
     grid_length: usize,
     room_names: Vec<String>,
@@ -73,8 +74,11 @@ impl WorldFile {
         let rooms = Roster::new("a room", &self.room_names);
         let objects = Roster::new("an object", self.static_names.iter().chain(&self.moving_names));
         rooms.covers(&self.room_connections, "room_connections")?;
+        rooms.covers(&self.room_positions, "room_positions")?;
         Roster::new("in static_names", &self.static_names).covers(&self.static_locations, "static_locations")?;
-        Roster::new("in moving_names", &self.moving_names).covers(&self.moving_locations, "moving_locations")?;
+        let movers = Roster::new("in moving_names", &self.moving_names);
+        movers.covers(&self.moving_locations, "moving_locations")?;
+        movers.covers(&self.movement_preferences, "movement_preferences")?;
         let keys: Vec<String> = self.selected_walls.iter().map(|parts| parts.join("|")).collect();
         Roster::new("in selected_walls", &keys).covers(&self.wall_configs, "wall_configs")?;
 
@@ -96,6 +100,8 @@ impl WorldFile {
 
     fn room(&self, rooms: &Roster<'_>, name: &str) -> Result<Room> {
         let (links, mut neighbours) = (entry(&self.room_connections, name, "room_connections")?, [None; 4]);
+        let ways: Vec<String> = Direction::ALL.iter().map(ToString::to_string).collect();
+        Roster::new("a direction", &ways).covers(links, &format!("room_connections of {name:?}"))?;
         for &way in Direction::ALL {
             let beyond = entry(links, way.name(), &format!("room_connections of {name:?}"))?;
             if beyond != "wall" {

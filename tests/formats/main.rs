@@ -1,13 +1,13 @@
 //! Logs and world files as people save them.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod worlds;
 
 use common::Folder;
 use kg_memory::env::Environment;
-use kg_memory::env::room::{Preset, Recipe, World, read_world, world_json};
 use kg_memory::fact::Fact;
 use kg_memory::formats::{LogOptions, read_log};
-use serde_json::{Value, json};
 
 const CLEAN: &str =
     "head,relation,tail,time\nann,likes,tea,2024-01-02\nbob,likes,café,2024-01-02\nann,meets,bob,2024-01-31\n";
@@ -154,39 +154,4 @@ fn a_line_passed_over_is_reported() {
     read_log(folder.write("log", format!("\nEvents\n{CLEAN}")), &LogOptions::default(), |note| notes.push(note))
         .unwrap();
     assert!(notes.len() == 1 && notes[0].ends_with("line 2 was passed over as a title"), "{notes:?}");
-}
-
-#[test]
-fn a_world_comes_back_from_its_file() {
-    let folder = Folder::new();
-    for plan in
-        [Preset::Large02Q.plan(), Recipe { grid: 9, statics: 0, movers: 30, walls: 999, seed: 4 }.plan().unwrap()]
-    {
-        let path = folder.write("world.json", world_json(&World::new(plan.clone()).unwrap()));
-        assert_eq!(read_world(path).unwrap().plan(), &plan);
-    }
-}
-
-#[test]
-fn a_bad_world_is_refused_by_name() {
-    let folder = Folder::new();
-    for (place, value, words) in [
-        (
-            "/question_objects/16",
-            json!("tabel"),
-            "question 17 asks about \"tabel\", which is not an object (did you mean \"table\"?)",
-        ),
-        ("/static_locations/chair", json!("moon"), "object \"chair\" is in \"moon\", which is not a room"),
-        ("/room_connections/den/west", json!("ofice"), "west of \"den\" is \"ofice\""),
-        ("/wall_configs/office|den|vertical", json!([]), "wall \"office|den|vertical\" has an empty pattern"),
-        ("/wall_configs/office|den|vertical", json!([2]), "only 0"),
-        ("/movement_preferences/john/0", json!("up"), "unknown direction \"up\""),
-        ("/question_objects", json!([]), "no questions"),
-        ("/grid_length", json!(1_000_000), "1 to 101"),
-    ] {
-        let mut world: Value = serde_json::from_str(&world_json(&World::preset(Preset::Small01))).unwrap();
-        *world.pointer_mut(place).unwrap() = value;
-        let message = read_world(folder.write("world.json", world.to_string())).unwrap_err().to_string();
-        assert!(message.contains("world.json: ") && message.contains(words), "{message}");
-    }
 }
