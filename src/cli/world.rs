@@ -29,7 +29,7 @@ pub(super) struct MakeWorld {
     walls: usize,
     /// The generator's seed
     #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u32,
+    seed: u64,
 }
 
 impl MakeWorld {

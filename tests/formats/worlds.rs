@@ -55,3 +55,16 @@ fn a_field_that_would_have_no_effect_is_named() {
         assert!(message.contains(words), "{message}");
     }
 }
+
+/// The rooms and questions are those that `RoomCreator` of `room-env` 3.0.6 makes from this seed.
+#[test]
+fn a_seed_of_over_32_bits_makes_the_world_that_room_env_makes() {
+    let recipe = |seed| Recipe { seed, ..Recipe::default() }.plan();
+    let text = world_json(&World::new(recipe(4_294_967_303).unwrap()).unwrap());
+    let world: Value = serde_json::from_str(&text).unwrap();
+    let rooms = ["chair", "table", "bed", "dresser"].map(|object| &world["static_locations"][object]);
+    assert_eq!(rooms, ["laundry", "sunroom", "balcony", "bathroom"]);
+    assert_eq!(world["question_objects"].as_array().unwrap()[96..], ["christopher", "diningtable", "david", "william"]);
+    assert_eq!(read_world(Folder::new().write("world.json", text)).unwrap().plan().seed, 4_294_967_303);
+    assert!(recipe(1 << 63).unwrap_err().to_string().contains("below 2^63"));
+}

@@ -37,8 +37,8 @@ pub struct Recipe {
     pub movers: usize,
     /// The number of inner walls wanted. Fewer are placed if more would cut the rooms apart.
     pub walls: usize,
-    /// The seed.
-    pub seed: u32,
+    /// The seed, below 2⁶³.
+    pub seed: u64,
 }
 
 impl Default for Recipe {
@@ -67,7 +67,8 @@ impl Recipe {
             "a {grid}×{grid} grid takes 1 to {} objects, not {wanted}; each starts in a room of its own",
             count - 1
         );
-        let mut stream = Stream::new(self.seed.into());
+        ensure!(i64::try_from(self.seed).is_ok(), "the seed is {}; it must be below 2^63", self.seed);
+        let mut stream = Stream::new(self.seed);
         let rooms: Vec<Room> = (0..count).zip(numbered(ROOMS, "room")).map(|(i, name)| room(grid, i, name)).collect();
 
         let start = count / 2;
@@ -89,7 +90,7 @@ impl Recipe {
             wall.pattern = PATTERNS[stream.choice(PATTERNS.len())].bytes().map(|bit| bit == b'1').collect();
         }
         let questions = (0..super::STEPS).map(|_| stream.choice(wanted)).collect();
-        Ok(Plan { grid, rooms, objects, start, walls, questions, seed: self.seed.into() })
+        Ok(Plan { grid, rooms, objects, start, walls, questions, seed: self.seed as i64 })
     }
 }
 

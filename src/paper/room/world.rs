@@ -80,7 +80,10 @@ impl World {
 
     /// The world with the sizes of `large-02` and this seed.
     pub fn generated(seed: u32) -> Self {
-        Recipe { seed, ..Recipe::default() }.plan().and_then(Self::new).expect("the default sizes are valid")
+        Recipe { seed: seed.into(), ..Recipe::default() }
+            .plan()
+            .and_then(Self::new)
+            .expect("the default sizes are valid")
     }
 
     /// The world's description.
