@@ -40,8 +40,8 @@ fn each_miss_gets_its_cause() {
         facts(&[("dropped", "a"), ("moved", "a"), ("twice", "a"), ("twice", "b")]),
         facts(&[("now", "a"), ("now", "b")]),
     ];
-    let mut steps = shown.map(|facts| LogStep { facts, ..LogStep::default() }).to_vec();
-    steps[2].questions = facts(&[
+    let mut steps = shown.map(|facts| LogStep::new(facts, vec![])).to_vec();
+    let asked = facts(&[
         ("unseen", "a"),
         ("dropped", "a"),
         ("evicted", "a"),
@@ -50,6 +50,7 @@ fn each_miss_gets_its_cause() {
         ("now", "a"),
         ("twice", "b"),
     ]);
+    steps[2].questions = asked.into_iter().map(Into::into).collect();
     let log = Log::new(names, steps, Questions::Listed).unwrap();
     let rule = |fact: Fact, view: &View| view.names.text(fact.head) != "dropped";
     let recording = Recording::new(&log, MemoryConfig::newest_wins(3), rule, 0);

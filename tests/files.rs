@@ -120,10 +120,7 @@ fn gradient_checkpoints_of_format_1_resume_with_their_weights_and_finish() {
 #[test]
 fn a_checkpoint_of_format_1_on_a_log_resumes_in_the_middle_of_its_window() {
     let mut names = Names::default();
-    let step = |i| LogStep {
-        facts: vec![names.fact(&format!("a{}", i % 3), "r", &format!("b{}", i % 2))],
-        ..LogStep::default()
-    };
+    let step = |i| LogStep::new(vec![names.fact(&format!("a{}", i % 3), "r", &format!("b{}", i % 2))], vec![]);
     let steps = (0..40).map(step).collect();
     let log = [Log::new(names, steps, Questions::NextStep).unwrap()];
     let settings = settings("steps=150 batch=4 capacity=12 width=2");

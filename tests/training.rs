@@ -109,14 +109,13 @@ fn every_graph_network_and_both_gradient_methods_learn_what_to_keep() {
 fn learned_eviction_spares_an_old_fact_that_fixed_eviction_loses() {
     let mut names = Names::default();
     let (key, notes) = (names.fact("key", "is_in", "safe"), ["a", "b", "c"].map(|head| names.fact(head, "says", "hi")));
-    let step = |at: usize| LogStep {
-        facts: vec![if at == 0 { key } else { notes[at % 3] }],
-        questions: match at {
+    let step = |at: usize| {
+        let questions = match at {
             0 | 1 => vec![],
             2..10 => vec![notes[(at - 1) % 3]],
             _ => vec![key],
-        },
-        ..LogStep::default()
+        };
+        LogStep::new(vec![if at == 0 { key } else { notes[at % 3] }], questions)
     };
     let log = [Log::new(names.clone(), (0..11).map(step).collect(), Questions::Listed).unwrap()];
     let [learned, fixed] = ["nothing", "eviction"].map(|without| {
@@ -131,11 +130,7 @@ fn learned_eviction_spares_an_old_fact_that_fixed_eviction_loses() {
 fn learned_ranking_beats_every_fixed_ranking_where_the_newest_answer_is_wrong() {
     let mut names = Names::default();
     let mut fact = |at: usize, tail: &str| names.fact(&format!("head{at}"), "is", &format!("{tail}{at}"));
-    let step = |at: usize| LogStep {
-        facts: vec![fact(at + 1, "right"), fact(at + 1, "wrong")],
-        questions: vec![fact(at, "right")],
-        ..LogStep::default()
-    };
+    let step = |at: usize| LogStep::new(vec![fact(at + 1, "right"), fact(at + 1, "wrong")], vec![fact(at, "right")]);
     let steps = (0..20).map(step).collect();
     let log = [Log::new(names, steps, Questions::Listed).unwrap()];
     let learned = |changes: &str| {
@@ -170,8 +165,7 @@ fn the_budget_on_a_log_does_not_hang_on_a_burst_or_on_the_capacity() {
     let mut names = Names::default();
     let fact = names.fact("a", "b", "c");
     let budget = |burst: usize, changes| {
-        let step =
-            |at: usize| LogStep { facts: vec![fact; if at / 20 == burst { 1000 } else { 1 }], ..LogStep::default() };
+        let step = |at: usize| LogStep::new(vec![fact; if at / 20 == burst { 1000 } else { 1 }], vec![]);
         let log = [Log::new(names.clone(), (0..200).map(step).collect(), Questions::NextStep).unwrap()];
         Trainer::new(&log, Method::Gradient, &settings(changes), 0).unwrap().budget()
     };
@@ -329,7 +323,7 @@ fn runs_that_cannot_work_are_refused_at_once() {
     assert!(refusal("lstm", "replay=3").contains("replay is 3"));
 
     let mut names = Names::default();
-    let step = LogStep { facts: vec![names.fact("a", "b", "c")], ..LogStep::default() };
+    let step = LogStep::new(vec![names.fact("a", "b", "c")], vec![]);
     let log = |questions| [Log::new(names.clone(), vec![step.clone(); 5], questions).unwrap()];
     let refusal = |questions, method| train(&log(questions), method, &Settings::default(), 0).unwrap_err().to_string();
     assert!(refusal(Questions::Listed, Method::Gradient).contains("no questions"));

@@ -49,8 +49,11 @@ impl Filter {
         let log = self.logs.read(&path)?;
         let spell = |facts: &[Fact]| facts.iter().map(|&fact| log.names().spell(fact).map(String::from)).collect();
         log.steps().iter().try_for_each(|step| {
-            let step =
-                TextStep { label: step.label.clone(), facts: spell(&step.facts), questions: spell(&step.questions) };
+            let step = TextStep {
+                label: step.label.clone(),
+                facts: spell(&step.facts),
+                questions: spell(&step.questions.iter().filter_map(|question| question.fact()).collect::<Vec<_>>()),
+            };
             emit(&decide(&mut memory, &step, json))
         })
     }

@@ -19,10 +19,15 @@ fn read_with(text: impl AsRef<[u8]>, options: &LogOptions) -> Result<String, Str
     let spell = |facts: &[Fact], mark: &str| {
         facts.iter().map(|&fact| log.names().spell(fact).join(" ") + mark).collect::<Vec<_>>()
     };
-    let steps = log
-        .steps()
-        .iter()
-        .map(|s| format!("{}: {}", s.label, [spell(&s.facts, ""), spell(&s.questions, "?")].concat().join(", ")));
+    let steps = log.steps().iter().map(|s| {
+        format!(
+            "{}: {}",
+            s.label,
+            [spell(&s.facts, ""), spell(&s.questions.iter().filter_map(|q| q.fact()).collect::<Vec<_>>(), "?")]
+                .concat()
+                .join(", ")
+        )
+    });
     Ok(steps.collect::<Vec<_>>().join("; "))
 }
 

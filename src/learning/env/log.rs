@@ -1,6 +1,8 @@
 //! A recorded stream of facts, replayed as an environment.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,6 +17,8 @@ use crate::memory::Stream;
 pub(crate) const ADD_QUESTIONS: &str = "add rows of kind question, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
 /// The most facts that one step may hold.
 pub(crate) const MAX_FACTS_PER_STEP: usize = 100_000;
+/// The mend for a step that holds more.
+pub(crate) const FINER: &str = "give them finer times, or a smaller --step";
 /// A training window holds this many times the capacity in facts, so that it is mostly spent full.
 const WINDOW_FILLS: usize = 12;
 const WINDOW_LEAST_STEPS: usize = 16;
@@ -22,15 +26,120 @@ const WINDOW_LEAST_STEPS: usize = 16;
 const VOCABULARY_LEAST_USES: u32 = 20;
 const VOCABULARY_MOST_NAMES: usize = 4096;
 
-/// One step of a log.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LogStep {
+/// An exact time. A date is neither before nor after a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Time {
+    /// Billionths of 1 for a number, and of a second since 1970 (UTC) for a date.
+    pub billionths: i128,
+    /// Whether it is a date.
+    pub is_date: bool,
+}
+
+impl PartialOrd for Time {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        (self.is_date == other.is_date).then(|| self.billionths.cmp(&other.billionths))
+    }
+}
+
+/// A question that a log lists: `(head, relation, ?)`. `N` is a [`Name`], or its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LogQuestion<N = Name> {
+    /// What is asked about.
+    pub head: N,
+    /// What is asked of it.
+    pub relation: N,
+    /// The right tail, if it is known. Without one, the question is not scored.
+    pub truth: Option<N>,
+}
+
+impl LogQuestion {
+    /// The fact that answers the question, if it is known.
+    pub fn fact(self) -> Option<Fact> {
+        self.truth.map(|tail| Fact::new(self.head, self.relation, tail))
+    }
+}
+
+impl From<Fact> for LogQuestion {
+    fn from(Fact { head, relation, tail }: Fact) -> Self {
+        Self { head, relation, truth: Some(tail) }
+    }
+}
+
+/// What one row of a log does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LogRow<F = Fact, N = Name> {
+    /// It states a fact.
+    Fact(F),
+    /// It takes a fact back.
+    Retraction(F),
+    /// It asks.
+    Question(LogQuestion<N>),
+}
+
+/// One step of a log. Its facts are of type `F`, and its names of type `N`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LogStep<F = Fact, N = Name> {
     /// The step's time, for display.
     pub label: String,
+    /// The time at which it starts, if it has one.
+    pub time: Option<Time>,
+    /// The facts that it takes back. They go before `facts` arrive.
+    pub retractions: Vec<F>,
     /// Its facts, in order.
-    pub facts: Vec<Fact>,
-    /// Its questions: each asks `(head, relation, ?)`, and its tail is the right answer.
-    pub questions: Vec<Fact>,
+    pub facts: Vec<F>,
+    /// Its questions, in order.
+    pub questions: Vec<LogQuestion<N>>,
+}
+
+/// A step in text, where a fact is its head, relation and tail.
+pub type TextStep = LogStep<[String; 3], String>;
+
+impl<F: Clone + Eq + Hash, N> LogStep<F, N> {
+    /// The step that `rows` make, which are in time order. Retractions are applied first, so a fact
+    /// that a later row takes back is left out.
+    pub fn from_rows(label: String, time: Option<Time>, rows: impl DoubleEndedIterator<Item = LogRow<F, N>>) -> Self {
+        let (mut retractions, mut facts, mut questions) = (Vec::new(), Vec::new(), Vec::new());
+        let mut retracted = HashSet::new();
+        for row in rows.rev() {
+            match row {
+                LogRow::Fact(fact) => facts.extend((!retracted.contains(&fact)).then_some(fact)),
+                LogRow::Retraction(fact) => retractions.extend(retracted.insert(fact.clone()).then_some(fact)),
+                LogRow::Question(question) => questions.push(question),
+            }
+        }
+        retractions.reverse();
+        facts.reverse();
+        questions.reverse();
+        Self { label, time, retractions, facts, questions }
+    }
+}
+
+impl LogStep {
+    /// A step with no time, which shows `facts` and asks for the tail of each of `questions`.
+    pub fn new(facts: Vec<Fact>, questions: Vec<Fact>) -> Self {
+        let questions = questions.into_iter().map(LogQuestion::from).collect();
+        Self { label: String::new(), time: None, retractions: Vec::new(), facts, questions }
+    }
+
+    /// The same step in text.
+    pub fn spell(&self, names: &Names) -> TextStep {
+        let text = |name| names.text(name).to_owned();
+        let spell = |facts: &[Fact]| facts.iter().map(|fact| fact.parts().map(text)).collect();
+        let ask = |&LogQuestion { head, relation, truth }| LogQuestion {
+            head: text(head),
+            relation: text(relation),
+            truth: truth.map(text),
+        };
+        TextStep {
+            label: self.label.clone(),
+            time: self.time,
+            retractions: spell(&self.retractions),
+            facts: spell(&self.facts),
+            questions: self.questions.iter().map(ask).collect(),
+        }
+    }
 }
 
 /// Where a log's questions come from.
@@ -57,13 +166,14 @@ impl Log {
     /// A log of `steps`, in time order, whose facts were interned in `names`.
     pub fn new(names: Names, steps: Vec<LogStep>, questions: Questions) -> Result<Self> {
         ensure!(!steps.is_empty(), "the log has no rows");
-        for LogStep { label, facts, questions } in &steps {
-            let rows = facts.len().max(questions.len());
+        for LogStep { label, retractions, facts, questions, .. } in &steps {
+            let rows = facts.len().max(questions.len()).max(retractions.len());
             ensure!(
                 rows <= MAX_FACTS_PER_STEP,
-                "the step at {label} has {rows} rows and the limit is {MAX_FACTS_PER_STEP}; use finer steps"
+                "the step at {label} has {rows} rows and the limit is {MAX_FACTS_PER_STEP}; {FINER}"
             );
-            let mut used = facts.iter().chain(questions).flat_map(|fact| fact.parts());
+            let asked = questions.iter().flat_map(|asked| [asked.head, asked.relation].into_iter().chain(asked.truth));
+            let mut used = facts.iter().chain(retractions).flat_map(|fact| fact.parts()).chain(asked);
             ensure!(
                 used.all(|name| names.shared(name).is_some()),
                 "the step at {label} uses a name that was interned in another table"
@@ -83,12 +193,24 @@ impl Log {
         &self.steps[self.range.clone()]
     }
 
+    /// Where its questions come from.
+    pub fn questions(&self) -> Questions {
+        self.questions
+    }
+
     /// The first four fifths of the steps, for training, and the last fifth, held out.
     pub fn hold_out(&self) -> Result<(Self, Self)> {
         let steps = self.range.len();
         ensure!(steps >= 4, "a log of {steps} steps is too short to hold a part out; give a separate test log");
         let cut = self.range.end - (steps / 5).max(2);
         Ok((self.part(self.range.start..cut), self.part(cut..self.range.end)))
+    }
+
+    /// Whether this log's first step is later than the last step of `earlier`. It is not if either
+    /// has no times, or if one has dates and the other numbers.
+    pub fn follows(&self, earlier: &Self) -> bool {
+        let (first, last) = (self.steps().first(), earlier.steps().last());
+        first.and_then(|step| step.time).zip(last.and_then(|step| step.time)).is_some_and(|(first, last)| first > last)
     }
 
     /// How many of this log's steps `other` has too, with the same time and the same facts.
@@ -111,11 +233,11 @@ impl Log {
     fn show(&self, at: usize, scene: &mut Scene) {
         let steps = self.steps();
         scene.facts.extend(&steps[at].facts);
-        let asked = match self.questions {
-            Questions::Listed => &steps[at].questions[..],
-            Questions::NextStep => steps.get(at + 1).map_or(&[][..], |next| &next.facts),
-        };
-        asked.iter().for_each(|fact| scene.ask(fact.question(Part::Tail), fact.tail));
+        let ask = |fact: Fact| scene.ask(fact.question(Part::Tail), fact.tail);
+        match self.questions {
+            Questions::Listed => steps[at].questions.iter().filter_map(|question| question.fact()).for_each(ask),
+            Questions::NextStep => steps.get(at + 1).iter().flat_map(|next| &next.facts).copied().for_each(ask),
+        }
     }
 
     /// The commonest names in `parts` of the facts.

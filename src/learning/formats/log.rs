@@ -64,17 +64,18 @@ fn collect(mut rows: Rows<impl Read>, options: &LogOptions) -> Result<Log> {
     while let Some(row) = rows.next()? {
         if runs.last().is_none_or(|(time, _)| *time != row.time) {
             clock.see(&row)?;
-            runs.push((row.time, LogStep::default()));
+            runs.push((row.time, LogStep::new(vec![], vec![])));
         }
         let (last, [head, relation, tail]) = (runs.len() - 1, &row.names);
         let LogStep { facts, questions, .. } = &mut runs[last].1;
-        if row.is_question { questions } else { facts }.push(names.fact(head, relation, tail));
+        let fact = names.fact(head, relation, tail);
+        if row.is_question { questions.push(fact.into()) } else { facts.push(fact) }
     }
     let mut steps = BTreeMap::new();
     for (time, run) in runs {
         let step = steps
             .entry(clock.step_of(time)?)
-            .or_insert_with_key(|&step| LogStep { label: clock.label(step), ..LogStep::default() });
+            .or_insert_with_key(|&step| LogStep { label: clock.label(step), ..LogStep::new(vec![], vec![]) });
         step.facts.extend(run.facts);
         step.questions.extend(run.questions);
     }
