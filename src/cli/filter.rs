@@ -10,8 +10,8 @@ use super::flags::{MemoryFlags, TransferFlags};
 use super::source::LogFlags;
 use super::terminal::{emit, note};
 use crate::env::Environment;
-use crate::fact::Fact;
-use crate::formats::{DECISION_COLUMNS, TextStep, csv_text, decision_cells, stream_log};
+use crate::env::log::{LogQuestion, TextStep};
+use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells, stream_log};
 use crate::memory::Decision;
 use crate::{Decided, Memory, Query, Result};
 
@@ -43,29 +43,23 @@ impl Filter {
         let mut memory = Memory::with_config(config, transfer)?;
         let path = self.log.or(self.input).unwrap_or_default();
         if path == Path::new("-") {
-            let each = |step: &TextStep| emit(&decide(&mut memory, step, json));
+            let each = |step: &TextStep, _| emit(&decide(&mut memory, step, json));
             return stream_log(std::io::stdin().lock(), "standard input", &self.logs.options(), note, each);
         }
         let log = self.logs.read(&path)?;
-        let spell = |facts: &[Fact]| facts.iter().map(|&fact| log.names().spell(fact).map(String::from)).collect();
-        log.steps().iter().try_for_each(|step| {
-            let step = TextStep {
-                label: step.label.clone(),
-                facts: spell(&step.facts),
-                questions: spell(&step.questions.iter().filter_map(|question| question.fact()).collect::<Vec<_>>()),
-            };
-            emit(&decide(&mut memory, &step, json))
-        })
+        log.steps().iter().try_for_each(|step| emit(&decide(&mut memory, &step.spell(log.names()), json)))
     }
 }
 
 /// Plays one step, and returns its lines.
-fn decide(memory: &mut Memory, TextStep { label, facts, questions }: &TextStep, json: bool) -> String {
+fn decide(memory: &mut Memory, TextStep { label, facts, questions, .. }: &TextStep, json: bool) -> String {
     if !questions.is_empty() {
         // As in an episode, a question that the step's own facts answer touches no entry.
-        let in_view: HashSet<_> = facts.iter().map(|fact| &fact[..2]).collect();
-        for [head, relation, _] in questions.iter().filter(|question| !in_view.contains(&question[..2])) {
-            memory.ask(Query::Tail(head, relation));
+        let in_view: HashSet<_> = facts.iter().map(|[head, relation, _]| (head, relation)).collect();
+        for LogQuestion { head, relation, .. } in questions {
+            if !in_view.contains(&(head, relation)) {
+                memory.ask(Query::Tail(head, relation));
+            }
         }
     }
     let (step, outcome) =

@@ -10,7 +10,7 @@ use crate::env::log::Log;
 use crate::env::room::{World, named_worlds};
 use crate::error::ensure;
 use crate::experiment::Split;
-use crate::formats::{Columns, DateOrder, LogOptions, StepSize, read_log};
+use crate::formats::{Columns, DateOrder, LogOptions, StepSize, TimeFormat, read_log};
 use crate::policy::Transfer;
 use crate::{Result, disk};
 
@@ -26,11 +26,15 @@ pub(super) struct LogFlags {
     /// How to read 01/02/2024, if the log's own dates do not settle it: dmy or mdy
     #[arg(long, value_name = "ORDER")]
     dates: Option<DateOrder>,
+    /// The spelling of the times, in strftime codes such as %y/%m/%d or %s, or the word number
+    #[arg(long, value_name = "FORMAT")]
+    time_format: Option<TimeFormat>,
 }
 
 impl LogFlags {
     pub fn options(&self) -> LogOptions {
-        LogOptions { columns: self.columns.clone().unwrap_or_default(), step: self.step, dates: self.dates }
+        let columns = self.columns.clone().unwrap_or_default();
+        LogOptions { columns, step: self.step, dates: self.dates, time_format: self.time_format.clone() }
     }
 
     pub fn read(&self, path: &Path) -> Result<Log> {
@@ -93,8 +97,9 @@ impl SourceFlags {
 
     pub fn load(&self, logs: &LogFlags) -> Result<Source> {
         ensure!(
-            self.log.is_some() || matches!(logs, LogFlags { columns: None, step: None, dates: None }),
-            "--columns, --step and --dates are for logs; leave them out with --world"
+            self.log.is_some()
+                || matches!(logs, LogFlags { columns: None, step: None, dates: None, time_format: None }),
+            "--columns, --step, --dates and --time-format are for logs; leave them out with --world"
         );
         match &self.log {
             Some(path) => logs.read(path).map(|log| Source::Log([log])),

@@ -1,63 +1,74 @@
 //! Splitting a row into cells.
 //!
-//! Quoting is CSV's, but for two things that people type and a CSV reader mangles: spaces may stand
-//! around a quoted cell, and a cell that only begins with a quoted word keeps its quotes.
+//! The csv crate's parser is asked for one cell at a time. Its whole-row reader would drop the quotes
+//! of `"Weird_Al"_Yankovic`, split `a, "b, c"` in three, and not tell `"ann "` from `ann `.
 
-use std::borrow::Cow;
+use std::io::Read;
 
-/// Why a row could not be split.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Quote {
-    /// A quoted cell goes on past the text.
-    Open,
-    /// A quote ran on into a later line, and did not end a cell there.
-    Stray,
+use csv::StringRecord;
+use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+
+use super::lines::{Lines, MAX_LINE};
+use crate::Result;
+use crate::error::ensure;
+
+const OPEN_QUOTE: &str = r#"a quote is not closed; close it, or if it is part of a name, write the cell as """name""#;
+
+pub(super) struct Splitter {
+    separator: char,
+    parser: Reader,
+    cells: StringRecord,
 }
 
-/// The place of the first quote that is not doubled.
-fn closing(text: &str) -> Option<usize> {
-    let mut from = 0;
-    loop {
-        let at = from + text[from..].find('"')?;
-        if !text[at + 1..].starts_with('"') {
-            return Some(at);
+impl Splitter {
+    pub fn new(separator: char) -> Self {
+        Self { separator, parser: ReaderBuilder::new().delimiter(separator as u8).build(), cells: StringRecord::new() }
+    }
+
+    /// Splits the row that starts on the current line, and reads on while a quoted cell is open.
+    /// Spaces around a cell go, unless they are inside its quotes.
+    pub fn split(&mut self, lines: &mut Lines<impl Read>) -> Result<&mut StringRecord> {
+        let (line, breaks) = (lines.number, [self.separator, '\r', '\n']);
+        let (mut end, mut scratch) = (0, [0; 128]);
+        self.cells.clear();
+        loop {
+            let start = end + lines.text[end..].find(|c: char| !c.is_whitespace() || breaks.contains(&c)).unwrap_or(0);
+            end = start;
+            let is_last = loop {
+                // With room for one cell's end, the parser stops there.
+                let (result, used, _, ends) =
+                    self.parser.read_record(&lines.text.as_bytes()[end..], &mut scratch, &mut [0]);
+                end += used;
+                if ends == 1 {
+                    break result == ReadRecordResult::Record;
+                }
+                ensure!(end < lines.text.len() || end <= MAX_LINE && lines.extend()?, "line {line}: {OPEN_QUOTE}");
+            };
+            let cell = lines.text[start..end - 1].trim_end();
+            match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+                Some(inner) if !inner.contains('"') => self.cells.push_field(inner),
+                Some(inner) if !inner.replace("\"\"", "").contains('"') => {
+                    self.cells.push_field(&inner.replace("\"\"", "\""));
+                }
+                // Quotes that do not enclose the whole cell are its text, unless they ran into the next.
+                _ => {
+                    ensure!(!(cell.starts_with('"') && cell.contains(breaks)), "line {line}: {OPEN_QUOTE}");
+                    self.cells.push_field(cell);
+                }
+            }
+            if is_last {
+                return Ok(&mut self.cells);
+            }
         }
-        from = at + 2;
     }
 }
 
-/// The first cell of `text`, and what follows its separator.
-fn first(text: &str, separator: char) -> Result<(Cow<'_, str>, Option<&str>), Quote> {
-    let is_space = |c: char| c.is_whitespace() && c != separator;
-    if let Some(inner) = text.trim_start_matches(is_space).strip_prefix('"') {
-        let end = closing(inner).ok_or(Quote::Open)?;
-        let after = inner[end + 1..].trim_start_matches(is_space);
-        if after.is_empty() || after.starts_with(separator) {
-            return Ok((inner[..end].trim().replace("\"\"", "\"").into(), after.strip_prefix(separator)));
-        }
-        if inner[..end].contains('\n') {
-            return Err(Quote::Stray);
-        }
-    }
-    let (cell, rest) = text.split_once(separator).map_or((text, None), |(cell, rest)| (cell, Some(rest)));
-    Ok((cell.trim().into(), rest))
-}
-
-/// The cells of `row`, without the spaces around them.
-pub(super) fn split(row: &str, separator: char) -> Result<Vec<Cow<'_, str>>, Quote> {
-    let (mut cells, mut rest) = (Vec::with_capacity(8), Some(row));
-    while let Some(text) = rest {
-        let (cell, after) = first(text, separator)?;
-        cells.push(cell);
-        rest = after;
-    }
-    Ok(cells)
-}
-
-/// The cells of one line, without the empty ones at its end. An open quote counts as text.
-pub(super) fn of_line(line: &str, separator: char) -> Vec<Cow<'_, str>> {
-    let as_text = |_| line.split(separator).map(|cell| cell.trim().into()).collect();
-    let mut cells = split(line, separator).unwrap_or_else(as_text);
-    cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+/// The cells of a line that may be a title, without the empty ones at its end. An open quote counts as text.
+pub(super) fn of_line(line: &str, separator: char) -> Vec<String> {
+    let (mut splitter, mut lines) = (Splitter::new(separator), Lines::new(line.as_bytes()));
+    let split = lines.advance().and_then(|_| splitter.split(&mut lines).cloned());
+    let mut cells: Vec<String> =
+        split.unwrap_or_else(|_| line.split(separator).collect()).iter().map(|cell| cell.trim().into()).collect();
+    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
     cells
 }

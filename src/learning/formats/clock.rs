@@ -1,100 +1,90 @@
-//! From the times of a log's rows to its steps.
+//! Finding the one spelling that a column of times has.
 
-use super::rows::Row;
-use super::time::{DateOrder, Reading, StepSize, label, possible_years};
+use std::ops::Range;
+
+use super::log::LogOptions;
+use super::spelling::{NUMBER, ORDERED, PLAIN, SECONDS, USUAL, is_date, read};
+use super::time::{UNIT, label};
 use crate::error::ensure;
+use crate::learning::env::log::Time;
 use crate::{Error, Result};
 
-/// Turns the rows' times into steps, and holds them all to one kind and one order of day and month.
-pub(super) struct Clock {
-    step: Option<StepSize>,
-    is_date: Option<bool>,
-    /// The order, and what settled it.
-    order: Option<(DateOrder, String)>,
-    /// The first date that could be read both ways.
-    doubt: Option<(u64, String)>,
-    /// `None` if an order was given, which puts the year last.
-    short_years: Option<ShortYears>,
+/// The years 1900 to 2099. Only in these is a number such as 11.2023 suspected of being a date.
+const LIKELY: Range<i128> = -2_208_988_800 * UNIT..4_102_444_800 * UNIT;
+
+/// The spellings that fit every time read so far.
+pub(super) struct Clock<'a> {
+    options: &'a LogOptions,
+    pub spellings: Vec<&'a str>,
 }
 
-/// Tells from dates such as `24/01/15` whether the year seems to come first.
-#[derive(Default)]
-struct ShortYears {
-    first_date: Option<(u64, String)>,
-    /// The values met in the first field and in the last, as bits.
-    values: [u128; 2],
-}
-
-impl ShortYears {
-    fn see(&mut self, line: u64, text: &str) {
-        if let Some([first, last]) = possible_years(text) {
-            self.first_date.get_or_insert_with(|| (line, text.to_owned()));
-            self.values = [self.values[0] | 1 << first, self.values[1] | 1 << last];
-        }
-    }
-
-    /// A log has fewer years than days of the month.
-    fn check(&self) -> Result<()> {
-        let Some((line, text)) = &self.first_date else { return Ok(()) };
-        ensure!(
-            self.values[0].count_ones() >= self.values[1].count_ones(),
-            "line {line}: the year may come first in {text:?}; write it in full, or if it comes last, pass --dates dmy or --dates mdy"
-        );
-        Ok(())
-    }
-}
-
-impl Clock {
-    pub fn new(step: Option<StepSize>, dates: Option<DateOrder>) -> Self {
-        Self {
-            step,
-            is_date: None,
-            order: dates.map(|order| (order, "--dates".into())),
-            doubt: None,
-            short_years: dates.is_none().then(ShortYears::default),
-        }
-    }
-
-    pub fn see(&mut self, &Row { line, time, time_text, .. }: &Row<'_>) -> Result<()> {
-        let kinds = ["number", "date"];
-        let is_date = *self.is_date.get_or_insert(time.is_date);
-        ensure!(
-            is_date == time.is_date,
-            "line {line}: {time_text:?} is a {} and the times above are {}s; use one kind",
-            kinds[usize::from(time.is_date)],
-            kinds[usize::from(is_date)]
-        );
-        ensure!(
-            self.step.is_none_or(|step| step.for_dates == is_date),
-            "line {line}: the times are {}s, so --step takes {}",
-            kinds[usize::from(is_date)],
-            if is_date { "a unit, as in 1d" } else { "a plain number, in their own unit" }
-        );
-        self.short_years.iter_mut().for_each(|years| years.see(line, time_text));
-        if let Some(proven) = time.proof() {
-            let (order, source) = self.order.get_or_insert_with(|| (proven, format!("line {line}")));
-            ensure!(
-                *order == proven,
-                "line {line}: {time_text:?} can only be {proven}, but {source} has dates as {order}; use one order"
-            );
-        } else if self.doubt.is_none() && time.under(None).is_none() {
-            self.doubt = Some((line, time_text.to_owned()));
-        }
-        Ok(())
-    }
-
-    pub fn step_of(&self, time: Reading) -> Result<i128> {
-        self.short_years.iter().try_for_each(ShortYears::check)?;
-        let Some(time) = time.under(self.order.as_ref().map(|(order, _)| *order)) else {
-            let (line, text) = self.doubt.clone().unwrap_or_default();
-            return Err(Error::Invalid(format!(
-                "line {line}: day and month cannot be told apart in {text:?}; pass --dates dmy or --dates mdy"
-            )));
+impl<'a> Clock<'a> {
+    pub fn new(options: &'a LogOptions) -> Result<Self> {
+        let mut spellings = match (&options.time_format, options.dates) {
+            (Some(_), Some(_)) => return Err(Error::Invalid("--time-format replaces --dates; give one".into())),
+            (Some(format), None) => vec![&*format.0],
+            (None, Some(order)) => vec![PLAIN, ORDERED[order as usize]],
+            (None, None) => USUAL.to_vec(),
         };
-        Ok(self.step.map_or(time, |step| step.floor(time)))
+        spellings.retain(|&spelling| options.step.is_none_or(|step| step.for_dates == is_date(spelling)));
+        ensure!(!spellings.is_empty(), "--step takes a unit for dates, as in 1d, and a plain number for numbers");
+        Ok(Self { options, spellings })
     }
 
-    pub fn label(&self, step: i128) -> String {
-        label(step, self.is_date == Some(true))
+    /// Reads times, each given with its line, unless the spellings that fit them all disagree.
+    pub fn read(&mut self, texts: &[(u64, String)]) -> Result<Vec<Time>> {
+        let column = |spelling: &'a str| -> (&str, Vec<Time>) {
+            let time = |(billionths, _)| Time { billionths, is_date: is_date(spelling) };
+            (spelling, texts.iter().map_while(|(_, text)| read(spelling, text).map(time)).collect())
+        };
+        let mut columns: Vec<_> = self.spellings.iter().copied().map(column).collect();
+        if let Some((line, text)) = texts.get(columns.iter().map(|(_, times)| times.len()).max().unwrap_or(0)) {
+            return Err(Error::Invalid(format!("line {line}: {text:?} {}", self.misfit(text))));
+        }
+        columns.retain(|(_, times)| times.len() == texts.len());
+        if columns[0].0 == NUMBER {
+            columns.retain(|(_, times)| times.iter().all(|time| !time.is_date || LIKELY.contains(&time.billionths)));
+        }
+        if let Some(at) = columns[1..].iter().find_map(|(_, rival)| disagreement(&columns[0].1, rival)) {
+            let (line, text) = &texts[at];
+            let choice = |(spelling, times): &(&str, Vec<Time>)| {
+                Some(format!("'{}' for {}", read(spelling, text)?.1, label(times[at])))
+            };
+            let choices = columns.iter().filter_map(choice).collect::<Vec<_>>().join(" or ");
+            let or = if columns.iter().any(|(own, _)| ORDERED.contains(own)) { ", or --dates dmy or mdy" } else { "" };
+            let message = format!("line {line}: {text:?} is ambiguous; pass --time-format {choices}{or}");
+            return Err(Error::Invalid(message));
+        }
+        self.spellings = columns.iter().map(|(spelling, _)| *spelling).collect();
+        Ok(columns.swap_remove(0).1)
     }
+
+    fn misfit(&self, text: &str) -> &'static str {
+        let LogOptions { step, dates, time_format, .. } = self.options;
+        let fits = |spellings: &[&str]| spellings.iter().any(|spelling| read(spelling, text).is_some());
+        match time_format {
+            Some(format) if format.0 == SECONDS => "is not in seconds; leave --time-format out, and any unit of --step",
+            Some(_) => "does not fit --time-format; correct one or the other",
+            None if !fits(&USUAL) => "is not a time; write it as 17 or 2024-01-31 10:00-05:00, or pass --time-format",
+            None if Self::new(self.options).is_ok_and(|clock| fits(&clock.spellings)) => {
+                "is not spelled like the times above it; write them all in one way"
+            }
+            None if fits(&[NUMBER]) => {
+                "is a number, which takes no --dates and no unit in --step; if it is in seconds since 1970, pass --time-format %s"
+            }
+            None if dates.is_some() || step.is_none() => "does not fit --dates; leave that out",
+            None => "is a date, so --step takes a unit, as in 1d",
+        }
+    }
+}
+
+/// Where two readings of a column differ. Numbers stay numbers if as dates they have the same order.
+fn disagreement(first: &[Time], rival: &[Time]) -> Option<usize> {
+    let mut places: Vec<usize> = (0..first.len()).collect();
+    if first.iter().all(|time| time.is_date) {
+        return places.into_iter().find(|&at| first[at] != rival[at]);
+    }
+    places.sort_by_key(|&at| first[at].billionths);
+    let order = |times: &[Time], pair: &[usize]| times[pair[0]].partial_cmp(&times[pair[1]]);
+    places.windows(2).find(|pair| order(first, pair) != order(rival, pair)).map(|pair| pair[0])
 }

@@ -7,49 +7,60 @@ use crate::{Error, Result};
 
 pub(super) const MAX_LINE: usize = 1 << 20;
 
-/// Reads lines that end in LF, CRLF or CR. It never waits for more than the line asked for.
+/// Reads lines that end in LF, CRLF or CR. It never waits for more than the line asked for, so the
+/// LF of a CRLF comes as a piece of its own, which is not counted.
 pub(super) struct Lines<R> {
     source: BufReader<R>,
     bytes: Vec<u8>,
-    after_cr: bool,
+    /// What was read since [`Self::advance`]. It ends in CR or LF.
+    pub text: String,
     /// The number of the line last read, from 1.
     pub number: u64,
 }
 
 impl<R: Read> Lines<R> {
     pub fn new(source: R) -> Self {
-        Self { source: BufReader::new(source), bytes: Vec::new(), after_cr: false, number: 0 }
+        Self { source: BufReader::with_capacity(1 << 16, source), bytes: Vec::new(), text: String::new(), number: 0 }
     }
 
-    /// The next line, without its end or a byte-order mark.
-    pub fn next(&mut self) -> Result<Option<&str>> {
-        self.bytes.clear();
-        let number = self.number + 1;
-        loop {
-            let ready = self.source.fill_buf().map_err(|error| Error::Invalid(error.to_string()))?;
-            if ready.is_empty() && self.bytes.is_empty() {
-                return Ok(None);
+    /// Moves to the next line that is not blank. False at the end.
+    pub fn advance(&mut self) -> Result<bool> {
+        self.text.clear();
+        while self.extend()? {
+            // Files that were joined have a byte-order mark at the start of each.
+            self.text.drain(..self.text.len() - self.text.trim_start_matches('\u{feff}').len());
+            if !self.text.trim_start().is_empty() {
+                return Ok(true);
             }
-            if std::mem::take(&mut self.after_cr) && ready.starts_with(b"\n") {
-                self.source.consume(1);
-                continue;
-            }
-            let end = ready.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            self.bytes.extend(&ready[..end.unwrap_or(ready.len())]);
-            ensure!(self.bytes.len() <= MAX_LINE, "line {number} is longer than the limit of 1 MiB; is this a table?");
-            self.after_cr = end.is_some_and(|end| ready[end] == b'\r');
-            let used = end.map_or(ready.len(), |end| end + 1);
-            self.source.consume(used);
-            if end.is_some() || used == 0 {
-                break;
-            }
+            self.text.clear();
         }
-        self.number = number;
-        let line = str::from_utf8(&self.bytes).map_err(|_| {
+        Ok(false)
+    }
+
+    /// Adds the next line to the text. False at the end.
+    pub fn extend(&mut self) -> Result<bool> {
+        let (after_cr, number) = (self.bytes.ends_with(b"\r"), self.number + 1);
+        self.bytes.clear();
+        while !matches!(self.bytes.last(), Some(b'\n' | b'\r')) {
+            let ready = self.source.fill_buf().map_err(|error| Error::Invalid(error.to_string()))?;
+            let used = memchr::memchr2(b'\n', b'\r', ready).map_or(ready.len(), |end| end + 1);
+            match used {
+                0 if self.bytes.is_empty() => return Ok(false),
+                0 => self.bytes.push(b'\n'),
+                _ => self.bytes.extend(&ready[..used]),
+            }
+            self.source.consume(used);
+            ensure!(
+                self.bytes.len() <= MAX_LINE,
+                "line {number} is longer than the limit of 1 MiB; put each row on a line of its own"
+            );
+        }
+        self.number += u64::from(!(after_cr && self.bytes == b"\n"));
+        self.text += str::from_utf8(&self.bytes).map_err(|_| {
             Error::Invalid(format!(
-                "line {number} is not UTF-8 text; unpack a compressed file, and save others as UTF-8 (in Excel, \"CSV UTF-8\")"
+                "line {number} is not UTF-8 text. Save UTF-16 (Excel's \"Unicode Text\"), another encoding or a workbook as \"CSV UTF-8\", and unpack a compressed file"
             ))
         })?;
-        Ok(Some(line.trim_start_matches('\u{feff}')))
+        Ok(true)
     }
 }

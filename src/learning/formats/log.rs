@@ -1,24 +1,31 @@
 //! From a log's rows to its steps: all at once from a file, or one by one from a stream.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::clock::Clock;
-use super::header::Columns;
-use super::rows::Rows;
-use super::time::{DateOrder, Reading, StepSize};
+use super::columns::Columns;
+use super::delimited;
+use super::lines::Lines;
+use super::rows::{Row, Sink};
+use super::spelling::{DateOrder, TimeFormat};
+use super::time::{StepSize, label};
 use crate::error::ensure;
-use crate::fact::Names;
-use crate::learning::env::log::{Log, LogStep, MAX_FACTS_PER_STEP, Questions};
+use crate::fact::{Fact, Names};
+use crate::learning::env::Environment;
+use crate::learning::env::log::{FINER, Log, LogStep, MAX_FACTS_PER_STEP, Questions, TextStep, Time};
 use crate::{Error, Result};
 
 /// The largest log file that is read whole.
 const MAX_BYTES: u64 = 2 << 30;
+/// As many facts, questions and retractions as a step of a file may have.
+const MAX_STREAMED_ROWS: usize = 3 * MAX_FACTS_PER_STEP;
 
 /// How to read a log. The default suits most.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct LogOptions {
     /// Headers other than the usual ones.
     pub columns: Columns,
@@ -26,16 +33,24 @@ pub struct LogOptions {
     pub step: Option<StepSize>,
     /// The order of day and month, for a log whose own dates do not settle it.
     pub dates: Option<DateOrder>,
+    /// The spelling of the times, for a log where it is unusual or ambiguous.
+    pub time_format: Option<TimeFormat>,
 }
 
-fn in_source<T>(source: &str, result: Result<T>) -> Result<T> {
-    result.map_err(|error| Error::Invalid(format!("{source}: {error}")))
+impl LogOptions {
+    fn step_of(&self, time: Time) -> Time {
+        Time { billionths: self.step.map_or(time.billionths, |step| step.floor(time.billionths)), ..time }
+    }
 }
 
-fn open<R: Read>(input: R, source: &str, options: &LogOptions, note: &mut impl FnMut(String)) -> Result<Rows<R>> {
-    let rows = Rows::new(input, &options.columns, options.step.is_some_and(|step| step.for_dates))?;
-    rows.shape.titles.iter().for_each(|line| note(format!("{source}: line {line} was passed over as a title")));
-    Ok(rows)
+fn read_rows(input: impl Read, options: &LogOptions, mut sink: Sink<'_>) -> Result<()> {
+    let mut lines = Lines::new(input);
+    ensure!(lines.advance()?, "the log has no rows");
+    delimited::read(&mut lines, options, &mut sink)
+}
+
+fn in_source(source: &str, error: Error) -> Error {
+    if let Error::Invalid(message) = error { Error::Invalid(format!("{source}: {message}")) } else { error }
 }
 
 /// Reads a log file whole; its steps may come in any order. `note` hears of anything passed over.
@@ -43,89 +58,77 @@ pub fn read_log(path: impl AsRef<Path>, options: &LogOptions, mut note: impl FnM
     let (path, source) = (path.as_ref(), path.as_ref().display().to_string());
     let file = File::open(path).map_err(Error::io(path))?;
     let bytes = file.metadata().map_err(Error::io(path))?.len();
-    ensure!(
-        bytes <= MAX_BYTES,
-        "{source}: the file is over the limit of 2 GiB; split it, or stream it through `filter --log -`"
-    );
-    let log = in_source(&source, open(file, &source, options, &mut note).and_then(|rows| collect(rows, options)))?;
+    ensure!(bytes <= MAX_BYTES, "{source}: the file is over 2 GiB; split it, or stream it through `filter --log -`");
+    let mut note = |message| note(format!("{source}: {message}"));
+    let log = collect(file, options, &mut note).map_err(|error| in_source(&source, error))?;
 
-    let mut spellings = HashMap::new();
-    let names = crate::learning::env::Environment::names(&log);
-    if let Some((a, b)) = names.iter().find_map(|name| Some((spellings.insert(name.to_lowercase(), name)?, name))) {
-        note(format!("{source}: {a:?} and {b:?} differ only in letter case, and count as two names"));
+    let mut seen = HashMap::new();
+    let twin = |name| Some((seen.insert(str::trim(name).to_lowercase(), name)?, name));
+    if let Some((a, b)) = log.names().iter().find_map(twin) {
+        note(format!("{a:?} and {b:?} differ only in letter case or spaces, and count as two names"));
     }
     Ok(log)
 }
 
-fn collect(mut rows: Rows<impl Read>, options: &LogOptions) -> Result<Log> {
-    let (mut names, mut clock) = (Names::default(), Clock::new(options.step, options.dates));
-    // Runs of rows with one time. Their steps are known only once every date has been seen.
-    let mut runs: Vec<(Reading, LogStep)> = Vec::new();
-    while let Some(row) = rows.next()? {
-        if runs.last().is_none_or(|(time, _)| *time != row.time) {
-            clock.see(&row)?;
-            runs.push((row.time, LogStep::new(vec![], vec![])));
+fn collect(file: File, options: &LogOptions, note: &mut dyn FnMut(String)) -> Result<Log> {
+    let (mut clock, mut names, mut asks) = (Clock::new(options)?, Names::default(), Questions::NextStep);
+    let (mut texts, mut rows) = (Vec::<(u64, String)>::new(), Vec::new());
+    let row = &mut |row: Row<'_>| {
+        // Neighbouring rows mostly share their time, which is then read once.
+        if texts.last().is_none_or(|(_, text)| text != row.time) {
+            texts.push((row.line, row.time.to_owned()));
         }
-        let (last, [head, relation, tail]) = (runs.len() - 1, &row.names);
-        let LogStep { facts, questions, .. } = &mut runs[last].1;
-        let fact = names.fact(head, relation, tail);
-        if row.is_question { questions.push(fact.into()) } else { facts.push(fact) }
-    }
-    let mut steps = BTreeMap::new();
-    for (time, run) in runs {
-        let step = steps
-            .entry(clock.step_of(time)?)
-            .or_insert_with_key(|&step| LogStep { label: clock.label(step), ..LogStep::new(vec![], vec![]) });
-        step.facts.extend(run.facts);
-        step.questions.extend(run.questions);
-    }
-    let questions = if rows.shape.kind.is_some() { Questions::Listed } else { Questions::NextStep };
-    Log::new(names, steps.into_values().collect(), questions)
-}
-
-/// One step of a log, in text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct TextStep {
-    /// Its time.
-    pub label: String,
-    /// Its facts, as head, relation and tail.
-    pub facts: Vec<[String; 3]>,
-    /// The questions that the log lists for it.
-    pub questions: Vec<[String; 3]>,
+        rows.push((texts.len() - 1, row.meaning(|text| names.intern(text), |[h, r, t]| Fact::new(h, r, t))));
+        asks = row.asks;
+        Ok(())
+    };
+    read_rows(file, options, Sink { row, note })?;
+    let times = clock.read(&texts)?;
+    rows.sort_by_key(|&(at, _)| times[at].billionths);
+    let step_of = |at: usize| options.step_of(times[at]);
+    let steps = rows.chunk_by(|a, b| a.0 == b.0 || step_of(a.0) == step_of(b.0)).map(|rows| {
+        let time = step_of(rows[0].0);
+        LogStep::from_rows(label(time), Some(time), rows.iter().map(|&(_, row)| row))
+    });
+    Log::new(names, steps.collect(), asks)
 }
 
 /// Reads a log as it arrives, and hands on each step as soon as a later time shows that it is
-/// complete. Time must not go backwards. `source` names the input in messages.
-pub(crate) fn stream_log(
+/// complete. Steps must not go backwards. `source` names the input in messages. With each step comes
+/// [`Questions::Listed`] if the log has a kind column.
+pub fn stream_log(
     input: impl Read,
     source: &str,
     options: &LogOptions,
     mut note: impl FnMut(String),
-    mut each: impl FnMut(&TextStep) -> Result<()>,
+    mut each: impl FnMut(&TextStep, Questions) -> Result<()>,
 ) -> Result<()> {
-    let mut rows = in_source(source, open(input, source, options, &mut note))?;
-    let (mut clock, mut step, mut now) = (Clock::new(options.step, options.dates), TextStep::default(), None);
-    while let Some(row) = in_source(source, rows.next())? {
-        let time = in_source(source, clock.see(&row).and_then(|()| clock.step_of(row.time)))?;
-        if now != Some(time) {
-            if let Some(now) = now {
-                each(&step)?;
-                let (line, text, before) = (row.line, row.time_text, &step.label);
-                ensure!(
-                    time > now,
-                    "{source}: line {line}: time goes backwards, from {before} to {text}; sort the rows, or give them as a file"
-                );
-            }
-            (now, step) = (Some(time), TextStep { label: clock.label(time), ..TextStep::default() });
+    let mut hand_on = |rows: &mut Vec<(i128, _)>, (step, asks)| {
+        rows.sort_by_key(|&(time, _)| time);
+        each(&TextStep::from_rows(label(step), Some(step), rows.drain(..).map(|(_, row)| row)), asks)
+    };
+    let (mut clock, mut texts) = (Clock::new(options)?, Vec::<(u64, String)>::new());
+    let (mut rows, mut times, mut now) = (Vec::new(), Vec::new(), None);
+    let row = &mut |row: Row<'_>| {
+        let Row { line, time: text, asks, .. } = row;
+        if texts.last().is_none_or(|(_, last)| last != text) {
+            // Rival spellings are compared on the order of this time and the one before.
+            texts.drain(..texts.len().saturating_sub(usize::from(clock.spellings.len() > 1)));
+            texts.push((line, text.to_owned()));
+            times = clock.read(&texts)?;
         }
-        let list = if row.is_question { &mut step.questions } else { &mut step.facts };
-        list.push(row.names.map(String::from));
-        ensure!(
-            list.len() <= MAX_FACTS_PER_STEP,
-            "{source}: line {}: the step has over {MAX_FACTS_PER_STEP} rows; use finer steps",
-            row.line
-        );
-    }
-    ensure!(now.is_some(), "{source}: the log has no rows");
-    each(&step)
+        let time = times[times.len() - 1];
+        let step = options.step_of(time);
+        if let Some((before, asked)) = now.replace((step, asks)).filter(|&before| before != (step, asks)) {
+            ensure!(asked == asks, "line {line} has a kind and the first row has none; give that one too");
+            hand_on(&mut rows, (before, asks))?;
+            ensure!(step > before, "line {line}: time goes backwards at {text}; sort the rows, or give them as a file");
+        }
+        ensure!(rows.len() < MAX_STREAMED_ROWS, "line {line}: the step has over {MAX_STREAMED_ROWS} rows; {FINER}");
+        rows.push((time.billionths, row.meaning(str::to_owned, |fact| fact)));
+        Ok(())
+    };
+    let note = &mut |message| note(format!("{source}: {message}"));
+    read_rows(input, options, Sink { row, note }).map_err(|error| in_source(source, error))?;
+    hand_on(&mut rows, now.ok_or_else(|| Error::Invalid(format!("{source}: the log has no rows")))?)
 }

@@ -1,16 +1,22 @@
 //! Text formats: fact logs, and the CSV that we write. `docs/logs.md` describes logs.
+//!
+//! A log goes from `lines` through `delimited` (split by `cells`) to `rows`, and
+//! then to the steps of `log`. `clock` finds which `spelling` its times have.
 
 mod cells;
 mod clock;
+mod columns;
+mod delimited;
 mod header;
 mod lines;
 mod log;
 mod rows;
+mod spelling;
 mod table;
 mod time;
 
-pub use header::Columns;
-pub use log::{LogOptions, read_log};
-pub(crate) use log::{TextStep, stream_log};
+pub use columns::Columns;
+pub use log::{LogOptions, read_log, stream_log};
+pub use spelling::{DateOrder, TimeFormat};
 pub(crate) use table::{DECISION_COLUMNS, csv_text, decision_cells};
-pub use time::{DateOrder, StepSize};
+pub use time::StepSize;

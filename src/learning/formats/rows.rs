@@ -1,132 +1,110 @@
-//! A log's rows, one at a time.
+//! From a row's cells to what it says.
 
-use std::borrow::Cow;
-use std::io::Read;
-
+use csv::StringRecord;
 use unicode_normalization::UnicodeNormalization;
 
-use super::cells::{self, Quote};
-use super::header::{self, Columns, ROLES, Shape};
-use super::lines::{Lines, MAX_LINE};
-use super::time::Reading;
+use super::columns::{Columns, ROLES};
 use crate::error::ensure;
+use crate::learning::env::log::{LogQuestion, LogRow, Questions};
 use crate::{Error, Result};
 
-/// One row. Its names are trimmed and in Unicode's composed form.
+/// Hears of each row, and of anything that was passed over.
+pub(super) struct Sink<'a> {
+    pub row: &'a mut dyn FnMut(Row<'_>) -> Result<()>,
+    pub note: &'a mut dyn FnMut(String),
+}
+
+/// One row. Only a question's tail can be blank.
 pub(super) struct Row<'a> {
     pub line: u64,
-    pub names: [Cow<'a, str>; 3],
-    pub time_text: &'a str,
-    pub time: Reading,
-    pub is_question: bool,
+    pub time: &'a str,
+    /// Whether the row has a kind column.
+    pub asks: Questions,
+    names: [&'a str; 3],
+    kind: Kind,
 }
 
-/// `None` if `cell` is not a kind.
-fn is_question(cell: &str) -> Option<bool> {
-    ["question", "fact", ""].iter().position(|kind| kind.eq_ignore_ascii_case(cell)).map(|kind| kind == 0)
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Fact,
+    Retraction,
+    Question,
 }
 
-pub(super) struct Rows<R> {
-    pub shape: Shape,
-    lines: Lines<R>,
-    /// The row's text, which a quoted cell may spread over several lines.
-    text: String,
-    /// Whether digits alone, as in 20240131, are a date where they can be one.
-    expect_dates: bool,
-    /// Neighbouring rows mostly share their time, so the last is remembered.
-    last_time: (String, Option<Reading>),
-}
-
-impl<R: Read> Rows<R> {
-    pub fn new(input: R, columns: &Columns, expect_dates: bool) -> Result<Self> {
-        let mut lines = Lines::new(input);
-        let shape = header::find_table(&mut lines, columns)?;
-        Ok(Self { shape, lines, text: String::new(), expect_dates, last_time: (String::new(), None) })
-    }
-
-    /// Reads the next row's first line, and returns its number. Blank rows are passed over, and so
-    /// is the header where joined files repeat it.
-    fn first_line(&mut self) -> Result<Option<u64>> {
-        if let Some(row) = self.shape.first_row.take() {
-            self.text = row;
-            return Ok(Some(self.lines.number));
-        }
-        let Shape { separator, header, .. } = &self.shape;
-        let is_filler = |c: char| c.is_whitespace() || c == *separator || c == '"';
-        while let Some(line) = self.lines.next()? {
-            let is_blank = line.chars().all(is_filler) && cells::of_line(line, *separator).is_empty();
-            if !is_blank && header.as_deref() != Some(line) {
-                line.clone_into(&mut self.text);
-                return Ok(Some(self.lines.number));
+impl Row<'_> {
+    /// What the row does, with its names in Unicode's composed form.
+    pub fn meaning<F, N>(&self, mut intern: impl FnMut(&str) -> N, fact: impl Fn([N; 3]) -> F) -> LogRow<F, N> {
+        let mut name = |text: &str| if text.is_ascii() { intern(text) } else { intern(&String::from_iter(text.nfc())) };
+        let [head, relation, tail] = self.names;
+        match self.kind {
+            Kind::Question => {
+                let (head, relation) = (name(head), name(relation));
+                LogRow::Question(LogQuestion { head, relation, truth: (!is_blank(tail)).then(|| name(tail)) })
             }
+            Kind::Retraction => LogRow::Retraction(fact(self.names.map(name))),
+            Kind::Fact => LogRow::Fact(fact(self.names.map(name))),
         }
-        Ok(None)
+    }
+}
+
+#[inline]
+fn is_blank(cell: &str) -> bool {
+    !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && cell.trim().is_empty()
+}
+
+fn kind_of(cell: &str) -> Option<Kind> {
+    use Kind::{Fact, Question, Retraction};
+    let kinds = [("", Fact), ("fact", Fact), ("question", Question), ("query", Question), ("retract", Retraction)];
+    kinds.iter().find(|(word, _)| word.eq_ignore_ascii_case(cell.trim())).map(|&(_, kind)| kind)
+}
+
+/// Where a row has its parts.
+pub(super) struct Layout {
+    /// The column of each of [`ROLES`]. Only the kind can be absent.
+    pub places: [Option<usize>; 5],
+    /// The unused columns that could be the kind, so that their questions would be stored as facts.
+    suspects: Vec<(usize, String)>,
+}
+
+impl Layout {
+    pub const BARE: Self = Self { places: [Some(0), Some(1), Some(2), Some(3), None], suspects: Vec::new() };
+
+    /// The layout under a header that has the four needed columns.
+    pub fn new(line: u64, header: &[String], columns: &Columns, sink: &mut Sink<'_>) -> Result<Self> {
+        let places = columns.places(line, header)?;
+        let unused = header.iter().cloned().enumerate().filter(|(place, _)| !places.contains(&Some(*place)));
+        let suspects: Vec<_> = unused.filter(|_| places[4].is_none() && !columns.settles_kind()).collect();
+        if !suspects.is_empty() {
+            let names: Vec<_> = suspects.iter().map(|(_, name)| name).collect();
+            (sink.note)(format!("the columns {names:?} are ignored; if one marks questions, call it kind"));
+        }
+        Ok(Self { places, suspects })
     }
 
-    /// Adds lines while a quoted cell is open. False if they seem to be rows that a stray quote took in.
-    fn close_quotes(&mut self) -> Result<bool> {
-        let Shape { separator, places, .. } = self.shape;
-        let mut fault = self.text.contains('"').then(|| cells::split(&self.text, separator).err()).flatten();
-        while fault == Some(Quote::Open) && self.text.len() <= MAX_LINE {
-            let Some(line) = self.lines.next()? else { break };
-            self.text.extend(["\n", line]);
-            if line.replace("\"\"", "").contains('"') {
-                fault = cells::split(&self.text, separator).err();
-            }
-        }
-        let rows = self.text.lines().filter(|line| header::is_row(&cells::of_line(line, separator), places));
-        Ok(fault.is_none() && (!self.text.contains('\n') || rows.count() < 2))
-    }
-
-    pub fn next(&mut self) -> Result<Option<Row<'_>>> {
-        let Some(line) = self.first_line()? else { return Ok(None) };
-        ensure!(
-            self.close_quotes()?,
-            "line {line}: a quote is not closed, so the next rows run into it; close it, or double it inside quotes"
-        );
-        let Shape { separator, places, kind, width, maybe_kinds, .. } = &mut self.shape;
-        let mut all = cells::split(&self.text, *separator).expect("the quotes are closed");
-        let count = all.len();
-        ensure!(
-            places.iter().chain(&*kind).all(|&place| place < count),
-            "line {line}: the row is short, with {count} of {width} cells"
-        );
-        ensure!(
-            all.iter().skip(*width).all(|cell| cell.is_empty()),
-            "line {line}: the row has {count} cells and the table {width}; put quotes around a name that holds a separator"
-        );
-
-        // A question that is marked in a column of another name would be stored as a fact.
-        let says_question = |place: usize| is_question(all.get(place).map_or("", |cell| cell));
-        maybe_kinds.retain(|&(place, _)| says_question(place).is_some());
-        for (place, header) in maybe_kinds {
+    /// Hands on the row that `cells` make.
+    pub fn read(&mut self, line: u64, cells: &StringRecord, sink: &mut Sink<'_>) -> Result<()> {
+        let is_whole = self.places.iter().flatten().all(|&place| place < cells.len());
+        ensure!(is_whole, "line {line}: the row is short, with {} cells; complete it", cells.len());
+        let says = |place: usize| kind_of(cells.get(place).unwrap_or_default());
+        self.suspects.retain(|&(place, _)| says(place).is_some());
+        for (place, name) in &self.suspects {
             ensure!(
-                says_question(*place) == Some(false),
-                "line {line}: the column {header:?} says question; pass --columns kind={header} if it tells questions from facts, or else --columns kind="
+                says(*place) == Some(Kind::Fact),
+                "line {line}: the column {name:?} looks like the kind; pass --columns 'kind={name}' if it is, or else --columns kind="
             );
         }
-        let kind = kind.map_or("", |place| &all[place]);
-        let Some(is_question) = is_question(kind) else {
-            return Err(Error::Invalid(format!(
-                "line {line}: the kind is {kind:?}; write fact or question, or pass --columns kind= if that column is something else"
-            )));
-        };
-
-        for (&place, role) in places.iter().zip(ROLES) {
-            ensure!(!all[place].is_empty(), "line {line}: the {role} is empty");
+        let cell = |role: usize| self.places[role].map_or("", |place| &cells[place]);
+        let parts @ [head, relation, tail, time, word] = [cell(0), cell(1), cell(2), cell(3), cell(4)];
+        let mend = "write fact, question or retract, or pass --columns kind= if that column is something else";
+        let kind = kind_of(word).ok_or_else(|| Error::Invalid(format!("line {line}: the kind is {word:?}; {mend}")))?;
+        for role in (0..4).filter(|&role| is_blank(parts[role])) {
+            ensure!(
+                ROLES[role] == "tail" && kind == Kind::Question,
+                "line {line}: the {} is empty; fill it in",
+                ROLES[role]
+            );
         }
-        let text = &*all[places[3]];
-        if self.last_time.0 != text {
-            let date = self.expect_dates.then(|| Reading::of_date(text)).flatten();
-            self.last_time = (text.to_owned(), date.or_else(|| Reading::parse(text)));
-        }
-        let Some(time) = self.last_time.1 else {
-            return Err(Error::Invalid(format!(
-                "line {line}: {text:?} is not a time; write a number, or a date such as 2024-01-31 or 2024-01-31 10:00-05:00"
-            )));
-        };
-        let names = [0, 1, 2].map(|role| std::mem::take(&mut all[places[role]]));
-        let names = names.map(|name| if name.is_ascii() { name } else { name.nfc().collect() });
-        Ok(Some(Row { line, names, time_text: &self.last_time.0, time, is_question }))
+        let asks = if self.places[4].is_some() { Questions::Listed } else { Questions::NextStep };
+        (sink.row)(Row { line, time: time.trim(), asks, names: [head, relation, tail], kind })
     }
 }

@@ -1,0 +1,78 @@
+//! Which column is which.
+
+use std::str::FromStr;
+
+use crate::error::{ensure, unknown};
+use crate::{Error, Result};
+
+pub(super) const ROLES: [&str; 5] = ["head", "relation", "tail", "time", "kind"];
+const ALIASES: [&[&str]; 5] = [&["subject"], &["predicate"], &["object"], &["timestamp", "date"], &[]];
+pub(super) const USE_COLUMNS: &str = "name the columns, as in --columns head=user,relation=action,tail=item,time=day";
+
+/// Other headers for a log's columns. It parses from `head=user,relation=action,…`; `kind=` says
+/// that there is no such column.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Columns([Option<String>; 5]);
+
+impl FromStr for Columns {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut columns = Self::default();
+        for pair in text.split(',') {
+            let Some((role, header)) = pair.split_once('=') else {
+                return Err(Error::Invalid(format!("{pair:?} is not ROLE=HEADER, as in head=user")));
+            };
+            let index = ROLES.iter().position(|known| known.eq_ignore_ascii_case(role.trim()));
+            let slot = &mut columns.0[index.ok_or_else(|| unknown("column", role, &ROLES))?];
+            ensure!(slot.replace(header.trim().to_lowercase()).is_none(), "{role} is named twice; name it once");
+        }
+        Ok(columns)
+    }
+}
+
+impl Columns {
+    /// The places of the cells that could head a role's column.
+    fn candidates(&self, role: usize, header: &[String]) -> Vec<usize> {
+        let find = |name: &str| -> Vec<usize> {
+            (0..header.len()).filter(|&i| !name.is_empty() && header[i].to_lowercase() == name).collect()
+        };
+        if let Some(name) = &self.0[role] {
+            return find(name);
+        }
+        let usual = [ROLES[role]].into_iter().chain(ALIASES[role].iter().copied());
+        let free = usual.filter(|name| !self.0.iter().flatten().any(|given| given == name));
+        free.map(find).find(|places| !places.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether the user said which column is the kind, or that none is.
+    pub(super) fn settles_kind(&self) -> bool {
+        self.0[4].is_some()
+    }
+
+    /// The columns that `header` must have and does not. The kind is needed only if it was named.
+    pub(super) fn missing(&self, header: &[String]) -> Vec<&str> {
+        let needed = (0..5).filter(|&role| role < 4 || self.0[role].as_ref().is_some_and(|name| !name.is_empty()));
+        let missing = needed.filter(|&role| self.candidates(role, header).is_empty());
+        missing.map(|role| self.0[role].as_deref().unwrap_or(ROLES[role])).collect()
+    }
+
+    /// The column of each of [`ROLES`] under the header on `line`.
+    pub(super) fn places(&self, line: u64, header: &[String]) -> Result<[Option<usize>; 5]> {
+        let mut places = [None; 5];
+        for (role, name) in ROLES.iter().enumerate() {
+            let found = self.candidates(role, header);
+            ensure!(found.len() <= 1, "line {line}: two columns could be the {name}; rename one");
+            let Some(&place) = found.first() else { continue };
+            ensure!(!places.contains(&Some(place)), "--columns gives {:?} two roles; give it one", header[place]);
+            places[role] = Some(place);
+        }
+        let place_of = |name: &str| header.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        let has_both = places[3] == place_of("time") && place_of("date").is_some_and(|at| !places.contains(&Some(at)));
+        ensure!(
+            self.0[3].is_some() || !has_both,
+            "line {line}: there is both a date and a time column; join them, or pick one, as in --columns time=date"
+        );
+        Ok(places)
+    }
+}
