@@ -4,6 +4,7 @@
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+mod json_lines;
 mod kinds;
 mod tables;
 mod times;

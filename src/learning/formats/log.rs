@@ -7,11 +7,11 @@ use std::path::Path;
 
 use super::clock::Clock;
 use super::columns::Columns;
-use super::delimited;
 use super::lines::Lines;
 use super::rows::{Row, Sink};
 use super::spelling::{DateOrder, TimeFormat};
 use super::time::{StepSize, label};
+use super::{delimited, json_lines};
 use crate::error::ensure;
 use crate::fact::{Fact, Names};
 use crate::learning::env::Environment;
@@ -46,6 +46,9 @@ impl LogOptions {
 fn read_rows(input: impl Read, options: &LogOptions, mut sink: Sink<'_>) -> Result<()> {
     let mut lines = Lines::new(input);
     ensure!(lines.advance()?, "the log has no rows");
+    if lines.text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) {
+        return json_lines::read(&mut lines, &options.columns, &mut sink);
+    }
     delimited::read(&mut lines, options, &mut sink)
 }
 

@@ -1,6 +1,6 @@
 //! Text formats: fact logs, and the CSV that we write. `docs/logs.md` describes logs.
 //!
-//! A log goes from `lines` through `delimited` (split by `cells`) to `rows`, and
+//! A log goes from `lines` through `delimited` (split by `cells`) or `json_lines` to `rows`, and
 //! then to the steps of `log`. `clock` finds which `spelling` its times have.
 
 mod cells;
@@ -8,6 +8,7 @@ mod clock;
 mod columns;
 mod delimited;
 mod header;
+mod json_lines;
 mod lines;
 mod log;
 mod rows;
