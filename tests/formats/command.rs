@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::common::{Folder, refuses, succeeds};
+use crate::read;
 
 fn kg(folder: &Folder, words: &str) -> Command {
     folder.command(env!("CARGO_BIN_EXE_kg-memory"), words)
@@ -12,6 +13,22 @@ fn eval(text: &str, flags: &str) -> String {
     let folder = Folder::new();
     folder.write("log", text);
     succeeds(kg(&folder, &format!("eval --log log --transfer always {flags}"))).0
+}
+
+#[test]
+fn what_filter_prints_reads_back_to_the_same_names_and_times() {
+    let folder = Folder::new();
+    let text = "head,relation,tail,time\n@ann,follows,'@bo,-1.5\n@bo,phone,+44 20 0000,2\n\" cy \",''=,\"\"\"a,\r\nb\",2\n'tis,-,-5,3\n";
+    let steps = "-1.5: @ann follows '@bo; 2: @bo phone +44 20 0000,  cy  ''= \"a,\r\nb; 3: 'tis - -5";
+    folder.write("log", text);
+    assert_eq!(read(text).unwrap(), steps);
+    for flag in ["", "--json"] {
+        let once = succeeds(kg(&folder, &format!("filter --log log --transfer always {flag}"))).0;
+        assert_eq!(read(&once).unwrap(), steps);
+        assert_eq!(once.contains("'@ann"), flag.is_empty());
+        folder.write("once", &once);
+        assert_eq!(succeeds(kg(&folder, &format!("filter --log once --transfer always {flag}"))).0, once);
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ use super::header::{Table, find_table, is_filler};
 use super::lines::Lines;
 use super::log::LogOptions;
 use super::rows::{Layout, Sink};
+use super::table::{DECISION_COLUMNS, unguarded};
 use crate::Result;
 use crate::error::ensure;
 
@@ -14,6 +15,7 @@ use crate::error::ensure;
 pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mut Sink<'_>) -> Result<()> {
     let Table { separator, first, has_header } = find_table(lines, options, sink)?;
     let mut layout = if has_header { Layout::new(lines.number, &first, &options.columns, sink)? } else { Layout::BARE };
+    let is_ours = DECISION_COLUMNS.iter().all(|column| first.iter().any(|cell| cell == column));
     let (mut splitter, width) = (Splitter::new(separator), first.len());
     let (mut is_first_row, mut is_noted) = (!has_header, false);
     while std::mem::take(&mut is_first_row) || lines.advance()? {
@@ -33,6 +35,9 @@ pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mu
         // Two stray quotes would take in the rows between them.
         if lines.number > line && !std::mem::replace(&mut is_noted, true) {
             (sink.note)(format!("line {line}: a quoted cell runs on to line {}, as part of one row", lines.number));
+        }
+        if is_ours {
+            *cells = cells.iter().map(unguarded).collect();
         }
         layout.read(line, cells, sink)?;
     }

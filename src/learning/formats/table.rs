@@ -21,17 +21,28 @@ pub(crate) fn decision_cells(
     cells
 }
 
+/// Whether a spreadsheet would run `cell` as a formula, were it not for any apostrophes in front.
+fn is_formula(cell: &str) -> bool {
+    let cell = cell.trim_start_matches('\'');
+    cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && !cell.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+/// The text that [`csv_text`] wrote as `cell`.
+pub(super) fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell)
+}
+
 /// Rows as CSV. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
 pub(crate) fn csv_text<S: AsRef<str>>(rows: impl IntoIterator<Item = impl IntoIterator<Item = S>>) -> String {
-    let defuse = |cell: S| {
-        let cell = cell.as_ref();
-        let formula =
-            cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && !cell.parse::<f64>().is_ok_and(f64::is_finite);
-        if formula { format!("'{cell}") } else { cell.to_owned() }
-    };
-    let mut writer = csv::Writer::from_writer(Vec::new());
+    let guard = |cell: &str| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() };
+    let mut text = Vec::new();
     for row in rows {
-        writer.write_record(row.into_iter().map(defuse)).expect("rows are of one length");
+        let cells: Vec<String> = row.into_iter().map(|cell| guard(cell.as_ref())).collect();
+        // Spaces around a name are read back only if it is in quotes.
+        let has_spaces = cells.iter().any(|cell| cell.trim() != cell);
+        let style = if has_spaces { csv::QuoteStyle::Always } else { csv::QuoteStyle::Necessary };
+        let mut writer = csv::WriterBuilder::new().quote_style(style).buffer_capacity(256).from_writer(&mut text);
+        writer.write_record(cells).expect("a Vec takes any bytes");
     }
-    String::from_utf8(writer.into_inner().expect("a Vec takes any bytes")).expect("the cells were text")
+    String::from_utf8(text).expect("the cells were text")
 }
