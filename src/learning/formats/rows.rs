@@ -1,7 +1,7 @@
 //! From a row's cells to what it says.
 
+use crate::fact::composed;
 use csv::StringRecord;
-use unicode_normalization::UnicodeNormalization;
 
 use super::columns::{Columns, ROLES};
 use crate::error::ensure;
@@ -34,7 +34,7 @@ enum Kind {
 impl Row<'_> {
     /// What the row does, with its names in Unicode's composed form.
     pub fn meaning<F, N>(&self, mut intern: impl FnMut(&str) -> N, fact: impl Fn([N; 3]) -> F) -> LogRow<F, N> {
-        let mut name = |text: &str| if text.is_ascii() { intern(text) } else { intern(&String::from_iter(text.nfc())) };
+        let mut name = |text: &str| intern(&composed(text));
         let [head, relation, tail] = self.names;
         match self.kind {
             Kind::Question => {
