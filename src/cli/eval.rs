@@ -1,25 +1,23 @@
 //! `kg-memory eval`.
 
 use clap::Args;
+use serde_json::json;
 
 use super::flags::{MemoryFlags, ProtocolFlags, TransferFlags};
 use super::source::{LogFlags, Source, SourceFlags};
-use super::terminal::{Progress, describe, say};
+use super::terminal::{Progress, say};
 use crate::Result;
 use crate::agent::player;
-use crate::env::Environment;
 use crate::env::log::ADD_QUESTIONS;
 use crate::error::ensure;
-use crate::experiment::{Protocol, Score};
-use crate::memory::MemoryConfig;
-use crate::policy::Transfer;
+use crate::experiment::ceiling;
 
 /// Score a rule or a policy, in right answers per episode
 #[derive(Args)]
 #[command(after_help = "Examples:
   kg-memory eval --world large-02-q --transfer novel
   kg-memory eval --world generated:1000..1100 --policy rooms.policy --json
-  kg-memory eval --log events.csv --transfer always --capacity 512 --step 1d")]
+  kg-memory eval --log events.csv --capacity 512 --step 1d --single lives_in,works_at")]
 pub(super) struct Eval {
     #[command(flatten)]
     source: SourceFlags,
@@ -35,26 +33,24 @@ pub(super) struct Eval {
 
 impl Eval {
     pub fn run(self, json: bool) -> Result<()> {
-        let (protocol, (transfer, config)) = (self.protocol.protocol()?, self.transfer.load(&self.memory)?);
-        let source = self.source.load(&self.logs)?;
-        source.note_if_foreign(&transfer);
-        let score = match source {
-            Source::Worlds(worlds) => score(&worlds, &protocol, &transfer, config)?,
-            Source::Log(log) => score(&log, &protocol, &transfer, config)?,
+        let protocol = self.protocol.protocol()?;
+        let (transfer, config) = self.transfer.load(&self.memory, self.source.is_log())?;
+        let source = self.source.load_for(&self.logs, &transfer, config)?;
+        let progress = Progress::new("scoring");
+        let (agent, watch) = (|| player(&transfer, config), |done| progress.set(done));
+        let score = match &source {
+            Source::Worlds(worlds) => protocol.score_watched(worlds, agent, watch),
+            Source::Log(log) => protocol.score_watched(log, agent, watch),
         };
+        drop(progress);
         ensure!(score.questions > 0.0, "{} asks no questions; {ADD_QUESTIONS}", self.source.name());
-        if json { say(serde_json::json!(score)) } else { say(describe(&score)) }
+        if !json {
+            return say(score);
+        }
+        let mut result = json!(score);
+        if let Source::Log([log]) = &source {
+            result["ceiling"] = json!(ceiling(log));
+        }
+        say(result)
     }
-}
-
-fn score<E: Environment>(envs: &[E], protocol: &Protocol, transfer: &Transfer, config: MemoryConfig) -> Result<Score> {
-    if let Transfer::Policy(policy) = transfer {
-        ensure!(
-            policy.method().has_memory() || envs[0].choices().is_some(),
-            "a {} policy plays in worlds only",
-            policy.method()
-        );
-    }
-    let progress = Progress::new("scoring");
-    Ok(protocol.score_watched(envs, || player(transfer, config), |done| progress.set(done)))
 }

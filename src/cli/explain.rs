@@ -17,7 +17,7 @@ use crate::report::Explanation;
 #[derive(Args)]
 #[command(after_help = "Examples:
   kg-memory explain --world large-02-q --policy results/gcn-local-stm/seed-0.policy --seed 0 --out explained
-  kg-memory explain --log events.csv --transfer novel --capacity 512 --out explained")]
+  kg-memory explain --log events.csv --capacity 512 --out explained")]
 pub(super) struct Explain {
     #[command(flatten)]
     source: SourceFlags,
@@ -37,12 +37,10 @@ pub(super) struct Explain {
 
 impl Explain {
     pub fn run(self, json: bool) -> Result<()> {
-        let (transfer, config) = self.transfer.load(&self.memory)?;
+        let (transfer, config) = self.transfer.load(&self.memory, self.source.is_log())?;
         self.source
             .check_outputs(self.transfer.policy.as_deref(), Explanation::FILES.map(|name| self.out.join(name)))?;
-        let source = self.source.load(&self.logs)?;
-        source.note_if_foreign(&transfer);
-        let explanation = match source {
+        let explanation = match self.source.load_for(&self.logs, &transfer, config)? {
             Source::Worlds(worlds) => {
                 ensure!(worlds.len() == 1, "an episode has one world; name one, as in generated:7..8");
                 Explanation::of_world(&worlds[0], &transfer, config, self.seed)?

@@ -1,6 +1,5 @@
 //! `kg-memory filter`.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -9,18 +8,23 @@ use serde_json::json;
 use super::flags::{MemoryFlags, TransferFlags};
 use super::source::LogFlags;
 use super::terminal::{emit, note};
+use super::usage::{Used, note_other_step, note_refused_pins};
+use crate::Result;
+use crate::agent::{Followed, Follower};
 use crate::env::Environment;
-use crate::env::log::{LogQuestion, TextStep};
-use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells, stream_log};
-use crate::memory::Decision;
-use crate::{Decided, Memory, Query, Result};
+use crate::env::log::{Questions, TextStep};
+use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells, read_log, stream_log};
+use crate::memory::{Change, Decision};
+
+/// A stream may never end, so it is held against the policy once it has brought this many facts.
+const FACTS_TO_JUDGE_BY: usize = 1000;
 
 /// Print each fact of a log with its decision, as CSV (or, with --json, one object a line)
 ///
-/// The memory is asked only the questions that the log lists with a kind column.
+/// The decisions are those of eval and explain, with the seed 0.
 #[derive(Args)]
 #[command(after_help = "Examples:
-  kg-memory filter --log events.csv --transfer novel
+  kg-memory filter --log events.csv --capacity 512 --answers --evictions
   tail -f -n +1 events.csv | kg-memory filter --log - --policy events.policy")]
 pub(super) struct Filter {
     /// The log. With -, standard input, where each step is printed as soon as a later one begins
@@ -31,52 +35,107 @@ pub(super) struct Filter {
     input: Option<PathBuf>,
     #[command(flatten)]
     transfer: TransferFlags,
+    /// Also print each question, with its answer as the tail. A question needs no known truth
+    #[arg(long)]
+    answers: bool,
+    /// Also print each entry that is evicted or replaced
+    #[arg(long)]
+    evictions: bool,
     #[command(flatten)]
     memory: MemoryFlags,
     #[command(flatten)]
     logs: LogFlags,
 }
 
-impl Filter {
-    pub fn run(self, json: bool) -> Result<()> {
-        let (transfer, config) = self.transfer.load(&self.memory)?;
-        let mut memory = Memory::with_config(config, transfer)?;
-        let path = self.log.or(self.input).unwrap_or_default();
-        if path == Path::new("-") {
-            let each = |step: &TextStep, _| emit(&decide(&mut memory, step, json));
-            return stream_log(std::io::stdin().lock(), "standard input", &self.logs.options(), note, each);
-        }
-        let log = self.logs.read(&path)?;
-        log.steps().iter().try_for_each(|step| emit(&decide(&mut memory, &step.spell(log.names()), json)))
+/// A line of output.
+enum Event<'a> {
+    Decided([&'a str; 3], Decision),
+    Answered([&'a str; 2], Option<&'a str>),
+    /// With how it left, and its value if a policy chose it.
+    Removed([&'a str; 3], &'static str, Option<f32>),
+}
+
+impl Event<'_> {
+    fn cells(&self, step: u64, time: &str) -> Vec<String> {
+        let (fact, word, value) = match *self {
+            Self::Decided(fact, decision) => return decision_cells(step, time, fact, decision),
+            Self::Answered([head, relation], answer) => ([head, relation, answer.unwrap_or_default()], "answer", None),
+            Self::Removed(fact, how, value) => (fact, how, value),
+        };
+        let value = value.map(|value| value.to_string()).unwrap_or_default();
+        [&step.to_string(), time, fact[0], fact[1], fact[2], word, &value, ""].map(String::from).to_vec()
+    }
+
+    fn json(&self, step: u64, time: &str) -> String {
+        let line = match *self {
+            Self::Decided([head, relation, tail], Decision { keep, values }) => {
+                json!({"step": step, "time": time, "head": head, "relation": relation, "tail": tail, "keep": keep, "values": values})
+            }
+            Self::Answered([head, relation], tail) => {
+                json!({"step": step, "time": time, "head": head, "relation": relation, "tail": tail, "event": "answer"})
+            }
+            Self::Removed([head, relation, tail], how, value) => {
+                json!({"step": step, "time": time, "head": head, "relation": relation, "tail": tail, "event": how, "value": value})
+            }
+        };
+        format!("{line}\n")
     }
 }
 
-/// Plays one step, and returns its lines.
-fn decide(memory: &mut Memory, TextStep { label, facts, questions, .. }: &TextStep, json: bool) -> String {
-    if !questions.is_empty() {
-        // As in an episode, a question that the step's own facts answer touches no entry.
-        let in_view: HashSet<_> = facts.iter().map(|[head, relation, _]| (head, relation)).collect();
-        for LogQuestion { head, relation, .. } in questions {
-            if !in_view.contains(&(head, relation)) {
-                memory.ask(Query::Tail(head, relation));
+impl Filter {
+    pub fn run(self, json: bool) -> Result<()> {
+        let (transfer, config) = self.transfer.load(&self.memory, true)?;
+        let (options, usage) =
+            (self.logs.options(), self.logs.usage.usage(transfer.is_adaptive(), transfer.relations())?);
+        let mut follower = Follower::new(config, transfer.curator()?, usage.clone());
+        note_other_step(&transfer, &options.step_size());
+
+        let (mut used, mut facts, mut refused) = (Used::default(), 0, false);
+        let mut play = |step: &TextStep, questions: Questions| {
+            step.facts.iter().for_each(|[_, relation, _]| used.add(relation));
+            step.questions.iter().for_each(|question| used.add(&question.relation));
+            if facts < FACTS_TO_JUDGE_BY && facts + step.facts.len() >= FACTS_TO_JUDGE_BY {
+                used.note_foreign(&transfer);
             }
-        }
-    }
-    let (step, outcome) =
-        (memory.steps(), memory.observe(facts.iter().map(|[head, relation, tail]| (head, relation, tail))));
-    if json {
-        let line = |Decided { fact, keep, values }: &Decided| {
-            let (head, relation, tail) = fact.parts();
-            format!(
-                "{}\n",
-                json!({"step": step, "time": label, "head": head, "relation": relation, "tail": tail, "keep": keep, "values": values})
-            )
+            facts += step.facts.len();
+            let followed = follower.play(step, questions);
+            if !refused && followed.memory.changes().iter().any(|change| matches!(change, Change::Refused(_))) {
+                refused = true;
+                note_refused_pins(config.capacity);
+            }
+            emit(&self.lines(&followed, &step.label, json))
         };
-        return outcome.decisions.iter().map(line).collect();
+        let path = self.log.as_deref().or(self.input.as_deref()).unwrap_or(Path::new("-"));
+        if path == Path::new("-") {
+            stream_log(std::io::stdin().lock(), "standard input", &options, note, play)?;
+        } else {
+            let log = read_log(path, &options, note)?;
+            log.steps().iter().try_for_each(|step| play(&step.spell(log.names()), log.questions()))?;
+        }
+        if facts < FACTS_TO_JUDGE_BY {
+            used.note_foreign(&transfer);
+        }
+        used.note_unused(&usage.relations);
+        Ok(())
     }
-    let header = (step == 0).then(|| DECISION_COLUMNS.map(String::from).to_vec());
-    let rows = outcome.decisions.iter().map(|&Decided { ref fact, keep, values }| {
-        decision_cells(step, label, fact.parts().into(), Decision { keep, values })
-    });
-    csv_text(header.into_iter().chain(rows))
+
+    fn lines(&self, &Followed { names, facts, memory, asked }: &Followed<'_>, time: &str, json: bool) -> String {
+        let decided =
+            facts.iter().zip(memory.decisions()).map(|(&fact, &decision)| Event::Decided(names.spell(fact), decision));
+        let removed = memory.changes().iter().filter(|_| self.evictions).filter_map(|change| match *change {
+            Change::Evicted(entry, value) => Some(Event::Removed(names.spell(entry.fact), "evict", value)),
+            Change::Replaced(entry) => Some(Event::Removed(names.spell(entry.fact), "replace", None)),
+            _ => None,
+        });
+        let answered = asked.iter().filter(|_| self.answers).map(|&(question, answer)| {
+            let [head, relation, _] = names.spell(question.pattern());
+            Event::Answered([head, relation], answer.map(|answer| names.text(answer)))
+        });
+        let (step, events) = (memory.now() - 1, decided.chain(removed).chain(answered));
+        if json {
+            return events.map(|event| event.json(step, time)).collect();
+        }
+        let header = (step == 0).then(|| DECISION_COLUMNS.map(String::from).to_vec());
+        csv_text(header.into_iter().chain(events.map(|event| event.cells(step, time))))
+    }
 }

@@ -10,8 +10,8 @@ use crate::experiment::Protocol;
 use crate::learn::Settings;
 use crate::memory::MemoryConfig;
 use crate::policy::{Policy, Transfer};
-use crate::setting::{Record, Setting, SettingsReader, normal_key};
-use crate::{Error, Result, Rule};
+use crate::setting::{Record, Setting, SettingsReader, normal_key, value_of};
+use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1024;
 
@@ -70,7 +70,13 @@ pub(super) struct MemoryFlags(pub Record);
 
 impl Args for MemoryFlags {
     fn augment_args(command: Command) -> Command {
-        let flag = |Setting { key, value, help }| {
+        let adaptive = Transfer::Adaptive.memory().declared().record();
+        let flag = |Setting { key, mut value, help }| {
+            value.extend(
+                value_of(&adaptive, key)
+                    .filter(|&other| other != value)
+                    .map(|other| format!("; for adaptive, {other}")),
+            );
             let help = format!("{}{} [default: {value}]", help[..1].to_uppercase(), &help[1..]);
             Arg::new(key).long(key).value_name("VALUE").help(help).help_heading("Memory")
         };
@@ -105,11 +111,11 @@ impl MemoryFlags {
 }
 
 #[derive(Args)]
-#[group(required = true, multiple = false)]
+#[group(multiple = false)]
 pub(super) struct TransferFlags {
-    /// A rule: always, novel, random or locations
+    /// adaptive, which is the default for a log, or a rule: always, novel, random or locations
     #[arg(long, value_name = "RULE")]
-    transfer: Option<Rule>,
+    transfer: Option<Transfer>,
     /// A trained policy. The memory flags then default to the settings that it was trained with
     #[arg(long, value_name = "FILE")]
     pub policy: Option<PathBuf>,
@@ -117,28 +123,26 @@ pub(super) struct TransferFlags {
 
 impl TransferFlags {
     /// The rule or the policy, and the memory that it runs with.
-    pub fn load(&self, memory: &MemoryFlags) -> Result<(Transfer, MemoryConfig)> {
-        let Some(policy) = self.policy.as_ref().map(Policy::load).transpose()? else {
-            return Ok((
-                self.transfer.expect("clap requires one of the two").into(),
-                memory.over(MemoryConfig::default())?,
-            ));
-        };
-        let method = policy.method();
-        ensure!(
-            method.has_memory() || memory.0.is_empty(),
-            "a {method} policy keeps no memory; leave the memory flags out"
-        );
-        let config = memory.over(policy.memory())?;
-        Ok((policy.into(), config))
+    pub fn load(&self, memory: &MemoryFlags, on_log: bool) -> Result<(Transfer, MemoryConfig)> {
+        let policy = self.policy.as_ref().map(Policy::load).transpose()?;
+        if let Some(method) = policy.as_ref().map(Policy::method).filter(|method| !method.has_memory()) {
+            ensure!(!on_log, "a {method} policy plays in worlds only");
+            ensure!(memory.0.is_empty(), "a {method} policy keeps no memory; leave the memory flags out");
+        }
+        let chosen =
+            policy.map(Transfer::from).or_else(|| self.transfer.clone()).or(on_log.then_some(Transfer::Adaptive));
+        let transfer = chosen.ok_or_else(|| Error::Invalid("a world needs --transfer RULE or --policy FILE".into()))?;
+        let config = memory.over(transfer.memory())?;
+        Ok((transfer, config))
     }
 }
 
 #[derive(Args)]
 pub(super) struct ProtocolFlags {
-    /// The runs: run s plays the episodes seeded s, s + 1, … on every world
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "0,5,10,15,20")]
-    seeds: Vec<u64>,
+    /// The runs: run s plays the episodes seeded s, s + 1, … on every world. Runs that share episodes
+    /// give no spread [default: 0,5,10,15,20, or further apart for more episodes]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    seeds: Option<Vec<u64>>,
     /// Episodes in each run
     #[arg(long, value_name = "N", default_value_t = 5)]
     episodes: u64,
@@ -146,6 +150,8 @@ pub(super) struct ProtocolFlags {
 
 impl ProtocolFlags {
     pub fn protocol(&self) -> Result<Protocol> {
-        Protocol::new(self.seeds.clone(), self.episodes)
+        self.seeds
+            .clone()
+            .map_or_else(|| Protocol::with_episodes(self.episodes), |seeds| Protocol::new(seeds, self.episodes))
     }
 }

@@ -9,6 +9,8 @@ mod source;
 mod sweep;
 mod terminal;
 mod train;
+mod train_report;
+mod usage;
 mod world;
 
 use std::process::ExitCode;
@@ -24,8 +26,8 @@ pub use terminal::{Progress, exit_code, say};
     version,
     after_help = "Examples:
   kg-memory eval --world large-02-q --transfer locations
-  kg-memory train --log events.csv --out events.policy
-  kg-memory explain --log events.csv --policy events.policy --out explained
+  kg-memory eval --log events.csv --capacity 512 --single lives_in
+  kg-memory explain --log events.csv --capacity 512 --out explained
 
 Each command has its own --help."
 )]

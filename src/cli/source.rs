@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::terminal::note;
-use crate::env::Environment;
+use super::usage::{UseFlags, Used, note_excess_pins, note_other_step};
 use crate::env::log::Log;
 use crate::env::room::{World, named_worlds};
+use crate::env::{Environment, MemoryUse};
 use crate::error::ensure;
 use crate::experiment::Split;
 use crate::formats::{Columns, DateOrder, LogOptions, StepSize, TimeFormat, read_log};
+use crate::memory::Relations;
 use crate::policy::Transfer;
-use crate::{Result, disk};
+use crate::{MemoryConfig, Result, Rule, disk};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading logs")]
@@ -29,6 +31,8 @@ pub(super) struct LogFlags {
     /// The spelling of the times, in strftime codes such as %y/%m/%d or %s, or the word number
     #[arg(long, value_name = "FORMAT")]
     time_format: Option<TimeFormat>,
+    #[command(flatten)]
+    pub usage: UseFlags,
 }
 
 impl LogFlags {
@@ -37,9 +41,9 @@ impl LogFlags {
         LogOptions { columns, step: self.step, dates: self.dates, time_format: self.time_format.clone() }
     }
 
-    pub fn read(&self, path: &Path) -> Result<Log> {
+    fn read(&self, path: &Path, usage: &MemoryUse) -> Result<Log> {
         ensure!(path != Path::new("-"), "only `filter` reads standard input; save the log to a file");
-        read_log(path, &self.options(), note)
+        Ok(read_log(path, &self.options(), note)?.used_as(usage.clone()))
     }
 }
 
@@ -57,21 +61,6 @@ pub(super) struct SourceFlags {
 pub(super) enum Source {
     Worlds(Vec<World>),
     Log([Log; 1]),
-}
-
-impl Source {
-    /// Says so if `transfer` is a policy that was trained on other kinds of fact.
-    pub fn note_if_foreign(&self, transfer: &Transfer) {
-        let Transfer::Policy(policy) = transfer else { return };
-        let names = match self {
-            Self::Worlds(worlds) => worlds[0].names(),
-            Self::Log([log]) => log.names(),
-        };
-        let known = &policy.vocabulary().relations;
-        if !known.is_empty() && known.iter().all(|relation| names.get(relation).is_none()) {
-            note("The policy knows none of this source's relations. Was it trained on another?");
-        }
-    }
 }
 
 pub(super) enum AnySplit {
@@ -95,27 +84,56 @@ impl SourceFlags {
         self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub fn load(&self, logs: &LogFlags) -> Result<Source> {
-        ensure!(
-            self.log.is_some()
-                || matches!(logs, LogFlags { columns: None, step: None, dates: None, time_format: None }),
-            "--columns, --step, --dates and --time-format are for logs; leave them out with --world"
-        );
-        match &self.log {
-            Some(path) => logs.read(path).map(|log| Source::Log([log])),
-            None => named_worlds(self.world.as_deref().unwrap_or_default()).map(Source::Worlds),
-        }
+    pub fn is_log(&self) -> bool {
+        self.log.is_some()
     }
 
-    pub fn split(&self, logs: &LogFlags, test: Option<&str>) -> Result<AnySplit> {
-        let name = self.name();
-        Ok(match self.load(logs)? {
+    /// The rules that make sense on it.
+    pub fn rules(&self) -> Vec<Rule> {
+        Rule::ALL.iter().copied().filter(|&rule| !self.is_log() || rule != Rule::Locations).collect()
+    }
+
+    fn load(&self, logs: &LogFlags, usage: &MemoryUse) -> Result<Source> {
+        let Some(path) = &self.log else {
+            ensure!(
+                matches!(logs, LogFlags { columns: None, step: None, dates: None, time_format: None, .. }),
+                "--columns, --step, --dates and --time-format are for logs; leave them out with --world"
+            );
+            ensure!(
+                logs.usage == UseFlags::default(),
+                "--single, --many, --pinned and --short-term are for logs; leave them out with --world"
+            );
+            return named_worlds(self.world.as_deref().unwrap_or_default()).map(Source::Worlds);
+        };
+        let log = logs.read(path, usage)?;
+        Used::of_log(&log).note_unused(&usage.relations);
+        Ok(Source::Log([log]))
+    }
+
+    /// The source for `transfer` to play, with a note on whatever does not fit it.
+    pub fn load_for(&self, logs: &LogFlags, transfer: &Transfer, config: MemoryConfig) -> Result<Source> {
+        let source = self.load(logs, &logs.usage.usage(transfer.is_adaptive(), transfer.relations())?)?;
+        match &source {
+            Source::Worlds(worlds) => Used::of_names(worlds[0].names()).note_foreign(transfer),
+            Source::Log([log]) => {
+                Used::of_log(log).note_foreign(transfer);
+                note_other_step(transfer, &logs.options().step_size());
+                note_excess_pins(log, config.capacity);
+            }
+        }
+        Ok(source)
+    }
+
+    /// What to train on and to hold out. `adaptive` says whether that method is among those to train.
+    pub fn split(&self, logs: &LogFlags, test: Option<&str>, adaptive: bool) -> Result<AnySplit> {
+        let (name, usage) = (self.name(), logs.usage.usage(adaptive, Relations::default())?);
+        Ok(match self.load(logs, &usage)? {
             Source::Worlds(train) => {
                 let worlds = test.map(named_worlds).transpose()?;
                 AnySplit::Worlds(Split::of_episodes((&name, train), test.zip(worlds)))
             }
             Source::Log([log]) => {
-                let later = test.map(|path| logs.read(Path::new(path))).transpose()?;
+                let later = test.map(|path| logs.read(Path::new(path), &usage)).transpose()?;
                 AnySplit::Logs(Split::of_log((&name, log), test.zip(later))?)
             }
         })

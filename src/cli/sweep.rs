@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::flags::{MemoryFlags, ProtocolFlags, pairs, settings_help};
 use super::source::{AnySplit, LogFlags, SourceFlags};
-use super::terminal::{Progress, describe, note, say};
+use super::terminal::{Progress, note, say};
 use crate::Rule;
 use crate::env::Environment;
 use crate::error::ensure;
@@ -41,7 +41,7 @@ pub(super) struct Sweep {
     /// The world or log to test on [default: fresh episodes of the worlds, or the log's last fifth]
     #[arg(long, value_name = "SOURCE")]
     test: Option<String>,
-    /// Rules to score [default: always,novel,random,locations]
+    /// Rules to score [default: always,novel,random and, on worlds, locations]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     transfer: Vec<Rule>,
     /// Methods to train, one run for each seed
@@ -97,7 +97,7 @@ impl Sweep {
             protocol.seeds().iter().map(move |&seed| policy_path(&folder, cell.row, seed))
         });
         self.source.check_outputs(self.test.as_deref().map(Path::new), policies.chain([self.out.join(TABLE)]))?;
-        match self.source.split(&self.logs, self.test.as_deref())? {
+        match self.source.split(&self.logs, self.test.as_deref(), self.method.contains(&Method::Adaptive))? {
             AnySplit::Worlds(split) => self.sweep(&split, &keys, cells, json),
             AnySplit::Logs(split) => self.sweep(&split, &keys, cells, json),
         }
@@ -121,7 +121,7 @@ impl Sweep {
                 .collect::<Result<_>>()?;
             keys.push(key);
         }
-        let rules = if self.transfer.is_empty() { Rule::ALL } else { &self.transfer };
+        let rules = if self.transfer.is_empty() { &self.source.rules() } else { &self.transfer };
         let rows = rules.iter().copied().map(Row::Rule).chain(self.method.iter().copied().map(Row::Learned));
         let cells = grid.iter().flat_map(|settings| rows.clone().map(|row| Cell { row, settings: settings.clone() }));
         let cells: Vec<_> = cells.collect();
@@ -201,7 +201,6 @@ impl Sweep {
         }
         let width = rows.iter().map(|(cell, _)| title(cell, keys).len()).max().unwrap_or(0);
         say(format_args!("Held out: {}", split.held_out()))?;
-        rows.iter()
-            .try_for_each(|(cell, row)| say(format_args!("  {:width$}  {}", title(cell, keys), describe(&row.fresh))))
+        rows.iter().try_for_each(|(cell, row)| say(format_args!("  {:width$}  {}", title(cell, keys), row.fresh)))
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{FormattedDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use crate::experiment::{Event, Score};
+use crate::experiment::Event;
 use crate::{Error, Result};
 
 const TICKS: u64 = 10_000;
@@ -43,16 +43,6 @@ pub fn exit_code(result: Result<()>) -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// A score in words.
-pub(super) fn describe(Score { mean, std, questions, .. }: &Score) -> String {
-    let questions_text = format!("{questions:.1}");
-    format!(
-        "{mean:.3} ± {std:.3} of {} questions ({:.2}%)",
-        questions_text.trim_end_matches(".0"),
-        100.0 * mean / questions.max(1.0)
-    )
 }
 
 /// Progress with the time left: a bar on a terminal, and elsewhere a line now and then.

@@ -4,27 +4,27 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use serde_json::{Map, json};
 
 use super::flags::{MemoryFlags, settings, settings_help};
 use super::interrupt::Interrupts;
 use super::source::{AnySplit, LogFlags, SourceFlags};
-use super::terminal::{Progress, describe, note, say};
-use crate::agent::{Survey, player};
+use super::terminal::{Progress, note, say};
+use super::train_report::Report;
+use super::usage::note_excess_pins;
+use crate::agent::Survey;
 use crate::env::Environment;
 use crate::error::ensure;
-use crate::experiment::{Played, Protocol, Score, Split, Task};
+use crate::experiment::{Protocol, Task};
 use crate::learn::{Settings, Trainer};
-use crate::policy::{Method, Policy, Transfer};
-use crate::report::settings_json;
-use crate::{Error, Result, Rule, disk};
+use crate::policy::{Method, Policy};
+use crate::{Error, Result, disk};
 
 const REPLACE: &str = "pass --force to replace it, or choose another --out";
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(2);
 /// A large checkpoint comes less often, so that writing takes at most one part in this many.
 const WORK_PER_WRITE: u32 = 30;
 
-/// Train a policy, and score it on held-out data beside the rules
+/// Train a policy, and score it on held-out data beside the baselines
 #[derive(Args)]
 #[command(after_help = format!("{}
 
@@ -38,9 +38,10 @@ pub(super) struct Train {
     /// The world or log to test on [default: fresh episodes of the worlds, or the log's last fifth]
     #[arg(long, value_name = "SOURCE")]
     test: Option<String>,
-    /// gradient, gradient-joint, lstm, transformer, or an encoder and a mode such as gcn-local-stm
-    #[arg(long, value_name = "ROW", default_value_t)]
-    method: Method,
+    /// adaptive, gradient, gradient-joint, lstm, transformer, or an encoder and a mode such as
+    /// gcn-local-stm [default: adaptive on a log, gradient on worlds]
+    #[arg(long, value_name = "ROW")]
+    method: Option<Method>,
     /// Fixes the whole run
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -81,10 +82,24 @@ impl Train {
             "{} holds an unfinished run; pass --resume to go on with it, or --force to start afresh",
             checkpoint.display()
         );
-        match self.source.split(&self.logs, self.test.as_deref())? {
-            AnySplit::Worlds(split) => self.train(&split, &settings, json),
-            AnySplit::Logs(split) => self.train(&split, &settings, json),
-        }
+        let protocol = Protocol::new(vec![self.seed], 5)?;
+        let report = match self.source.split(&self.logs, self.test.as_deref(), self.method() == Method::Adaptive)? {
+            AnySplit::Worlds(split) => {
+                let task = split.task(protocol)?;
+                Report::new(&task, self.train(&task, &settings)?, &self.source.rules(), split.held_out())
+            }
+            AnySplit::Logs(split) => {
+                let task = split.task(protocol)?;
+                note_excess_pins(&task.train[0], settings.memory.capacity);
+                Report::new(&task, self.train(&task, &settings)?, &self.source.rules(), split.held_out())
+                    .compared(&task)?
+            }
+        };
+        if json { say(report.json(&self.out)) } else { say(report.text(&self.out).trim_end()) }
+    }
+
+    fn method(&self) -> Method {
+        self.method.unwrap_or(if self.source.is_log() { Method::Adaptive } else { Method::Gradient })
     }
 
     fn checkpoint(&self) -> PathBuf {
@@ -93,21 +108,21 @@ impl Train {
         path.into()
     }
 
-    fn train<E: Environment>(&self, split: &Split<E>, settings: &Settings, json: bool) -> Result<()> {
-        let (task, checkpoint) = (split.task(Protocol::new(vec![self.seed], 5)?)?, self.checkpoint());
-        let mut trainer = task.trainer(self.method, settings, self.seed)?;
+    fn train<E: Environment>(&self, task: &Task<'_, E>, settings: &Settings) -> Result<Policy> {
+        let checkpoint = self.checkpoint();
+        let mut trainer = task.trainer(self.method(), settings, self.seed)?;
         let resumed = (self.resume && checkpoint.exists()).then(|| trainer.resume(&checkpoint));
         let has_checkpoint = matches!(resumed, Some(Ok(())));
         let policy = match self.finished(&trainer, has_checkpoint)? {
             // A checkpoint that does not fit is then another run's, and stays.
-            Some(policy) if !has_checkpoint => return self.report(&task, &policy, split.held_out(), json),
+            Some(policy) if !has_checkpoint => return Ok(policy),
             Some(policy) => policy,
-            None => resumed.transpose().and_then(|_| self.finish(&mut trainer, &task))?,
+            None => resumed.transpose().and_then(|_| self.finish(&mut trainer, task))?,
         };
         if checkpoint.exists() {
             std::fs::remove_file(disk::destination(&checkpoint)?).map_err(Error::io(&checkpoint))?;
         }
-        self.report(&task, &policy, split.held_out(), json)
+        Ok(policy)
     }
 
     /// With `--resume`, the policy at `--out` if this very run wrote it.
@@ -140,7 +155,7 @@ impl Train {
         let interrupts = Interrupts::catch();
         note(format_args!(
             "Training {} on {} steps with {:.1} facts per step and {} questions. Budget: {}.",
-            self.method,
+            self.method(),
             survey.steps,
             survey.facts_per_step(),
             survey.questions,
@@ -158,34 +173,6 @@ impl Train {
         }
         let policy = trainer.policy();
         policy.save(&self.out).map(|()| policy)
-    }
-
-    fn report<E: Environment>(&self, task: &Task<'_, E>, policy: &Policy, held_out: &str, json: bool) -> Result<()> {
-        let score = |envs, seeds, transfer: &Transfer| {
-            Score::of_one_agent(&[Played::new(envs, seeds, || player(transfer, policy.memory()))])
-        };
-        let rows = [policy.clone().into()].into_iter().chain(Rule::ALL.iter().map(|&rule| Transfer::from(rule)));
-        let scores: Vec<_> =
-            rows.map(|transfer| (transfer.name(), score(task.test, task.fresh.clone(), &transfer))).collect();
-        let seen = score(task.train, task.protocol.episodes_of(self.seed), &policy.clone().into());
-        if json {
-            return say(json!({
-                "policy": self.out.to_string_lossy(),
-                "parameters": policy.parameters(),
-                "settings": settings_json(policy.settings()),
-                "held_out_data": held_out,
-                "held_out": scores[0].1,
-                "rules": scores[1..].iter().map(|(name, score)| (name.clone(), json!(score))).collect::<Map<_, _>>(),
-                "on_training_data": seen,
-            }));
-        }
-        // One run has no spread.
-        let line =
-            |name: &str, score: &Score| say(format_args!("  {name:<18} {}", describe(score).replace(" ± 0.000", "")));
-        say(format_args!("{} has {} parameters.\nHeld out: {held_out}", self.out.display(), policy.parameters()))?;
-        scores.iter().try_for_each(|(name, score)| line(name, score))?;
-        say("On training data, which flatters the policy")?;
-        line(&scores[0].0, &seen)
     }
 }
 

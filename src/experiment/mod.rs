@@ -1,11 +1,13 @@
 //! Scores, and experiments: many runs of rules and methods, in parallel, each saved and reused.
 
+mod comparison;
 mod runs;
 mod schedule;
 mod split;
 mod summary;
 mod task;
 
+pub use comparison::{Comparison, Fixed, RelationUse, ceiling};
 #[cfg(feature = "cli")]
 pub(crate) use runs::BUILD;
 pub use runs::{Event, Experiment, Shard};

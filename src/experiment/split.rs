@@ -61,10 +61,15 @@ impl<E: Environment> Split<E> {
 }
 
 impl Split<Log> {
-    /// Holds out `test`, or else the log's last fifth. A test log that mostly repeats `log` is refused.
+    /// Holds out `test`, or else the log's last fifth. What follows the training steps in time is
+    /// scored after those have been played. A test log that mostly repeats `log` is refused.
     pub fn of_log((name, log): (&str, Log), test: Option<(&str, Log)>) -> Result<Self> {
         let shared = test.as_ref().map_or(0, |(_, test)| test.steps_shared_with(&log));
         let ((train, test), mut held_out) = match test {
+            Some((name, test)) if test.follows(&log) && test.questions() == log.questions() => {
+                let test = test.after(&log)?;
+                ((log, test), format!("{name}, after the training log"))
+            }
             Some((name, test)) => ((log, test), name.to_owned()),
             None => (log.hold_out()?, format!("the last fifth of {name}")),
         };

@@ -9,8 +9,8 @@ use rand_pcg::Pcg64Mcg;
 use serde::Deserialize;
 
 use crate::codec::{Parts, decode, decode_front};
+use crate::fact::{Fact, Name, Question};
 use crate::learning::agent::SavedEpisode;
-use crate::learning::env::SavedScene;
 use crate::learning::learn::{Blueprint, CurvePoint, Method, SavedReplay, Trainer, q_layout};
 use crate::memory::{SavedEntry, SavedStore, SavedStream, Stream};
 use crate::nn::{Axis, Init, Layout, SavedAdam, SavedTensor};
@@ -239,12 +239,15 @@ enum Mind {
     History(Vec<u32>, Vec<u32>),
 }
 
+/// The facts, the questions and the truths.
+type Scene = (Vec<Fact>, Vec<Question>, Vec<Name>);
+
 /// What followed the environment's own state.
 #[derive(Deserialize)]
 struct Dqn {
     stream: Twister,
-    upcoming: SavedScene,
-    _played: SavedScene,
+    upcoming: Scene,
+    _played: Scene,
     _answers: Vec<Option<u32>>,
     right: u64,
     asked: u64,
@@ -288,7 +291,7 @@ fn dqn(bytes: &[u8], layout: &Layout) -> Result<Parts> {
             index: state.env,
             state: bytes[..at].to_vec(),
             streams: [stream(state.stream), Stream::new(Stream::twin_seed(0)).saved()],
-            upcoming: state.upcoming,
+            upcoming: (state.upcoming.0, Vec::new(), state.upcoming.1, state.upcoming.2, Vec::new()),
             steps: 0,
             right: state.right,
             asked: state.asked,

@@ -60,6 +60,10 @@ impl Stream {
         (self.seed, self.used, self.tie_break) = (seed, 0, None);
     }
 
+    pub(crate) fn has_drawn(&self) -> bool {
+        !self.words.is_empty()
+    }
+
     #[cold]
     fn refill(&mut self) -> u32 {
         let twister = self.twister.get_or_insert_with(|| Box::new(Mt::from([0; WORDS])));

@@ -138,7 +138,7 @@ impl Explanation {
         let (mut lives, mut places): (Vec<Life>, HashMap<u64, usize>) = Default::default();
         let mut listed = Vec::new();
         for (t, step) in steps.iter().enumerate() {
-            step.touches.iter().for_each(|entry| lives[places[&entry.serial]].4.push(t));
+            step.retracted.iter().for_each(|entry| lives[places[&entry.serial]].2 = Some(t));
             let mut evicted = Vec::new();
             for change in &step.changes {
                 match *change {
@@ -154,6 +154,7 @@ impl Explanation {
                     }
                 }
             }
+            step.touches.iter().for_each(|entry| lives[places[&entry.serial]].4.push(t));
             let facts: Vec<_> = step
                 .decisions
                 .iter()

@@ -23,10 +23,14 @@ Scores are right answers out of 100, as mean ± standard deviation of the runs.
 Paper: the published test score under the paper's settings, where we have it.
 Train, Test: the paper's protocol, whose episode seeds DQN also uses to select its weights.
 Fresh: 200 test episodes that play no part in training or selection. Untrained, Last: the same with the first and the final weights.
-95%: a bootstrap interval over runs. A rule's runs all play the same fresh episodes, so it has none there.";
+95%: Student's t interval over runs. Runs of a rule that share episodes, as its fresh ones do, give no spread.
+Rank rows by Fresh. Test is for comparing with the paper: it has 25 episodes, and flatters the DQN rows.";
 
 pub(super) fn cells(row: &RowSummary) -> [String; 10] {
-    let spread = |score: &Score, digits: usize| format!("{:.digits$} ± {:.digits$}", score.mean, score.std);
+    let spread = |score: &Score, digits: usize| match score.interval {
+        Some(_) => format!("{:.digits$} ± {:.digits$}", score.mean, score.std),
+        None => format!("{:.digits$}", score.mean),
+    };
     let interval = |score: &Score| score.interval.map_or_else(String::new, |[low, high]| format!("{low:.1}–{high:.1}"));
     let control = |score: &Option<Score>| score.as_ref().map_or_else(String::new, |score| spread(score, 1));
     let paper = row
@@ -40,7 +44,7 @@ pub(super) fn cells(row: &RowSummary) -> [String; 10] {
         spread(&row.train, 3),
         spread(&row.test, 3),
         interval(&row.test),
-        if is_rule { format!("{:.2}", row.fresh.mean) } else { spread(&row.fresh, 2) },
+        spread(&row.fresh, 2),
         interval(&row.fresh),
         control(&row.untrained),
         control(&row.last),
@@ -73,7 +77,8 @@ pub(crate) fn score_columns(name: &str) -> [String; 4] {
 
 pub(crate) fn score_cells(score: Option<&Score>) -> [String; 4] {
     let interval = score.and_then(|score| score.interval);
-    [score.map(|s| s.mean), score.map(|s| s.std), interval.map(|i| i[0]), interval.map(|i| i[1])].map(number)
+    [score.map(|s| s.mean), interval.and(score).map(|s| s.std), interval.map(|i| i[0]), interval.map(|i| i[1])]
+        .map(number)
 }
 
 fn number(value: Option<f64>) -> String {

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::error::ensure;
 use crate::fact::Name;
 use crate::learning::env::{AnyEnvironment, AnyState, Environments, Flow, Move, Purpose, SavedScene, Scene};
-use crate::memory::{Observation, SavedStream, Stream};
+use crate::memory::{SavedStream, Stream};
 
 /// An episode with no declared horizon is taken for endless, and cut, after this many steps.
 pub(super) const ENDLESS: u64 = 1_000_000;
@@ -60,8 +60,9 @@ impl Streams {
 
 #[inline]
 fn turn<'a>(env: &'a dyn AnyEnvironment, scene: &'a Scene, stream: &'a mut Stream) -> Turn<'a> {
-    let observation = Observation { flags: Some(env), ..Observation::new(&scene.facts, env.names()) };
-    Turn { observation, questions: scene.questions(), stream }
+    let mut turn = Turn::new(scene, env.names(), stream);
+    turn.observation.flags = Some(env);
+    turn
 }
 
 impl<'e> Episode<'e> {
@@ -137,10 +138,10 @@ impl<'e> Episode<'e> {
         if self.steps >= self.horizon && self.flow == Flow::Continue {
             self.flow = Flow::Cut;
         }
-        self.answers.resize(self.played.questions().len(), None);
+        self.played.settle(&mut self.answers);
         let right = self.verdicts().filter(|&right| right).count() as u64;
         self.tally.right += right;
-        self.tally.asked += self.answers.len() as u64;
+        self.tally.asked += self.played.scored() as u64;
         right
     }
 
@@ -206,6 +207,11 @@ impl<'e> Episode<'e> {
     /// Whether each of those answers was right.
     pub fn verdicts(&self) -> impl Iterator<Item = bool> {
         self.answers.iter().zip(self.played.truths()).map(|(&answer, &truth)| answer == Some(truth))
+    }
+
+    /// Whether anything has been drawn at random. If not, every seed gives this same episode.
+    pub(crate) fn has_drawn(&self) -> bool {
+        self.streams.world.has_drawn() || self.streams.agent.has_drawn()
     }
 
     /// The score so far.

@@ -2,6 +2,7 @@
 
 mod episode;
 mod evaluate;
+mod follower;
 mod survey;
 mod symbolic;
 mod transfer;
@@ -10,13 +11,14 @@ pub use episode::Episode;
 pub(crate) use episode::SavedEpisode;
 pub use evaluate::Tally;
 pub(crate) use evaluate::evaluate;
+pub use follower::{Followed, Follower};
 pub(crate) use survey::{Survey, fingerprint};
 pub use symbolic::Symbolic;
 pub use transfer::TransferEpisode;
 
 pub use super::env::navigator::Navigator;
-use super::env::{AnyEnvironment, Choices, MemoryUse, Move};
-use crate::fact::{Name, Names, Question};
+use super::env::{AnyEnvironment, Choices, MemoryUse, Move, Scene};
+use crate::fact::{Fact, Name, Names, Question};
 use crate::memory::{Observation, Stream};
 
 /// What an agent is told of a task before an episode. It holds nothing of the world's state.
@@ -56,8 +58,20 @@ pub struct Turn<'a> {
     pub observation: Observation<'a>,
     /// The step's questions.
     pub questions: &'a [Question],
+    /// The facts that are taken back, before the others arrive.
+    pub retractions: &'a [Fact],
+    /// The places of each question that has several right answers. They take its best answers, in order.
+    pub lists: &'a [Vec<usize>],
     /// The agent's random stream.
     pub stream: &'a mut Stream,
+}
+
+impl<'a> Turn<'a> {
+    #[inline]
+    pub(crate) fn new(scene: &'a Scene, names: &'a Names, stream: &'a mut Stream) -> Self {
+        let observation = Observation::new(&scene.facts, names);
+        Self { observation, questions: scene.questions(), retractions: &scene.retractions, lists: &scene.lists, stream }
+    }
 }
 
 /// Acts on an observation, then absorbs it.

@@ -59,7 +59,7 @@ impl Survey {
         while !episode.is_over() {
             self.steps += 1;
             self.facts += episode.upcoming().facts.len() as u64;
-            self.questions += episode.upcoming().questions().len() as u64;
+            self.questions += episode.upcoming().scored() as u64;
             if navigates {
                 episode.play(&mut agent);
             } else {

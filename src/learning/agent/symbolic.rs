@@ -28,8 +28,9 @@ pub struct Symbolic<C> {
     pub curator: C,
     navigator: Option<Box<dyn Navigator>>,
     origin: Origin,
-    /// Whether it answers before a step is committed, from its facts too.
-    pub(super) short_term: bool,
+    /// Whether the step's facts answer questions too.
+    short_term: bool,
+    pub(super) commits_first: bool,
     in_view: FastMap<Question, Name>,
     used: Vec<EntryId>,
 }
@@ -38,7 +39,16 @@ impl<C: Curator> Symbolic<C> {
     /// An agent with an empty memory, which moves by the navigator that each task comes with.
     pub fn new(config: MemoryConfig, curator: C) -> Self {
         let (memory, in_view) = (LongTerm::new(config), FastMap::default());
-        Self { memory, curator, navigator: None, origin: Origin::Nowhere, short_term: true, in_view, used: Vec::new() }
+        Self {
+            memory,
+            curator,
+            navigator: None,
+            origin: Origin::Nowhere,
+            short_term: true,
+            commits_first: false,
+            in_view,
+            used: Vec::new(),
+        }
     }
 
     /// The same agent, moving by `navigator` in every task.
@@ -60,6 +70,7 @@ impl<C: Curator> Symbolic<C> {
             self.memory = LongTerm::with_relations(*self.memory.config(), relations.cloned());
         }
         self.short_term = usage.is_none_or(|usage| usage.short_term);
+        self.commits_first = usage.is_some_and(|usage| usage.commits_first);
         self.curator.begin();
     }
 
@@ -83,6 +94,54 @@ impl<C: Curator> Symbolic<C> {
             (Some(navigator), Some(mut notes)) => navigator.restore(&mut notes),
             _ => Ok(()),
         }
+    }
+
+    /// Whether a step is committed before its questions.
+    pub(crate) fn commits_first(&self) -> bool {
+        self.commits_first
+    }
+
+    /// Pushes an answer for each question: from short-term memory, or else from the best entry.
+    #[inline]
+    pub(super) fn answer(&mut self, turn: &mut Turn<'_>, answers: &mut Vec<Option<Name>>) {
+        let Turn { observation, questions, lists, .. } = *turn;
+        let in_view = if self.short_term { observation.facts } else { &[] };
+        self.answer_from_view(in_view, questions, answers);
+        let is_listed = if lists.is_empty() { Vec::new() } else { self.answer_lists(turn, in_view, answers) };
+        for (place, (&question, answer)) in questions.iter().zip(answers).enumerate() {
+            if is_listed.get(place) != Some(&true) {
+                self.curator.notice(Request::Ask(Query::spell(question, observation.names)));
+                *answer = answer.or_else(|| {
+                    let entry = self.memory.recall(question, observation, &mut self.curator, turn.stream)?;
+                    Some(entry.fact.part(question.missing()))
+                });
+            }
+        }
+    }
+
+    /// Fills the places of each list with its best answers, and says which places those are.
+    fn answer_lists(&mut self, turn: &Turn<'_>, in_view: &[Fact], answers: &mut [Option<Name>]) -> Vec<bool> {
+        let Turn { observation, questions, lists, .. } = *turn;
+        let mut seen: FastMap<_, _> = lists.iter().map(|places| (questions[places[0]], Vec::new())).collect();
+        for fact in in_view.iter().rev() {
+            seen.entry(fact.question(Part::Tail)).and_modify(|tails| tails.push((fact.tail, None)));
+        }
+        let mut is_listed = vec![false; questions.len()];
+        for places in lists {
+            let question = questions[places[0]];
+            self.curator.notice(Request::Answers(Query::spell(question, observation.names)));
+            let mut found = seen.remove(&question).unwrap_or_default();
+            let stored = self.memory.answers(question, places.len() + found.len(), observation, &mut self.curator);
+            found.extend(stored.into_iter().filter_map(|id| Some((self.memory.get(id)?.fact.tail, Some(id)))));
+            let mut given = FastMap::default();
+            let mut distinct = found.into_iter().filter(|&(tail, _)| given.insert(tail, ()).is_none());
+            for &place in places {
+                let (tail, id) = distinct.next().unzip();
+                id.flatten().and_then(|id| self.memory.touch(id));
+                (answers[place], is_listed[place]) = (tail, true);
+            }
+        }
+        is_listed
     }
 
     /// Pushes, for each question, the answer of the last short-term fact that matches.
@@ -112,18 +171,13 @@ impl<C: Curator> Agent for Symbolic<C> {
     }
 
     #[inline]
-    fn act(&mut self, Turn { observation, questions, stream }: Turn<'_>, answers: &mut Vec<Option<Name>>) -> Move {
-        if !self.short_term {
-            self.memory.commit(observation, &mut self.curator, stream);
+    fn act(&mut self, mut turn: Turn<'_>, answers: &mut Vec<Option<Name>>) -> Move {
+        turn.retractions.iter().for_each(|&fact| _ = self.memory.forget(fact));
+        if self.commits_first {
+            self.memory.commit(turn.observation, &mut self.curator, turn.stream);
         }
-        questions
-            .iter()
-            .for_each(|&question| self.curator.notice(Request::Ask(Query::spell(question, observation.names))));
-        self.answer_from_view(if self.short_term { observation.facts } else { &[] }, questions, answers);
-        for (&question, answer) in questions.iter().zip(answers).filter(|(_, answer)| answer.is_none()) {
-            let entry = self.memory.recall(question, observation, &mut self.curator, stream);
-            *answer = entry.map(|entry| entry.fact.part(question.missing()));
-        }
+        self.answer(&mut turn, answers);
+        let Turn { observation, stream, .. } = turn;
         let Some(navigator) = &mut self.navigator else { return Move::default() };
         let chosen = navigator.navigate(&View::new(observation, &self.memory), stream, &mut self.used);
         for id in self.used.drain(..) {
@@ -134,7 +188,7 @@ impl<C: Curator> Agent for Symbolic<C> {
 
     #[inline]
     fn absorb(&mut self, turn: Turn<'_>) {
-        if self.short_term {
+        if !self.commits_first {
             self.memory.commit(turn.observation, &mut self.curator, turn.stream);
         }
     }

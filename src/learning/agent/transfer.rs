@@ -45,7 +45,7 @@ impl<'e> TransferEpisode<'e> {
     pub fn reset(&mut self, index: usize, seed: u64, purpose: Purpose) {
         self.episode.begin(&mut self.agent, index, seed, purpose);
         // The caller sees a step's facts only after its questions.
-        self.agent.short_term = true;
+        self.agent.commits_first = false;
         self.pending = Some(self.episode.act(&mut self.agent));
     }
 

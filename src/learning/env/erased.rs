@@ -28,6 +28,7 @@ pub(crate) trait AnyEnvironment: Flags + Sync {
     fn is_recorded(&self) -> bool;
     fn vocabulary(&self) -> Vocabulary;
     fn choices(&self) -> Option<Choices>;
+    fn step_size(&self) -> Option<String>;
     fn digest(&self) -> u64;
 }
 
@@ -78,6 +79,7 @@ impl<E: Environment> AnyEnvironment for E {
         fn is_recorded() -> bool;
         fn vocabulary() -> Vocabulary;
         fn choices() -> Option<Choices>;
+        fn step_size() -> Option<String>;
         fn digest() -> u64;
     }
 }

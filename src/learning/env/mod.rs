@@ -3,62 +3,19 @@
 mod erased;
 pub mod log;
 pub(super) mod navigator;
+mod scene;
 
 use std::sync::Arc;
 
 pub use erased::Environments;
 pub(crate) use erased::{AnyEnvironment, AnyState};
 use navigator::Navigator;
+pub(crate) use scene::SavedScene;
+pub use scene::Scene;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::fact::{Fact, Name, Names, Question, Vocabulary};
+use crate::fact::{Fact, Names, Vocabulary};
 use crate::memory::{Relations, Stream, View};
-
-/// What an environment shows and asks at one step.
-#[derive(Clone, Debug, Default)]
-pub struct Scene {
-    /// The observation, in emitted order.
-    pub facts: Vec<Fact>,
-    questions: Vec<Question>,
-    truths: Vec<Name>,
-}
-
-impl Scene {
-    /// Adds a question. Only the episode sees its right answer; the agent does not.
-    #[inline]
-    pub fn ask(&mut self, question: Question, truth: Name) {
-        self.questions.push(question);
-        self.truths.push(truth);
-    }
-
-    /// The questions, in order.
-    pub fn questions(&self) -> &[Question] {
-        &self.questions
-    }
-
-    /// The right answer to each question.
-    pub fn truths(&self) -> &[Name] {
-        &self.truths
-    }
-
-    /// Empties the scene, for a caller that steps an environment without an agent.
-    pub fn clear(&mut self) {
-        self.facts.clear();
-        self.questions.clear();
-        self.truths.clear();
-    }
-
-    pub(crate) fn saved(&self) -> SavedScene {
-        (self.facts.clone(), self.questions.clone(), self.truths.clone())
-    }
-
-    pub(crate) fn restored((facts, questions, truths): SavedScene) -> Self {
-        Self { facts, questions, truths }
-    }
-}
-
-/// A scene as files hold it: its facts, questions and truths.
-pub(crate) type SavedScene = (Vec<Fact>, Vec<Question>, Vec<Name>);
 
 /// An agent's move, numbered by the environment. One that has no moves ignores it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,12 +65,14 @@ pub struct MemoryUse {
     /// Whether a step's questions are asked while its facts are in short-term memory, as in the
     /// paper. If not, they are asked after the step, as in `observe` and then `ask`.
     pub short_term: bool,
+    /// Whether a step is committed before its questions, even if its facts are still in view.
+    pub(crate) commits_first: bool,
 }
 
 impl MemoryUse {
     /// A use with these declarations.
     pub fn new(relations: Relations, short_term: bool) -> Self {
-        Self { relations: Arc::new(relations), short_term }
+        Self { relations: Arc::new(relations), short_term, commits_first: !short_term }
     }
 }
 
@@ -178,6 +137,12 @@ pub trait Environment: Sync {
     /// The answers and moves of a task that asks one `(head, relation, ?)` a step. Without them
     /// the LSTM and Transformer baselines cannot play.
     fn choices(&self) -> Option<Choices> {
+        None
+    }
+
+    /// The span of time that makes one step, if the source has times. A policy records it, so that its
+    /// use on steps of another size can be pointed out.
+    fn step_size(&self) -> Option<String> {
         None
     }
 

@@ -53,6 +53,8 @@ pub struct StepRecord {
     pub questions: Vec<Answered>,
     /// The facts that the move was planned along.
     pub route: Vec<Fact>,
+    /// The entries that the step's retractions removed, before anything else happened.
+    pub retracted: Vec<Entry>,
     /// The entries that answering and exploring touched, as each touch left them.
     pub touches: Vec<Entry>,
     /// What was then added, refreshed and evicted.
@@ -67,6 +69,8 @@ pub struct Recording {
     pub names: Names,
     /// The steps.
     pub steps: Vec<StepRecord>,
+    /// Whether each step's changes came before its questions and touches, and not after them.
+    pub commits_first: bool,
     /// The score.
     pub tally: Tally,
     /// Long-term memory after the last step.
@@ -82,7 +86,10 @@ impl Recording {
         // For each fact observed: the step at which it last was, and whether it was kept then.
         let mut sightings: FastMap<Fact, (usize, bool)> = FastMap::default();
         while !episode.is_over() {
-            let asked = episode.upcoming().questions().iter().zip(episode.upcoming().truths());
+            let scene = episode.upcoming();
+            let copies = scene.retractions.iter().flat_map(|&fact| agent.memory.copies(fact).iter());
+            let retracted = copies.map(|(_, entry)| *entry).collect();
+            let asked = scene.questions().iter().zip(scene.truths());
             let stored = |question: Question, truth| !agent.memory.copies(question.answered(truth)).is_empty();
             let asked: Vec<_> = asked.map(|(&question, &truth)| (question, truth, stored(question, truth))).collect();
             agent.memory.touches = Some(Vec::new());
@@ -105,12 +112,19 @@ impl Recording {
                 });
                 Answered { question, truth, answer, cause }
             };
-            let questions = asked.into_iter().zip(episode.answers()).map(judge).collect();
+            let scored = asked.into_iter().zip(episode.answers()).filter(|((_, truth, _), _)| *truth != Name::BLANK);
+            let questions = scored.map(judge).collect();
             let (touches, changes) = (agent.memory.touches.take().unwrap_or_default(), agent.memory.changes().to_vec());
             let route = agent.navigator().map_or_else(Vec::new, |navigator| navigator.route().to_vec());
-            steps.push(StepRecord { decisions, questions, route, touches, changes });
+            steps.push(StepRecord { decisions, questions, route, retracted, touches, changes });
         }
-        Self { names: env.names().clone(), steps, tally: episode.tally(), memory: agent.memory }
+        Self {
+            names: env.names().clone(),
+            steps,
+            commits_first: agent.commits_first(),
+            tally: episode.tally(),
+            memory: agent.memory,
+        }
     }
 
     /// The number of wrong answers with each cause. They add up to the misses.

@@ -38,6 +38,11 @@ pub struct LogOptions {
 }
 
 impl LogOptions {
+    /// The span of a step, in words.
+    pub(crate) fn step_size(&self) -> String {
+        self.step.map_or_else(|| "each distinct time".into(), |step| step.to_string())
+    }
+
     fn step_of(&self, time: Time) -> Time {
         Time { billionths: self.step.map_or(time.billionths, |step| step.floor(time.billionths)), ..time }
     }
@@ -93,7 +98,9 @@ fn collect(file: File, options: &LogOptions, note: &mut dyn FnMut(String)) -> Re
         let time = step_of(rows[0].0);
         LogStep::from_rows(label(time), Some(time), rows.iter().map(|&(_, row)| row))
     });
-    Log::new(names, steps.collect(), asks)
+    let mut log = Log::new(names, steps.collect(), asks)?;
+    log.step_size = Some(options.step_size());
+    Ok(log)
 }
 
 /// Reads a log as it arrives, and hands on each step as soon as a later time shows that it is

@@ -1,5 +1,6 @@
 //! Exact times: numbers, labels, and spans that make a step.
 
+use std::fmt;
 use std::str::FromStr;
 
 use chrono::DateTime;
@@ -54,6 +55,16 @@ impl StepSize {
     pub(super) fn floor(self, time: i128) -> i128 {
         let monday = if self.for_dates && self.span % (7 * DAY) == 0 { 4 * DAY } else { 0 };
         time - (time - monday).rem_euclid(self.span)
+    }
+}
+
+/// In the largest unit that it is a whole number of.
+impl fmt::Display for StepSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let units = [(7 * 86_400, "w"), (86_400, "d"), (3600, "h"), (60, "m")];
+        let whole = units.into_iter().find(|(seconds, _)| self.span % (seconds * UNIT) == 0).unwrap_or((1, "s"));
+        let (seconds, unit) = if self.for_dates { whole } else { (1, "") };
+        write!(f, "{}{unit}", label(Time { billionths: self.span / seconds, is_date: false }))
     }
 }
 

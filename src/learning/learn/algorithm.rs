@@ -134,6 +134,8 @@ pub struct Blueprint {
     pub memory: MemoryConfig,
     /// What was declared of the source's relations.
     pub relations: Relations,
+    /// The span of the source's steps, if it has times.
+    pub step_size: Option<String>,
     /// The method, the seed and every setting.
     pub(crate) record: Record,
 }
@@ -151,7 +153,7 @@ impl Blueprint {
             "the vocabulary has {names} rows and the limit is {MAX_NAMES}; have `Environment::vocabulary` list the common names"
         );
         let memory = MemoryConfig::default().read(&mut SettingsReader::new(&record))?;
-        Ok(Self { vocabulary, choices, memory, relations, record })
+        Ok(Self { vocabulary, choices, memory, relations, step_size: None, record })
     }
 
     /// The settings of its training.

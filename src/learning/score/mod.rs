@@ -2,17 +2,14 @@
 
 mod protocol;
 
+use std::fmt;
 use std::ops::Range;
 
 pub use protocol::Protocol;
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
 
-use super::agent::{Agent, Tally, evaluate};
-use super::env::Environments;
-
-const RESAMPLES: usize = 10_000;
+use super::agent::{Agent, Episode, Tally, evaluate};
+use super::env::{Environments, Purpose};
 
 /// The episodes of one run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,13 +22,24 @@ pub struct Played {
 }
 
 impl Played {
-    /// Plays the episodes with these seeds on every environment.
+    /// Plays the episodes with these seeds on every environment. A recording on which nothing is drawn
+    /// at random is the same episode under every seed, so it is played once, and lists no seeds.
     pub fn new<'e, A: Agent>(
         envs: impl Into<Environments<'e>>,
         seeds: Range<u64>,
         agent: impl Fn() -> A + Sync,
     ) -> Self {
         let envs = envs.into();
+        if envs.len() == 1 && envs.at(0).is_recorded() {
+            let (mut episode, mut player) = (Episode::new(&envs), agent());
+            episode.begin(&mut player, 0, seeds.start, Purpose::Score);
+            let first = episode.finish(&mut player);
+            if !episode.has_drawn() {
+                return Self { seeds: 0..0, tallies: vec![first] };
+            }
+            let others: Vec<_> = seeds.clone().skip(1).map(|seed| (0, seed)).collect();
+            return Self { seeds, tallies: [vec![first], evaluate(&envs, &others, agent)].concat() };
+        }
         let episodes: Vec<_> = seeds.clone().flat_map(|seed| (0..envs.len()).map(move |env| (env, seed))).collect();
         Self { seeds, tallies: evaluate(&envs, &episodes, agent) }
     }
@@ -43,12 +51,12 @@ impl Played {
 pub struct Score {
     /// The mean of the runs.
     pub mean: f64,
-    /// Their population standard deviation, as in the paper.
+    /// Their population standard deviation, as in the paper. It is NaN if they share some of their
+    /// episodes, which would make it too small.
     pub std: f64,
     /// Each run's mean.
     pub per_seed: Vec<f64>,
-    /// A 95% percentile bootstrap interval of the mean, which resamples independent runs. There is
-    /// none without two of them.
+    /// Student's 95% interval of the mean. There is none unless the runs are several and independent.
     pub interval: Option<[f64; 2]>,
     /// Questions per episode.
     pub questions: f64,
@@ -57,58 +65,60 @@ pub struct Score {
 impl Score {
     /// The score of runs that each trained an agent of their own, and so are independent.
     pub(crate) fn of_trained_agents(runs: &[Played]) -> Self {
-        Self::new(runs, runs.iter().map(|run| run.tallies.clone()).collect())
-    }
-
-    /// The score of runs that all used the same agent. Runs whose seeds overlap played the very
-    /// same episodes, so the interval treats them as one run that played each episode once.
-    pub fn of_one_agent(runs: &[Played]) -> Self {
-        let mut ordered: Vec<&Played> = runs.iter().collect();
-        ordered.sort_by_key(|run| run.seeds.start);
-        let (mut units, mut covered): (Vec<Vec<Tally>>, u64) = (Vec::new(), 0);
-        for Played { seeds, tallies } in ordered {
-            let per_seed = tallies.len() / (seeds.end - seeds.start) as usize;
-            let shared = covered.min(seeds.end).saturating_sub(seeds.start) as usize;
-            match units.last_mut() {
-                Some(unit) if shared > 0 => unit.extend(&tallies[shared * per_seed..]),
-                _ => units.push(tallies.clone()),
-            }
-            covered = covered.max(seeds.end);
-        }
-        Self::new(runs, units)
-    }
-
-    fn new(runs: &[Played], units: Vec<Vec<Tally>>) -> Self {
-        let average = |values: &mut dyn Iterator<Item = f64>| {
-            let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-            sum / count
-        };
         let per_seed: Vec<f64> = runs.iter().map(|run| Tally::mean(&run.tallies)).collect();
-        let mean = average(&mut per_seed.iter().copied());
-        let std = average(&mut per_seed.iter().map(|value| (value - mean).powi(2))).sqrt();
-        let questions = average(&mut runs.iter().flat_map(|run| &run.tallies).map(|tally| tally.asked as f64));
-        Self { mean, std, per_seed, interval: bootstrap(&units), questions }
+        let mean = average(per_seed.iter().copied());
+        let std = average(per_seed.iter().map(|value| (value - mean) * (value - mean))).sqrt();
+        let questions = average(runs.iter().flat_map(|run| &run.tallies).map(|tally| tally.asked as f64));
+        let freedom = runs.len().saturating_sub(1);
+        let margin = (freedom > 0).then(|| t_quantile(freedom) * std / (freedom as f64).sqrt());
+        Self { mean, std, per_seed, interval: margin.map(|margin| [mean - margin, mean + margin]), questions }
+    }
+
+    /// The score of runs that all used the same agent. Runs whose seeds overlap played the very same
+    /// episodes, so they give no spread.
+    pub fn of_one_agent(runs: &[Played]) -> Self {
+        let score = Self::of_trained_agents(runs);
+        let mut seeds: Vec<_> = runs.iter().map(|run| &run.seeds).collect();
+        seeds.sort_by_key(|seeds| seeds.start);
+        if seeds.is_sorted_by(|a, b| a.end <= b.start && a != b) {
+            return score;
+        }
+        let all_one = seeds.iter().all(|&other| other == seeds[0]);
+        Self { std: if all_one { 0.0 } else { f64::NAN }, interval: None, ..score }
+    }
+
+    /// The share of the questions that were right, in percent.
+    pub fn percent(&self) -> f64 {
+        100.0 * self.mean / self.questions.max(1.0)
     }
 }
 
-fn bootstrap(units: &[Vec<Tally>]) -> Option<[f64; 2]> {
-    if units.len() < 2 {
-        return None;
+/// As `31.960 ± 1.255 of 100 questions (31.96%)`, with the spread only if the runs are independent.
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spread = self.interval.map(|_| format!(" ± {:.3}", self.std)).unwrap_or_default();
+        let questions = format!("{:.1}", self.questions);
+        write!(f, "{:.3}{spread} of {} questions ({:.2}%)", self.mean, questions.trim_end_matches(".0"), self.percent())
     }
-    let totals: Vec<(u64, usize)> = units.iter().map(|unit| (unit.iter().map(|t| t.right).sum(), unit.len())).collect();
-    let mut rng = Pcg64Mcg::seed_from_u64(0);
-    let resample = |_| {
-        let drawn = totals.iter().map(|_| totals[rng.random_range(0..totals.len())]);
-        let (right, episodes) = drawn.fold((0, 0), |sum, unit| (sum.0 + unit.0, sum.1 + unit.1));
-        right as f64 / episodes as f64
-    };
-    let mut means: Vec<f64> = (0..RESAMPLES).map(resample).collect();
-    means.sort_by(f64::total_cmp);
-    Some([means[RESAMPLES / 40], means[RESAMPLES - 1 - RESAMPLES / 40]])
+}
+
+fn average(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+/// The 97.5% point of Student's t: tabled for few degrees of freedom, and then by Fisher's expansion.
+fn t_quantile(freedom: usize) -> f64 {
+    let x = 1.0 / freedom as f64;
+    let expansion = 1.959_964 + x * (2.372_271 + x * (2.822_499 + x * (2.555_850 + x * 1.589_534)));
+    [12.706_205, 4.302_653, 3.182_446, 2.776_445].get(freedom - 1).copied().unwrap_or(expansion)
 }
 
 #[cfg(test)]
 mod tests {
+    use approx::assert_abs_diff_eq;
+    use rand::{Rng, SeedableRng};
+
     use super::*;
 
     /// Each episode scores its own seed.
@@ -117,15 +127,37 @@ mod tests {
     }
 
     #[test]
-    fn the_interval_resamples_runs_and_not_their_episodes() {
-        let score = Score::of_one_agent(&[run(0..5), run(10..15)]);
-        assert_eq!((score.mean, score.std, score.interval), (7.0, 5.0, Some([2.0, 12.0])));
+    fn runs_that_share_episodes_give_no_spread() {
+        assert_eq!(
+            Score::of_one_agent(&[run(0..5), run(10..15)]).to_string(),
+            "7.000 ± 5.000 of 100 questions (7.00%)"
+        );
+        let score = Score::of_one_agent(&[run(0..5), run(20..25), run(4..9)]);
+        assert!(score.std.is_nan() && score.interval.is_none());
+        assert_eq!(score.to_string(), "10.000 of 100 questions (10.00%)");
     }
 
+    /// The values are those of any printed table.
     #[test]
-    fn runs_that_share_episodes_count_as_one() {
-        assert_eq!(Score::of_one_agent(&[run(0..5), run(1..6), run(2..7)]).interval, None);
-        let score = Score::of_one_agent(&[run(0..5), run(20..25), run(2..7)]);
-        assert_eq!(score.interval, Some([3.0, 22.0]));
+    fn the_quantiles_of_t_are_right() {
+        for (freedom, tabled) in [(4, 2.776), (5, 2.571), (9, 2.262), (19, 2.093), (39, 2.023)] {
+            assert_abs_diff_eq!(t_quantile(freedom), tabled, epsilon = 1e-3);
+        }
+    }
+
+    /// Episodes score 30 of 100 on average. The share of 4,000 trials has a standard error of 0.0035.
+    #[test]
+    fn the_interval_covers_the_true_mean_95_times_in_100() {
+        let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(0);
+        for runs in [3, 5, 20] {
+            let mut episode = |_| Tally { right: (0..100).filter(|_| rng.random_bool(0.3)).count() as u64, asked: 100 };
+            let mut run =
+                |run: u64| Played { seeds: 5 * run..5 * run + 5, tallies: (0..5).map(&mut episode).collect() };
+            let mut covers = || {
+                let [low, high] = Score::of_one_agent(&(0..runs).map(&mut run).collect::<Vec<_>>()).interval.unwrap();
+                (low..=high).contains(&30.0)
+            };
+            assert_abs_diff_eq!((0..4000).filter(|_| covers()).count() as f64 / 4000.0, 0.95, epsilon = 0.012);
+        }
     }
 }

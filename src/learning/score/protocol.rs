@@ -39,6 +39,11 @@ impl Protocol {
         Ok(Self { seeds, episodes })
     }
 
+    /// Five runs that share none of their `episodes`. Up to five episodes, the seeds are the paper's.
+    pub fn with_episodes(episodes: u64) -> Result<Self> {
+        Self::new((0..5).map(|run| run * episodes.clamp(5, MAX_EPISODES)).collect(), episodes)
+    }
+
     /// The runs' seeds.
     pub fn seeds(&self) -> &[u64] {
         &self.seeds
@@ -61,10 +66,12 @@ impl Protocol {
         agent: impl Fn() -> A + Sync,
         watch: impl Fn(f64),
     ) -> Score {
-        let runs = self.seeds.iter().enumerate().map(|(done, &seed)| {
-            watch(done as f64 / self.seeds.len() as f64);
-            Played::new(envs, self.episodes_of(seed), &agent)
-        });
-        Score::of_one_agent(&runs.collect::<Vec<_>>())
+        let mut runs: Vec<Played> = Vec::new();
+        for &seed in &self.seeds {
+            watch(runs.len() as f64 / self.seeds.len() as f64);
+            let seedless = runs.last().filter(|run| run.seeds.is_empty()).cloned();
+            runs.push(seedless.unwrap_or_else(|| Played::new(envs, self.episodes_of(seed), &agent)));
+        }
+        Score::of_one_agent(&runs)
     }
 }

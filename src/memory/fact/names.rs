@@ -15,8 +15,8 @@ use crate::hash::{FastMap, text_map};
 pub struct Name(u32);
 
 impl Name {
-    /// Stands in the missing place of a question.
-    pub(super) const BLANK: Self = Self(u32::MAX);
+    /// Stands in the missing place of a question, and for a truth that is not known.
+    pub(crate) const BLANK: Self = Self(u32::MAX);
 
     /// The name's position in its table: names are numbered from 0 as they are interned.
     #[inline]

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use step::{LogQuestion, LogRow, LogStep, TextStep, Time};
 
-use super::{Environment, Flow, Move, Purpose, Scene};
+use super::{Environment, Flow, MemoryUse, Move, Purpose, Scene};
 use crate::Result;
 use crate::codec::digest;
 use crate::error::ensure;
@@ -37,13 +37,27 @@ pub enum Questions {
     NextStep,
 }
 
+impl Questions {
+    /// How a memory is used on such a log. The next step's facts cannot be asked for before they
+    /// arrive, and by then the step is committed.
+    pub(crate) fn fit(self, usage: MemoryUse) -> MemoryUse {
+        MemoryUse { commits_first: usage.commits_first || self == Self::NextStep, ..usage }
+    }
+}
+
 /// A log of facts. One episode is one pass over it; nothing is shuffled or explored.
 #[derive(Clone, Debug)]
 pub struct Log {
     names: Arc<Names>,
     steps: Arc<[LogStep]>,
-    /// The steps that this log plays, of those it shares with its other parts.
+    /// For each step: the places of each question that it asks with several truths.
+    lists: Arc<[Vec<Vec<usize>>]>,
+    /// The steps that this log scores, of those it shares with its other parts.
     range: Range<usize>,
+    /// The number of steps before those that are played first, unscored.
+    lead: usize,
+    usage: Option<MemoryUse>,
+    pub(crate) step_size: Option<String>,
     questions: Questions,
     facts: usize,
 }
@@ -66,15 +80,33 @@ impl Log {
             );
         }
         let range = 0..steps.len();
-        Ok(Self { names: Arc::new(names), steps: steps.into(), range: 0..0, questions, facts: 0 }.part(range))
+        let (names, lists) = (Arc::new(names), steps.iter().map(LogStep::lists).collect());
+        let empty = Self {
+            names,
+            steps: steps.into(),
+            lists,
+            range: 0..0,
+            lead: 0,
+            usage: None,
+            step_size: None,
+            questions,
+            facts: 0,
+        };
+        Ok(empty.part(0, range))
     }
 
-    fn part(&self, range: Range<usize>) -> Self {
+    /// The log that scores `range`, after playing from the step `first`.
+    fn part(&self, first: usize, range: Range<usize>) -> Self {
         let facts = self.steps[range.clone()].iter().map(|step| step.facts.len()).sum();
-        Self { range, facts, ..self.clone() }
+        Self { lead: range.start - first, range, facts, ..self.clone() }
     }
 
-    /// The steps, in time order.
+    /// The same log, played by the very memory that users embed. Otherwise the memory is the paper's.
+    pub fn used_as(self, usage: MemoryUse) -> Self {
+        Self { usage: Some(self.questions.fit(usage)), ..self }
+    }
+
+    /// The steps that are scored, in time order.
     pub fn steps(&self) -> &[LogStep] {
         &self.steps[self.range.clone()]
     }
@@ -84,12 +116,14 @@ impl Log {
         self.questions
     }
 
-    /// The first four fifths of the steps, for training, and the last fifth, held out.
+    /// The first four fifths of the steps, for training, and the last fifth, held out. That is scored
+    /// after the steps before it have been played.
     pub fn hold_out(&self) -> Result<(Self, Self)> {
         let steps = self.range.len();
         ensure!(steps >= 4, "a log of {steps} steps is too short to hold a part out; give a separate test log");
         let cut = self.range.end - (steps / 5).max(2);
-        Ok((self.part(self.range.start..cut), self.part(cut..self.range.end)))
+        let first = self.range.start - self.lead;
+        Ok((self.part(first, self.range.start..cut), self.part(first, cut..self.range.end)))
     }
 
     /// Whether this log's first step is later than the last step of `earlier`. It is not if either
@@ -97,6 +131,16 @@ impl Log {
     pub fn follows(&self, earlier: &Self) -> bool {
         let (first, last) = (self.steps().first(), earlier.steps().last());
         first.and_then(|step| step.time).zip(last.and_then(|step| step.time)).is_some_and(|(first, last)| first > last)
+    }
+
+    /// This log, scored after the steps of `earlier` have been played.
+    pub fn after(&self, earlier: &Self) -> Result<Self> {
+        let mut names = (*earlier.names).clone();
+        let mut steps = earlier.steps().to_vec();
+        steps.extend(self.steps().iter().map(|step| step.spell(&self.names).intern(&mut names)));
+        let scored = earlier.range.len()..steps.len();
+        let joined = Self::new(names, steps, self.questions)?;
+        Ok(Self { usage: self.usage.clone(), step_size: self.step_size.clone(), ..joined }.part(0, scored))
     }
 
     /// How many of this log's steps `other` has too, with the same time and the same facts.
@@ -117,12 +161,13 @@ impl Log {
     }
 
     fn show(&self, at: usize, scene: &mut Scene) {
-        let steps = self.steps();
-        scene.facts.extend(&steps[at].facts);
-        let ask = |fact: Fact| scene.ask(fact.question(Part::Tail), fact.tail);
-        match self.questions {
-            Questions::Listed => steps[at].questions.iter().filter_map(|question| question.fact()).for_each(ask),
-            Questions::NextStep => steps.get(at + 1).iter().flat_map(|next| &next.facts).copied().for_each(ask),
+        let at = self.range.start - self.lead + at;
+        self.steps[at].show(&self.lists[at], scene);
+        if self.questions == Questions::NextStep && at + 1 < self.range.end {
+            self.steps[at + 1].foreshadow(scene);
+        }
+        if at < self.range.start {
+            scene.hide_truths();
         }
     }
 
@@ -149,10 +194,10 @@ impl Environment for Log {
 
     fn reset(&self, state: &mut Self::State, purpose: Purpose, stream: &mut Stream, scene: &mut Scene) {
         *state = match purpose {
-            Purpose::Score => 0..self.range.len(),
+            Purpose::Score => 0..self.lead + self.range.len(),
             Purpose::Train { capacity, .. } => {
                 let window = self.window(capacity);
-                let start = stream.choice(self.range.len() - window + 1);
+                let start = self.lead + stream.choice(self.range.len() - window + 1);
                 start..start + window
             }
         };
@@ -169,7 +214,28 @@ impl Environment for Log {
     }
 
     fn horizon(&self) -> Option<u64> {
-        Some(self.range.len() as u64)
+        Some((self.lead + self.range.len()) as u64)
+    }
+
+    fn memory_use(&self) -> Option<&MemoryUse> {
+        self.usage.as_ref()
+    }
+
+    fn step_size(&self) -> Option<String> {
+        self.step_size.clone()
+    }
+
+    /// Retractions and declarations show in no scene's facts or questions.
+    fn digest(&self) -> u64 {
+        let retractions: Vec<_> = self
+            .steps
+            .iter()
+            .enumerate()
+            .flat_map(|(at, step)| step.retractions.iter().map(move |fact| (at, fact)))
+            .collect();
+        let usage = self.usage.as_ref().filter(|usage| !usage.relations.is_empty() || !usage.short_term);
+        let usage = usage.map(|usage| (usage.relations.lists(), usage.short_term));
+        if retractions.is_empty() && usage.is_none() { 0 } else { digest(&(retractions, usage)) }
     }
 
     fn steers(&self, _: Fact) -> bool {

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use crate::fact::{Fact, Name, Names};
+use crate::fact::{Fact, Name, Names, Part, Question};
+use crate::hash::FastMap;
+use crate::learning::env::Scene;
 
 /// An exact time. A date is neither before nor after a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +105,35 @@ impl LogStep {
         Self { label: String::new(), time: None, retractions: Vec::new(), facts, questions }
     }
 
+    /// The places of each question that is asked with several truths.
+    pub(crate) fn lists(&self) -> Vec<Vec<usize>> {
+        let mut places = FastMap::<Question, Vec<usize>>::default();
+        for (place, fact) in self.questions.iter().enumerate().filter_map(|(place, asked)| Some((place, asked.fact()?)))
+        {
+            places.entry(fact.question(Part::Tail)).or_default().push(place);
+        }
+        let differ =
+            |places: &Vec<usize>| places.iter().any(|&place| self.questions[place] != self.questions[places[0]]);
+        let mut lists: Vec<_> = places.into_values().filter(differ).collect();
+        lists.sort();
+        lists
+    }
+
+    /// Fills a scene with the step's facts and its own questions, whose [`Self::lists`] are given.
+    pub(crate) fn show(&self, lists: &[Vec<usize>], scene: &mut Scene) {
+        scene.facts.extend(&self.facts);
+        scene.retractions.extend(&self.retractions);
+        for &LogQuestion { head, relation, truth } in &self.questions {
+            scene.ask(Question::tail(head, relation), truth.unwrap_or(Name::BLANK));
+        }
+        scene.lists.extend_from_slice(lists);
+    }
+
+    /// Asks for each of the step's facts, in the scene of the step before.
+    pub(crate) fn foreshadow(&self, scene: &mut Scene) {
+        self.facts.iter().for_each(|fact| scene.ask(fact.question(Part::Tail), fact.tail));
+    }
+
     /// The same step in text.
     pub fn spell(&self, names: &Names) -> TextStep {
         let text = |name| names.text(name).to_owned();
@@ -117,6 +148,26 @@ impl LogStep {
             time: self.time,
             retractions: spell(&self.retractions),
             facts: spell(&self.facts),
+            questions: self.questions.iter().map(ask).collect(),
+        }
+    }
+}
+
+impl TextStep {
+    /// The same step in the names of a table, to which any new ones are added.
+    pub fn intern(&self, names: &mut Names) -> LogStep {
+        let mut intern = |facts: &[[String; 3]]| facts.iter().map(|[h, r, t]| names.fact(h, r, t)).collect();
+        let (retractions, facts) = (intern(&self.retractions), intern(&self.facts));
+        let ask = |LogQuestion { head, relation, truth }: &LogQuestion<String>| LogQuestion {
+            head: names.intern(head),
+            relation: names.intern(relation),
+            truth: truth.as_deref().map(|truth| names.intern(truth)),
+        };
+        LogStep {
+            label: self.label.clone(),
+            time: self.time,
+            retractions,
+            facts,
             questions: self.questions.iter().map(ask).collect(),
         }
     }

@@ -100,7 +100,7 @@ impl<'e, D: QDesign> Dqn<'e, D> {
         }
         agent.actor_mut().exploration.iter_mut().for_each(|noise| noise.epsilon = epsilon);
         let right = episode.play(agent);
-        let reward = right as f32 / episode.played().questions().len().max(1) as f32;
+        let reward = right as f32 / episode.played().scored().max(1) as f32;
         replay.push(&agent.actor().state, &agent.actor().actions, reward);
         if episode.is_over() {
             agent.see_last(episode.turn());

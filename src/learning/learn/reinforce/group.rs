@@ -30,6 +30,8 @@ impl Rollout<'_> {
         rewards.asked.clear();
         rewards.ends.clear();
         episode.begin(agent, env, seed, purpose);
+        // Questions that come after their step's draws count as the next step's.
+        rewards.ends.extend(agent.commits_first().then_some(0));
         while !episode.is_over() {
             episode.play(agent);
             let asked = episode.played().questions().iter().zip(episode.played().truths()).zip(episode.verdicts());

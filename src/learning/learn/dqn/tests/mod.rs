@@ -68,6 +68,8 @@ impl Design {
             agent.see_last(Turn {
                 observation: Observation::new(facts, world.names()),
                 questions: question.as_slice(),
+                retractions: &[],
+                lists: &[],
                 stream,
             });
             agent.actor().state.clone()

@@ -1,0 +1,101 @@
+//! What `kg-memory train` prints.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use crate::agent::player;
+use crate::env::Environment;
+use crate::env::log::Log;
+use crate::experiment::{Comparison, Played, RelationUse, Score, Task};
+use crate::policy::Transfer;
+use crate::report::settings_json;
+use crate::{Policy, Result, Rule};
+
+/// The text lists the commonest relations, and JSON all.
+const MOST_RELATIONS: usize = 20;
+
+pub(super) struct Report {
+    policy: Policy,
+    held_out_data: String,
+    held_out: Score,
+    rules: Vec<(Rule, Score)>,
+    on_training_data: Score,
+    /// On a log.
+    comparison: Option<Comparison>,
+}
+
+impl Report {
+    pub fn new<E: Environment>(task: &Task<'_, E>, policy: Policy, rules: &[Rule], held_out_data: &str) -> Self {
+        let score = |envs, seeds, transfer: Transfer| {
+            Score::of_one_agent(&[Played::new(envs, seeds, || player(&transfer, policy.memory()))])
+        };
+        let own_episodes = task.protocol.episodes_of(task.protocol.seeds()[0]);
+        Self {
+            held_out_data: held_out_data.to_owned(),
+            held_out: score(task.test, task.fresh.clone(), policy.clone().into()),
+            rules: rules.iter().map(|&rule| (rule, score(task.test, task.fresh.clone(), rule.into()))).collect(),
+            on_training_data: score(task.train, own_episodes, policy.clone().into()),
+            comparison: None,
+            policy,
+        }
+    }
+
+    /// The same report, with the baselines of a log.
+    pub fn compared(self, task: &Task<'_, Log>) -> Result<Self> {
+        Ok(Self { comparison: Some(Comparison::new(task, &self.policy, &self.held_out)?), ..self })
+    }
+
+    pub fn json(&self, out: &Path) -> Value {
+        let mut result = json!({
+            "policy": out.to_string_lossy(),
+            "parameters": self.policy.parameters(),
+            "settings": settings_json(self.policy.settings()),
+            "held_out_data": self.held_out_data,
+            "held_out": self.held_out,
+            "rules": self.rules.iter().map(|(rule, score)| (rule.to_string(), json!(score))).collect::<Map<_, _>>(),
+            "on_training_data": self.on_training_data,
+        });
+        if let (Value::Object(result), Value::Object(comparison)) = (&mut result, json!(self.comparison)) {
+            result.extend(comparison);
+        }
+        result
+    }
+
+    pub fn text(&self, out: &Path) -> String {
+        let line = |name: &str, score: &Score| format!("  {name:<20} {score}\n");
+        let name = self.policy.method().to_string();
+        let mut text = format!("{} has {} parameters.\n", out.display(), self.policy.parameters());
+        text += &format!("Held out: {}\n{}", self.held_out_data, line(&name, &self.held_out));
+        let seen = format!("On training data, which flatters the policy\n{}", line(&name, &self.on_training_data));
+        let Some(Comparison { best_fixed, keyed_lru, ceiling, verdict, relations }) = &self.comparison else {
+            text.extend(self.rules.iter().map(|(rule, score)| line(rule.name(), score)));
+            return text + &seen;
+        };
+        text += &line("best fixed setting", &best_fixed.score);
+        text += &line("keyed LRU", keyed_lru);
+        text += &line("ceiling (no bound)", ceiling);
+        text += &format!("{verdict}\nThe best fixed setting on the training steps was {}.\n{seen}", best_fixed.flags);
+        text + &kept(relations)
+    }
+}
+
+fn kept(relations: &[RelationUse]) -> String {
+    let shown = &relations[..relations.len().min(MOST_RELATIONS)];
+    let width = shown.iter().map(|row| row.relation.chars().count()).fold("relation".len(), usize::max);
+    let mut text = String::from("What it keeps of the training steps\n");
+    text += &format!("  {:width$}  {:>9}  {:>9}  {:>9}  held at the end\n", "relation", "questions", "facts", "kept");
+    for RelationUse { relation, facts, questions, kept, held } in shown {
+        text += &format!("  {relation:width$}  {questions:>9}  {facts:>9}  {kept:>9}  {held:>15}\n");
+    }
+    if shown.len() < relations.len() {
+        text += &format!("  and {} more, which --json lists\n", relations.len() - shown.len());
+    }
+    let lost = relations.iter().filter(|row| row.facts > 0 && row.questions == 0 && row.held == 0);
+    let lost: Vec<_> = lost.take(MOST_RELATIONS).map(|row| row.relation.as_str()).collect();
+    if !lost.is_empty() {
+        text +=
+            &format!("Never asked for, and so not held: {}. Name in --pinned any that must stay.\n", lost.join(", "));
+    }
+    text
+}

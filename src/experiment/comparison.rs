@@ -1,0 +1,174 @@
+//! A policy on a log, beside the strongest things that need no learning.
+
+use std::collections::BTreeMap;
+use std::slice;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Played, Score, Task};
+use crate::fact::Fact;
+use crate::learning::agent::{Episode, Symbolic};
+use crate::learning::env::log::Log;
+use crate::learning::env::{Environment, MemoryUse, Purpose};
+use crate::memory::{Eviction, MemoryConfig, Ranking, Relations, Repeats};
+use crate::transfer::{Transfer, player};
+use crate::{Policy, Result, Rule};
+
+/// A rule with the settings of its memory.
+#[derive(Clone, Copy, Debug)]
+struct Setup {
+    rule: Rule,
+    config: MemoryConfig,
+    /// Whether every relation that is not declared `many` is `single`.
+    keyed: bool,
+}
+
+impl Setup {
+    fn new(capacity: usize, evict: Eviction, keyed: bool) -> Self {
+        Self { rule: Rule::Always, config: MemoryConfig { evict, ..MemoryConfig::newest_wins(capacity) }, keyed }
+    }
+
+    fn all(capacity: usize) -> Vec<Self> {
+        let mut all = Vec::new();
+        for evict in [Eviction::Oldest, Eviction::Lru, Eviction::Lfu] {
+            let plain = Self::new(capacity, evict, false);
+            all.extend([plain, Self { keyed: true, ..plain }, Self { rule: Rule::Novel, ..plain }]);
+            all.push(Self { config: MemoryConfig { repeats: Repeats::Append, ..plain.config }, ..plain });
+            all.push(Self { config: MemoryConfig { answer: Ranking::Mfu, ..plain.config }, ..plain });
+        }
+        all
+    }
+
+    fn score(self, log: &Log) -> Score {
+        let keyed = log.memory_use().filter(|_| self.keyed).and_then(|usage| {
+            let [_, many, pinned] = usage.relations.lists();
+            Some(MemoryUse::new(Relations::new(&["all".to_owned()], many, pinned).ok()?, usage.short_term))
+        });
+        one_pass(&keyed.into_iter().fold(log.clone(), Log::used_as), &self.rule.into(), self.config)
+    }
+
+    /// The flags that give it on `log`, beside the capacity and the declarations.
+    fn flags(self, log: &Log) -> String {
+        let MemoryConfig { answer, evict, repeats, .. } = self.config;
+        let keyed = if self.keyed { " --single all" } else { "" };
+        let order = if log.memory_use().is_some_and(|usage| !usage.short_term) { " --short-term false" } else { "" };
+        format!("--transfer {} --evict {evict} --repeats {repeats} --answer {answer}{keyed}{order}", self.rule)
+    }
+}
+
+fn one_pass(log: &Log, transfer: &Transfer, config: MemoryConfig) -> Score {
+    Score::of_one_agent(&[Played::new(slice::from_ref(log), 0..1, || player(transfer, config))])
+}
+
+/// The score on a log of a memory with no bound, in which the newest observation answers.
+pub fn ceiling(log: &Log) -> Score {
+    Setup::new(MemoryConfig::MAX_CAPACITY, Eviction::Oldest, false).score(log)
+}
+
+/// Fixed settings, and their held-out score.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fixed {
+    /// The flags of `kg-memory eval` that give them.
+    pub flags: String,
+    /// Their score.
+    pub score: Score,
+}
+
+/// What a policy did with one relation, over the training steps.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct RelationUse {
+    /// The relation.
+    pub relation: String,
+    /// Its facts.
+    pub facts: u64,
+    /// Its questions.
+    pub questions: u64,
+    /// The facts that were kept.
+    pub kept: u64,
+    /// Its entries at the end.
+    pub held: u64,
+}
+
+/// Held-out scores on a log. The policy and the baselines are all played in one way, the log's.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The best of fifteen fixed settings on the training steps.
+    pub best_fixed: Fixed,
+    /// One tail for each head and relation, and the least recently used evicted.
+    pub keyed_lru: Score,
+    /// A memory with no bound.
+    pub ceiling: Score,
+    /// A sentence on whether learning helped.
+    pub verdict: String,
+    /// What the policy keeps, the commonest relation first.
+    pub relations: Vec<RelationUse>,
+}
+
+impl Comparison {
+    /// Sets a policy, whose held-out score is `held_out`, beside the baselines.
+    pub fn new(task: &Task<'_, Log>, policy: &Policy, held_out: &Score) -> Result<Self> {
+        let (train, test, capacity) = (&task.train[0], &task.test[0], policy.memory().capacity);
+        let tried: Vec<_> =
+            Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train).mean)).collect();
+        let best = tried.iter().fold(tried[0], |best, &next| if next.1 > best.1 { next } else { best }).0;
+        let best_fixed = Fixed { flags: best.flags(test), score: best.score(test) };
+        let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test);
+        let in_view = test.clone().used_as(MemoryUse::new(Relations::default(), true));
+        let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view).mean;
+        let ceiling = ceiling(test);
+        let verdict = verdict(held_out, best_fixed.score.mean.max(keyed_lru.mean), floor, ceiling.mean);
+        Ok(Self { best_fixed, keyed_lru, ceiling, verdict, relations: relations(train, policy)? })
+    }
+}
+
+/// `floor` is the score of each step's own facts. A difference is within noise if it is under twice the
+/// standard error of the policy's count of right answers.
+fn verdict(policy: &Score, fixed: f64, floor: f64, ceiling: f64) -> String {
+    let lead = policy.mean - fixed;
+    let noise = 2.0 * (policy.mean * (1.0 - policy.mean / policy.questions)).sqrt();
+    let (answers, points) = (lead.abs(), 100.0 * lead.abs() / policy.questions);
+    let gap = format!("{answers:.0} {} right answers ({points:.1} points)", if lead < 0.0 { "fewer" } else { "more" });
+    if policy.mean <= floor && ceiling <= floor {
+        "Memory cannot matter here: each step's own facts answer as many questions as a memory with no bound.".into()
+    } else if lead.abs() < 0.5 && fixed >= ceiling {
+        "Learning cannot help at this capacity: a fixed setting already scores as a memory with no bound.".into()
+    } else if lead.abs() <= noise {
+        format!("Learning made no clear difference: {gap} than the best fixed baseline, which is within noise.")
+    } else if lead > 0.0 {
+        format!("Learning helped: {gap} than the best fixed baseline.")
+    } else {
+        format!("Learning did not help: {gap} than the best fixed baseline. Use that instead.")
+    }
+}
+
+fn relations(log: &Log, policy: &Policy) -> Result<Vec<RelationUse>> {
+    let mut agent = Symbolic::new(policy.memory(), Transfer::from(policy.clone()).curator()?);
+    let mut episode = Episode::new(slice::from_ref(log));
+    let mut uses = BTreeMap::<_, RelationUse>::new();
+    let mut count =
+        |fact: Fact, field: fn(&mut RelationUse) -> &mut u64| *field(uses.entry(fact.relation).or_default()) += 1;
+    episode.begin(&mut agent, 0, 0, Purpose::Score);
+    while !episode.is_over() {
+        episode.play(&mut agent);
+        for (&fact, decision) in episode.played().facts.iter().zip(agent.memory.decisions()) {
+            count(fact, |relation| &mut relation.facts);
+            if decision.keep {
+                count(fact, |relation| &mut relation.kept);
+            }
+        }
+        episode
+            .played()
+            .questions()
+            .iter()
+            .for_each(|asked| count(asked.pattern(), |relation| &mut relation.questions));
+    }
+    agent.memory.iter().for_each(|(_, entry)| count(entry.fact, |relation| &mut relation.held));
+    let named = |(name, counts)| RelationUse { relation: log.names().text(name).to_owned(), ..counts };
+    let mut uses: Vec<_> = uses.into_iter().map(named).collect();
+    uses.sort_by_key(|relation| std::cmp::Reverse(relation.facts));
+    Ok(uses)
+}
