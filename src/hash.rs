@@ -8,7 +8,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 /// A table keyed by numbers that the crate chose.
 pub(crate) type FastMap<K, V> = HashMap<K, V, Seeded>;
 
-/// A table keyed by users' text. Its seed is random, so that nobody can prepare names that collide.
+/// A table keyed by digests of users' text. Its seed is random, so that nobody can prepare names that
+/// crowd one part of it.
 pub(crate) fn text_map<K, V>() -> FastMap<K, V> {
     HashMap::with_hasher(Seeded(RandomState::new().hash_one(())))
 }

@@ -114,8 +114,9 @@ pub trait Curator {
     /// Pushes a value for each of `entries`, to order a list by. With none, the most recently used lead.
     fn value(&mut self, _view: &View<'_>, _entries: &[EntryId], _values: &mut Vec<f32>) {}
 
-    /// Hears of each request, whether or not the memory can meet it.
-    fn notice(&mut self, _request: Request<'_>) {}
+    /// Hears of each request, whether or not the memory can meet it. `digests` stand for its names in
+    /// order, on every machine, for a curator that counts without holding text.
+    fn notice(&mut self, _request: Request<'_>, _digests: [u64; 2]) {}
 
     /// Forgets what it has learned in an episode, as the next begins.
     fn begin(&mut self) {}
@@ -152,8 +153,8 @@ impl Curator for Box<dyn Curator + Send + '_> {
         (**self).value(view, entries, values);
     }
 
-    fn notice(&mut self, request: Request<'_>) {
-        (**self).notice(request);
+    fn notice(&mut self, request: Request<'_>, digests: [u64; 2]) {
+        (**self).notice(request, digests);
     }
 
     fn begin(&mut self) {

@@ -50,7 +50,9 @@ impl Relations {
             let [single, many, pinned] = lists_of(name);
             ensure!(!(single && many), "{name:?} is declared both single and many; keep one of the two");
             let tails = if single || many { Declared { single, many, pinned } } else { others };
-            by_digest.insert(digest_of(name), Declared { pinned: pinned || others.pinned, ..tails });
+            by_digest.extend(
+                (name != ALL).then(|| (digest_of(name), Declared { pinned: pinned || others.pinned, ..tails })),
+            );
         }
         Ok(Self { lists, by_digest, others })
     }
@@ -67,15 +69,11 @@ impl Relations {
 
     /// Whether nothing is declared.
     pub fn is_empty(&self) -> bool {
-        self.by_digest.is_empty()
+        self.lists.iter().all(Vec::is_empty)
     }
 
     #[inline]
     pub(crate) fn of(&self, names: &Names, relation: Name) -> Declared {
-        if self.is_empty() {
-            self.others
-        } else {
-            self.by_digest.get(&names.digest(relation)).copied().unwrap_or(self.others)
-        }
+        self.by_digest.get(&names.digest(relation)).copied().unwrap_or(self.others)
     }
 }

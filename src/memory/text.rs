@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Entry, Values};
-use crate::fact::{Fact, Name, Names, Part, Question};
+use crate::fact::{Fact, Names, Part, Question};
 
 /// A fact, in text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,26 +42,29 @@ pub enum Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    /// A question in text.
+    /// A question in text, and the digests of its names.
     #[inline]
-    pub(crate) fn spell(question: Question, names: &'a Names) -> Self {
-        let [head, relation, tail] = names.spell(question.pattern());
-        match question.missing() {
-            Part::Head => Self::Head(relation, tail),
-            Part::Relation => Self::Relation(head, tail),
-            Part::Tail => Self::Tail(head, relation),
-        }
+    pub(crate) fn spell(question: Question, names: &'a Names) -> (Self, [u64; 2]) {
+        let Fact { head, relation, tail } = question.pattern();
+        let (make, known): (fn(_, _) -> _, _) = match question.missing() {
+            Part::Head => (Self::Head, [relation, tail]),
+            Part::Relation => (Self::Relation, [head, tail]),
+            Part::Tail => (Self::Tail, [head, relation]),
+        };
+        (make(names.text(known[0]), names.text(known[1])), known.map(|name| names.digest(name)))
     }
 
-    /// `None` if one of its names is not in `names`.
+    /// The question, unless one of its names is not in `names`, and their digests.
     #[inline]
-    pub(super) fn look_up(self, names: &Names) -> Option<Question> {
-        let (make, first, second): (fn(Name, Name) -> Question, _, _) = match self {
-            Self::Tail(head, relation) => (Question::tail, head, relation),
-            Self::Head(relation, tail) => (Question::head, relation, tail),
-            Self::Relation(head, tail) => (Question::relation, head, tail),
-        };
-        Some(make(names.get(first)?, names.get(second)?))
+    pub(super) fn look_up(self, names: &Names) -> (Option<Question>, [u64; 2]) {
+        let (Self::Tail(first, second) | Self::Head(first, second) | Self::Relation(first, second)) = self;
+        let ((first, first_digest), (second, second_digest)) = (names.find(first), names.find(second));
+        let question = first.zip(second).map(|(first, second)| match self {
+            Self::Tail(..) => Question::tail(first, second),
+            Self::Head(..) => Question::head(first, second),
+            Self::Relation(..) => Question::relation(first, second),
+        });
+        (question, [first_digest, second_digest])
     }
 }
 

@@ -1,6 +1,8 @@
 //! What the integration tests share.
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod workloads;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 

@@ -110,7 +110,8 @@ impl<C: Curator> Symbolic<C> {
         let is_listed = if lists.is_empty() { Vec::new() } else { self.answer_lists(turn, in_view, answers) };
         for (place, (&question, answer)) in questions.iter().zip(answers).enumerate() {
             if is_listed.get(place) != Some(&true) {
-                self.curator.notice(Request::Ask(Query::spell(question, observation.names)));
+                let (query, digests) = Query::spell(question, observation.names);
+                self.curator.notice(Request::Ask(query), digests);
                 *answer = answer.or_else(|| {
                     let entry = self.memory.recall(question, observation, &mut self.curator, turn.stream)?;
                     Some(entry.fact.part(question.missing()))
@@ -129,7 +130,8 @@ impl<C: Curator> Symbolic<C> {
         let mut is_listed = vec![false; questions.len()];
         for places in lists {
             let question = questions[places[0]];
-            self.curator.notice(Request::Answers(Query::spell(question, observation.names)));
+            let (query, digests) = Query::spell(question, observation.names);
+            self.curator.notice(Request::Answers(query), digests);
             let mut found = seen.remove(&question).unwrap_or_default();
             let stored = self.memory.answers(question, places.len() + found.len(), observation, &mut self.curator);
             found.extend(stored.into_iter().filter_map(|id| Some((self.memory.get(id)?.fact.tail, Some(id)))));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
-use crate::fact::{Fact, Names, digest_of};
+use crate::fact::{Fact, Names};
 use crate::hash::mix;
 use crate::memory::{Query, Request};
 
@@ -20,14 +20,13 @@ enum Event {
     AskHead,
     AskRelation,
     About,
-    /// Any request that names a relation, and a fact observed with it.
-    RelationAsked,
-    RelationSeen,
+    /// The requests that name a relation and, as the second count, its facts. Both fade fast.
+    Relation,
 }
 
 #[inline]
 fn key(event: Event, first: u32, second: u32) -> u32 {
-    mix(mix(u64::from(first) << 32 | u64::from(second)) ^ (event as u64 + 1)) as u32
+    mix((u64::from(first) << 32 | u64::from(second)) ^ mix(event as u64 + 1)) as u32
 }
 
 /// A fact without its text. Files hold these, so the fields are frozen.
@@ -95,7 +94,7 @@ impl Demand {
     #[inline]
     fn count(&mut self, event: Event, first: u32, second: u32) {
         self.events |= 1 << event as u8;
-        self.sketch.count(key(event, first, second), self.clock);
+        self.sketch.add(key(event, first, second), self.clock, SLOW, [1.0; 2]);
     }
 
     #[inline]
@@ -103,37 +102,40 @@ impl Demand {
         if self.events >> event as u8 & 1 == 0 {
             Counts::NONE
         } else {
-            self.sketch.get(key(event, first, second), self.clock)
+            self.sketch.get(key(event, first, second), self.clock, SLOW)
         }
     }
 
     #[inline]
     pub fn observe(&mut self, subject: Subject) {
-        self.count(Event::RelationSeen, subject.names[1], 0);
+        self.sketch.add(key(Event::Relation, subject.names[1], 0), self.clock, FAST, [0.0, 1.0]);
     }
 
     #[inline]
-    pub fn notice(&mut self, request: Request<'_>) {
+    pub fn notice(&mut self, request: Request<'_>, digests: [u64; 2]) {
         self.last_request = Some(self.facts);
-        let digest = |text| digest_of(text) as u32;
+        let [first, second] = digests.map(|digest| digest as u32);
         let (query, for_tails) = match request {
             Request::Ask(query) => (query, Event::AskTail),
             Request::Answers(query) => (query, Event::ListTails),
-            Request::About(name) => return self.count(Event::About, digest(name), 0),
+            Request::About(_) => return self.count(Event::About, first, 0),
         };
         let (event, entity, relation) = match query {
-            Query::Tail(head, relation) => (for_tails, digest(head), digest(relation)),
-            Query::Head(relation, tail) => (Event::AskHead, digest(tail), digest(relation)),
-            Query::Relation(head, tail) => return self.count(Event::AskRelation, digest(head), digest(tail)),
+            Query::Tail(..) => (for_tails, first, second),
+            Query::Head(..) => (Event::AskHead, second, first),
+            Query::Relation(..) => return self.count(Event::AskRelation, first, second),
         };
         self.count(event, entity, relation);
-        self.count(Event::RelationAsked, relation, 0);
+        self.sketch.add(key(Event::Relation, relation, 0), self.clock, FAST, [1.0, 0.0]);
     }
 
     /// The requests that an entry for `subject` could have met.
     #[inline]
     pub fn of(&self, Subject { names: [head, relation, tail], current }: Subject) -> Counts {
         let asked = if current { self.counts(Event::AskTail, head, relation) } else { Counts::NONE };
+        if self.events >> Event::ListTails as u8 == 0 {
+            return asked;
+        }
         asked
             .and(self.counts(Event::ListTails, head, relation))
             .and(self.counts(Event::AskHead, tail, relation))
@@ -150,8 +152,8 @@ impl Demand {
     pub fn describe(&self, subject: Subject, facts_ago: u64) -> Description {
         let Counts { fast, slow, idle } = self.of(subject);
         let relation = subject.names[1];
-        let [asked, seen] =
-            [Event::RelationAsked, Event::RelationSeen].map(|event| self.counts(event, relation, 0).fast);
+        let Counts { fast: asked, slow: seen, .. } =
+            self.sketch.get(key(Event::Relation, relation, 0), self.clock, FAST);
         let relation_demand = asked / (seen + 1.0);
         let age = facts_ago as f32 * self.clock.turns_per_fact;
         let steady = HORIZON * slow / self.span;

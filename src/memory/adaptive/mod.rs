@@ -21,14 +21,14 @@ use super::{Curator, Decision, Entry, EntryId, MemoryConfig, Repeats, Request, S
 use crate::Result;
 use crate::codec::Parts;
 use crate::error::ensure;
-use crate::fact::Part;
-use crate::hash::mix;
+use crate::fact::{Fact, Part};
+use crate::hash::{FastMap, mix};
 use crate::nn::{Params, SavedTensor};
 
-/// An eviction looks at this many entries, or at four for each that must go if that is more.
-const LEAST_SAMPLE: usize = 5;
-/// It looks again at this many of the least valued that the last one spared.
-const RUNNERS_UP: usize = 2;
+/// A step that is short of places looks at this many entries for each that must go.
+const SAMPLE: usize = 4;
+/// The least valued that it spared compete again at the next, as they were valued.
+const RUNNERS_UP: usize = 3;
 /// The most samples in one step of descent.
 const BATCH: usize = 8;
 /// Buffers with room for more candidates than this are let go after their step.
@@ -37,33 +37,36 @@ const USUAL_CANDIDATES: usize = 8192;
 /// Stands for the policy with its first weights.
 pub(crate) struct Untrained;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Standing {
-    /// A fact of this step that needs no place of its own, or is pinned.
-    Safe,
-    /// A fact of this step that needs a place.
-    New,
-    /// An entry, with its seat.
-    Stored(EntryId, u32),
+/// What could make room.
+#[derive(Clone, Copy, Debug)]
+struct Candidate {
+    value: f32,
+    /// An entry's serial number. The step's facts come after all of those.
+    serial: u64,
+    place: Place,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Candidate {
-    standing: Standing,
-    subject: Subject,
-    description: Description,
-    /// An entry's serial number. The step's facts come after all of those.
-    serial: u64,
+enum Place {
+    /// The fact at this index of the step, with the entry that it refreshes, if any.
+    Fact(usize, Option<EntryId>),
+    /// An entry, with its seat and its recalls.
+    Entry(EntryId, u32, u64),
 }
 
 /// What lasts only for a step.
 #[derive(Clone, Debug, Default)]
 struct Scratch {
-    /// The step's facts, and then entries.
-    candidates: Vec<Candidate>,
+    /// Of the step's facts, and then of the sample.
+    subjects: Vec<Subject>,
+    descriptions: Vec<Description>,
     values: Vec<f32>,
-    /// The indices of the candidates that could go, the least valued first.
-    order: Vec<usize>,
+    /// The least valued first, once they are valued.
+    candidates: Vec<Candidate>,
+    /// The serial numbers of the entries that the step's facts replace or refresh.
+    overtaken: Vec<u64>,
+    /// For each place that the step's facts take, the last of them to take it.
+    takers: FastMap<Fact, usize>,
     labelled: Vec<(Description, f32)>,
 }
 
@@ -74,9 +77,10 @@ pub(crate) struct Adaptive {
     model: Model,
     demand: Demand,
     hindsight: Hindsight,
-    /// Where the next sample starts, and the seats of the runners-up.
+    /// Where the next sample starts.
     hand: usize,
-    runners_up: Vec<u32>,
+    /// Each with its seat, its serial number, its recalls and its value.
+    runners_up: Vec<(u32, u64, u64, f32)>,
     capacity: usize,
     scratch: Scratch,
 }
@@ -121,87 +125,143 @@ impl Adaptive {
     }
 
     #[inline]
-    fn stored(&self, view: &View<'_>, entry: &Entry, current: bool) -> Candidate {
+    fn describe(&self, view: &View<'_>, entry: &Entry, current: bool) -> (Subject, Description) {
         let subject = Subject::new(entry.fact, view.names, current);
-        let description = self.demand.describe(subject, view.memory.next_serial() - entry.serial);
-        Candidate { standing: Standing::Stored(entry.id, entry.seat), subject, description, serial: entry.serial }
+        (subject, self.demand.describe(subject, view.memory.next_serial() - entry.serial))
     }
 
-    /// Makes candidates of the step's facts, and returns how many places they lack.
+    /// Describes the step's facts, makes candidates of them, and returns how many places they lack.
     fn add_facts(&mut self, view: &View<'_>) -> usize {
+        let Scratch { subjects, descriptions, candidates, overtaken, takers, .. } = &mut self.scratch;
         let (memory, mut places) = (view.memory, 0);
-        for (&fact, serial) in view.facts.iter().zip(memory.next_serial()..) {
-            let declared = memory.declared(view.names, fact.relation);
-            let rivals = memory.matches(fact.question(Part::Tail));
-            let replaces = declared.single && !rivals.is_empty();
-            let refreshes =
-                || memory.config().repeats == Repeats::Refresh && memory.newest_copy(fact, rivals).is_some();
-            let needs_place = !replaces && !refreshes();
-            places += usize::from(needs_place);
-            let subject = Subject::new(fact, view.names, true);
-            self.demand.observe(subject);
-            let standing = if needs_place && !declared.pinned { Standing::New } else { Standing::Safe };
-            self.scratch.candidates.push(Candidate {
-                standing,
-                subject,
-                description: self.demand.describe(subject, 0),
-                serial,
-            });
+        subjects.extend(view.facts.iter().map(|&fact| Subject::new(fact, view.names, true)));
+        subjects.iter().for_each(|&subject| self.demand.observe(subject));
+        descriptions.extend(subjects.iter().map(|&subject| self.demand.describe(subject, 0)));
+
+        let refreshes = memory.config().repeats == Repeats::Refresh;
+        for (i, &fact) in view.facts.iter().enumerate().rev() {
+            let (declared, question) = (memory.declared(view.names, fact.relation), fact.question(Part::Tail));
+            let place = if declared.single { question.pattern() } else { fact };
+            if view.facts.len() > 1 && (declared.single || refreshes) && *takers.entry(place).or_insert(i) != i {
+                continue;
+            }
+            let rivals = memory.matches(question);
+            let refreshed = memory.newest_copy(fact, rivals).filter(|_| refreshes);
+            let taken = refreshed.or(rivals.newest().filter(|newest| declared.single && newest.fact != fact));
+            places += usize::from(taken.is_none());
+            overtaken.extend(taken.map(|entry| entry.serial));
+            if !declared.pinned && taken.is_none_or(|entry| !entry.pinned) {
+                let place = Place::Fact(i, refreshed.map(|entry| entry.id));
+                candidates.push(Candidate { value: 0.0, serial: memory.next_serial() + i as u64, place });
+            }
         }
+        overtaken.sort_unstable();
         (memory.len() + places).saturating_sub(self.capacity)
     }
 
-    /// Makes candidates of `sample` entries in turn and, if `excess` must go, of the likeliest to.
-    fn add_entries(&mut self, view: &View<'_>, sample: usize, excess: usize) {
-        let (memory, facts) = (view.memory, view.facts.len());
-        if excess > 0 {
-            // A new tail supersedes the older ones, of which the oldest would go first.
-            for (i, fact) in view.facts.iter().enumerate() {
-                let is_new = self.scratch.candidates[i].standing == Standing::New;
-                let oldest = is_new.then(|| memory.matches(fact.question(Part::Tail)).oldest()).flatten();
-                let candidate = oldest.filter(|entry| !entry.pinned).map(|entry| self.stored(view, entry, entry.many));
-                self.scratch.candidates.extend(candidate);
-            }
-        }
-        let runners_up =
-            self.runners_up.iter().filter(|_| excess > 0).filter_map(|&seat| memory.scan(seat as usize).next());
-        let entries =
-            memory.scan(self.hand).take(sample).chain(runners_up).chain(memory.oldest_unpinned().take(excess));
-        for entry in entries.filter(|entry| !entry.pinned) {
-            let candidate = self.stored(view, entry, memory.is_current(entry));
-            self.scratch.candidates.push(candidate);
-        }
-        self.hand = self.hand.wrapping_add(sample);
-        if excess > 1 {
-            // One entry must not count for two of those that go.
-            let mut entries = self.scratch.candidates.split_off(facts);
-            entries.sort_by_key(|candidate| candidate.serial);
-            entries.dedup_by_key(|candidate| candidate.serial);
-            self.scratch.candidates.append(&mut entries);
+    #[inline]
+    fn add_entry(&mut self, view: &View<'_>, entry: &Entry, current: bool) {
+        if !entry.pinned && self.scratch.overtaken.binary_search(&entry.serial).is_err() {
+            let (subject, description) = self.describe(view, entry, current);
+            let place = Place::Entry(entry.id, entry.seat, entry.num_recalled);
+            self.scratch.subjects.push(subject);
+            self.scratch.descriptions.push(description);
+            self.scratch.candidates.push(Candidate { value: 0.0, serial: entry.serial, place });
         }
     }
 
-    /// Sets `count` candidates aside for their labels, spread evenly over all of them.
-    fn take_samples(&mut self, count: usize) {
-        let candidates = &self.scratch.candidates;
-        let start = mix(self.demand.facts) as u32 as usize;
-        for i in 0..count {
-            let Candidate { subject, description, .. } =
-                candidates[(start + i * candidates.len() / count) % candidates.len()];
-            self.hindsight.push(subject, description, &self.demand);
+    /// Describes `sample` entries in turn and makes candidates of them, and of the likeliest to go.
+    fn add_entries(&mut self, view: &View<'_>, sample: usize, excess: usize) {
+        let (memory, before) = (view.memory, self.scratch.candidates.len());
+        memory.scan(self.hand).take(sample).for_each(|entry| self.add_entry(view, entry, memory.is_current(entry)));
+        self.hand = self.hand.wrapping_add(sample);
+        if excess == 0 {
+            return;
         }
+        // Until something is asked, age alone decides. And the sample may have met only pins.
+        if self.demand.last_request.is_none() || self.scratch.candidates.len() - before < 2 * excess {
+            let oldest = memory.oldest_unpinned().take(excess + self.scratch.overtaken.len());
+            oldest.for_each(|entry| self.add_entry(view, entry, memory.is_current(entry)));
+        }
+        // A new tail supersedes the older ones, of which the oldest would go first.
+        for fact in view.facts {
+            let declared = memory.declared(view.names, fact.relation);
+            let oldest =
+                (!declared.single && !declared.many).then(|| memory.matches(fact.question(Part::Tail)).oldest());
+            oldest.flatten().into_iter().for_each(|entry| self.add_entry(view, entry, false));
+        }
+    }
+
+    /// Sets `count` descriptions aside for their labels, spread evenly over all of the step's.
+    fn take_samples(&mut self, count: usize) {
+        let Scratch { subjects, descriptions, .. } = &self.scratch;
+        let start = mix(self.demand.facts) as u32 as usize;
+        for i in (0..count).map(|i| (start + i * subjects.len() / count) % subjects.len()) {
+            self.hindsight.push(subjects[i], descriptions[i], &self.demand);
+        }
+    }
+
+    /// Gives the candidates their values, adds the runners-up, and puts the least valued first.
+    fn rank_candidates(&mut self, view: &View<'_>) {
+        let Scratch { candidates, values, overtaken, .. } = &mut self.scratch;
+        let mut of_entries = values[view.facts.len()..].iter();
+        for Candidate { value, place, .. } in &mut *candidates {
+            *value =
+                if let Place::Fact(i, _) = *place { values[i] } else { of_entries.next().map_or(0.0, |&value| value) };
+        }
+        for (seat, serial, recalls, value) in self.runners_up.drain(..) {
+            let unchanged = |entry: &&Entry| (entry.serial, entry.num_recalled) == (serial, recalls) && !entry.pinned;
+            if let Some(entry) = view.memory.scan(seat as usize).next().filter(unchanged)
+                && overtaken.binary_search(&serial).is_err()
+            {
+                candidates.push(Candidate { value, serial, place: Place::Entry(entry.id, seat, recalls) });
+            }
+        }
+        // One entry must not count for two of those that go. Its first value is its latest.
+        candidates.sort_by_key(|candidate| candidate.serial);
+        candidates.dedup_by_key(|candidate| candidate.serial);
+        candidates.sort_by(|a, b| a.value.total_cmp(&b.value));
+    }
+
+    /// Drops the new facts that are among the `excess` least valued. Dropping a fact is worth as much
+    /// as the best candidate that would have its place.
+    fn decide(&mut self, excess: usize, decisions: &mut [Decision]) {
+        let (going, staying) = self.scratch.candidates.split_at(excess.min(self.scratch.candidates.len()));
+        let best_going = going.last().map_or(0.0, |candidate| candidate.value);
+        let worst_staying = staying.first().map_or(best_going, |candidate| candidate.value);
+        for (candidates, keep, drop) in [(going, false, worst_staying), (staying, true, best_going)] {
+            for &Candidate { value, place, .. } in candidates {
+                if let Place::Fact(i, None) = place {
+                    decisions[i] = Decision { keep, values: Some(Values { keep: value, drop }) };
+                }
+            }
+        }
+        let runner_up = |&Candidate { value, serial, place }: &Candidate| match place {
+            Place::Entry(_, seat, recalls) => Some((seat, serial, recalls, value)),
+            Place::Fact(..) => None,
+        };
+        self.runners_up.extend(staying.iter().filter_map(runner_up).take(RUNNERS_UP));
+    }
+}
+
+impl Scratch {
+    fn clear(&mut self) {
+        self.subjects.clear();
+        self.descriptions.clear();
+        self.candidates.clear();
+        self.overtaken.clear();
+        self.takers.clear();
     }
 }
 
 impl Curator for Adaptive {
     fn transfer(&mut self, view: &View<'_>, _: &mut Stream, decisions: &mut Vec<Decision>) {
-        if self.scratch.candidates.capacity() > USUAL_CANDIDATES.max(16 * view.facts.len()) {
+        let facts = view.facts.len();
+        if self.scratch.subjects.capacity() > USUAL_CANDIDATES.max(16 * facts) {
             self.scratch = Scratch::default();
             self.model = Model::with_params(self.model.params.clone());
         }
-        self.scratch.candidates.clear();
-        self.scratch.order.clear();
-        let facts = view.facts.len();
+        self.scratch.clear();
         if facts == 0 {
             return;
         }
@@ -213,60 +273,42 @@ impl Curator for Adaptive {
 
         let excess = self.add_facts(view);
         let wanted = if self.demand.last_request.is_some() { self.hindsight.wanted(facts, self.capacity) } else { 0 };
-        self.add_entries(view, if excess > 0 { LEAST_SAMPLE.max(4 * excess) } else { LEAST_SAMPLE * wanted }, excess);
+        self.add_entries(view, SAMPLE * if excess > 0 { excess } else { wanted }, excess);
         self.take_samples(wanted);
 
-        let Scratch { candidates, values, order, .. } = &mut self.scratch;
-        let valued = if excess > 0 { candidates.len() } else { facts };
-        self.model.value(candidates[..valued].iter().map(|candidate| &candidate.description), values);
-        order.extend((0..valued).filter(|&i| excess > 0 && candidates[i].standing != Standing::Safe));
-        order.sort_unstable_by(|&a, &b| {
-            values[a].total_cmp(&values[b]).then(candidates[a].serial.cmp(&candidates[b].serial))
-        });
-        order.dedup_by_key(|&mut i| candidates[i].serial);
-
-        // Dropping a fact is worth the best candidate that could take its place.
-        let (going, staying) = order.split_at(excess.min(order.len()));
-        let best_going = going.last().map_or(0.0, |&i| values[i]);
-        let against = |i: usize| if candidates[i].standing == Standing::New { best_going } else { 0.0 };
+        let Scratch { descriptions, values, .. } = &mut self.scratch;
+        self.model.value(descriptions[..if excess > 0 { descriptions.len() } else { facts }].iter(), values);
         let first = decisions.len();
         decisions.extend(
-            (0..facts).map(|i| Decision { keep: true, values: Some(Values { keep: values[i], drop: against(i) }) }),
+            values[..facts].iter().map(|&keep| Decision { keep: true, values: Some(Values { keep, drop: 0.0 }) }),
         );
-        let worst_staying = staying.first().map_or(best_going, |&i| values[i]);
-        for &i in going.iter().filter(|&&i| i < facts) {
-            decisions[first + i] =
-                Decision { keep: false, values: Some(Values { keep: values[i], drop: worst_staying }) };
-        }
         if excess > 0 {
-            let seat =
-                |&i: &usize| if let Standing::Stored(_, seat) = candidates[i].standing { Some(seat) } else { None };
-            self.runners_up.clear();
-            self.runners_up.extend(staying.iter().filter_map(seat).take(RUNNERS_UP));
+            self.rank_candidates(view);
+            self.decide(excess, &mut decisions[first..]);
+        } else {
+            self.scratch.candidates.clear();
         }
     }
 
-    /// The entries that [`Self::transfer`] valued, but for any that the step has observed again.
-    fn evict(&mut self, view: &View<'_>, excess: usize, victims: &mut Vec<(EntryId, f32)>) {
-        let Scratch { candidates, values, order, .. } = &self.scratch;
-        let victim = |&i: &usize| {
-            let Standing::Stored(id, _) = candidates[i].standing else { return None };
-            view.memory.get(id).filter(|entry| entry.serial == candidates[i].serial).map(|_| (id, values[i]))
+    /// The entries that [`Self::transfer`] valued least.
+    fn evict(&mut self, _: &View<'_>, excess: usize, victims: &mut Vec<(EntryId, f32)>) {
+        let victim = |&Candidate { value, place, .. }: &Candidate| match place {
+            Place::Entry(id, ..) | Place::Fact(_, Some(id)) => Some((id, value)),
+            Place::Fact(_, None) => None,
         };
-        victims.extend(order.iter().filter_map(victim).take(2 * excess));
+        victims.extend(self.scratch.candidates.iter().filter_map(victim).take(2 * excess));
     }
 
     fn value(&mut self, view: &View<'_>, entries: &[EntryId], values: &mut Vec<f32>) {
-        self.demand.tick(view.memory.config().capacity);
         let entries = entries.iter().filter_map(|&id| view.memory.get(id));
-        let describe = |entry| self.stored(view, entry, view.memory.is_current(entry)).description;
-        let descriptions: Vec<_> = entries.map(describe).collect();
+        let descriptions: Vec<_> =
+            entries.map(|entry| self.describe(view, entry, view.memory.is_current(entry)).1).collect();
         self.model.value(descriptions.iter(), values);
     }
 
     #[inline]
-    fn notice(&mut self, request: Request<'_>) {
-        self.demand.notice(request);
+    fn notice(&mut self, request: Request<'_>, digests: [u64; 2]) {
+        self.demand.notice(request, digests);
     }
 
     fn begin(&mut self) {

@@ -11,7 +11,7 @@ const LEAST_BUCKETS: usize = 64;
 /// About `e^-x` for `x ≥ 0`, in operations that every machine rounds alike.
 #[inline]
 pub(super) fn fade(x: f32) -> f32 {
-    1.0 / (1.0 + x * (1.0 + x * (0.5 + x / 6.0)))
+    1.0 / (1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0))))
 }
 
 /// The time, in facts observed. It may wrap round.
@@ -58,14 +58,14 @@ impl Counts {
 
 impl Counter {
     #[inline]
-    fn at(&self, clock: Clock) -> Counts {
+    fn at(&self, clock: Clock, slow_time: f32) -> Counts {
         let idle = clock.turns_since(self.last);
-        Counts { fast: self.fast * fade(idle * (1.0 / FAST)), slow: self.slow * fade(idle * (1.0 / SLOW)), idle }
+        Counts { fast: self.fast * fade(idle * (1.0 / FAST)), slow: self.slow * fade(idle * (1.0 / slow_time)), idle }
     }
 
     /// A recent event counts extra, since a sample that waits for its label may need it.
     fn worth(&self, clock: Clock) -> f32 {
-        let Counts { fast, slow, idle } = self.at(clock);
+        let Counts { fast, slow, idle } = self.at(clock, SLOW);
         if self.tag == 0 { -1.0 } else { fast + 0.25 * slow + if idle < 2.0 { 2.0 } else { 0.0 } }
     }
 }
@@ -100,25 +100,28 @@ impl Sketch {
         }
     }
 
+    /// `slow_time` is that of the key's second count.
     #[inline]
-    pub fn get(&self, key: u32, clock: Clock) -> Counts {
+    pub fn get(&self, key: u32, clock: Clock, slow_time: f32) -> Counts {
         let bucket = self.buckets.get(self.place(key | 1));
-        bucket.and_then(|bucket| bucket.0.iter().find(|c| c.tag == key | 1)).map_or(Counts::NONE, |c| c.at(clock))
+        bucket
+            .and_then(|bucket| bucket.0.iter().find(|c| c.tag == key | 1))
+            .map_or(Counts::NONE, |c| c.at(clock, slow_time))
     }
 
     #[inline]
-    pub fn count(&mut self, key: u32, clock: Clock) {
+    pub fn add(&mut self, key: u32, clock: Clock, slow_time: f32, [fast, slow]: [f32; 2]) {
         self.grow(0, 0);
         let (tag, place) = (key | 1, self.place(key | 1));
         let Bucket(counters) = &mut self.buckets[place];
         let (way, before) = match counters.iter().position(|counter| counter.tag == tag) {
-            Some(way) => (way, counters[way].at(clock)),
+            Some(way) => (way, counters[way].at(clock, slow_time)),
             None => {
                 let worths = counters.each_ref().map(|counter| counter.worth(clock));
                 ((1..WAYS).fold(0, |least, way| if worths[way] < worths[least] { way } else { least }), Counts::NONE)
             }
         };
-        counters[way] = Counter { tag, last: clock.now, fast: before.fast + 1.0, slow: before.slow + 1.0 };
+        counters[way] = Counter { tag, last: clock.now, fast: before.fast + fast, slow: before.slow + slow };
     }
 
     fn counters(&self) -> impl Iterator<Item = Counter> {

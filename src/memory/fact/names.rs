@@ -1,6 +1,7 @@
 //! Text to small integers and back.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -36,10 +37,10 @@ pub(crate) fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect() }
 }
 
-/// A number that stands for a name's text, on every machine. It is never 0.
+/// A number that stands for a text, on every machine. It is never 0.
 #[inline]
 pub(crate) fn digest_of(text: &str) -> u64 {
-    xxh3_64(composed(text).as_bytes()).max(1)
+    xxh3_64(text.as_bytes()).max(1)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,33 +55,53 @@ struct Record {
 /// Accents are composed first, so the two ways to encode `Zoë` are equal.
 #[derive(Clone, Debug)]
 pub struct Names {
-    ids: FastMap<Arc<str>, Name>,
+    by_digest: FastMap<u64, Name>,
+    /// The names whose digest another had when they came, which takes an effort to bring about.
+    collided: HashMap<Arc<str>, Name>,
     records: Vec<Record>,
     free: Vec<Name>,
 }
 
 impl Default for Names {
     fn default() -> Self {
-        Self { ids: text_map(), records: Vec::new(), free: Vec::new() }
+        Self { by_digest: text_map(), collided: HashMap::new(), records: Vec::new(), free: Vec::new() }
     }
 }
 
 impl Names {
+    /// The name with exactly this text, and the text's digest.
+    #[inline]
+    fn find_exactly(&self, text: &str) -> (Option<Name>, u64) {
+        let digest = digest_of(text);
+        let name = self.by_digest.get(&digest).copied().filter(|&name| self.text(name) == text);
+        (name.or_else(|| self.collided.get(text).copied()), digest)
+    }
+
+    /// The name with this text, if there is one, and the digest that it has or would have.
+    #[inline]
+    pub(crate) fn find(&self, text: &str) -> (Option<Name>, u64) {
+        match self.find_exactly(text) {
+            (None, _) if !text.is_ascii() => self.find_exactly(&composed(text)),
+            found => found,
+        }
+    }
+
     /// The name with this text, which is added if it is new.
     #[inline]
     pub fn intern(&mut self, text: &str) -> Name {
-        let text = composed(text);
-        self.ids.get(&*text).copied().unwrap_or_else(|| self.add(&text))
+        let (name, digest) = self.find(text);
+        name.unwrap_or_else(|| self.add(Arc::from(&*composed(text)), digest))
     }
 
-    fn add(&mut self, text: &str) -> Name {
+    fn add(&mut self, text: Arc<str>, digest: u64) -> Name {
         let name = self.free.pop().unwrap_or_else(|| {
             self.records.push(Record::default());
             Name::at(self.records.len() - 1)
         });
-        let shared: Arc<str> = text.into();
-        self.records[name.index()] = Record { text: Some(shared.clone()), digest: digest_of(text), holders: 0 };
-        self.ids.insert(shared, name);
+        if *self.by_digest.entry(digest).or_insert(name) != name {
+            self.collided.insert(text.clone(), name);
+        }
+        self.records[name.index()] = Record { text: Some(text), digest, holders: 0 };
         name
     }
 
@@ -98,7 +119,7 @@ impl Names {
     /// The name with this text, if there is one.
     #[inline]
     pub fn get(&self, text: &str) -> Option<Name> {
-        self.ids.get(&*composed(text)).copied()
+        self.find(text).0
     }
 
     /// A name's text, or `?` for a name that is not in this table.
@@ -149,7 +170,9 @@ impl Names {
         for name in fact.parts() {
             let record = &mut self.records[name.index()];
             if let Some(text) = record.text.take_if(|_| record.holders == 0) {
-                self.ids.remove(&text);
+                if self.collided.is_empty() || self.collided.remove(&text).is_none() {
+                    self.by_digest.remove(&record.digest);
+                }
                 self.free.push(name);
             }
         }
@@ -170,4 +193,21 @@ pub struct Vocabulary {
     pub entities: Vec<String>,
     /// Relations, one row each.
     pub relations: Vec<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_texts_with_one_digest_stay_two_names() {
+        let mut names = Names::default();
+        let forged = names.add("forged".into(), digest_of("real"));
+        let real = names.intern("real");
+        assert!(real != forged && names.get("real") == Some(real));
+        names.release(Fact::new(forged, forged, forged));
+        assert_eq!(names.get("real"), Some(real));
+        names.release(Fact::new(real, real, real));
+        assert_eq!((names.get("real"), names.iter().count()), (None, 0));
+    }
 }

@@ -15,8 +15,9 @@ impl Memory {
     /// Of a head's tails the newest answers. Of a tail's heads, one whose newest tail it is comes first.
     pub fn ask(&mut self, query: Query<'_>) -> Option<&str> {
         let curator = unlocked(&mut self.curator);
-        curator.notice(Request::Ask(query));
-        let question = query.look_up(&self.names)?;
+        let (question, digests) = query.look_up(&self.names);
+        curator.notice(Request::Ask(query), digests);
+        let question = question?;
         let entry = self.entries.recall(question, Observation::new(&[], &self.names), curator, &mut self.stream)?;
         Some(self.names.text(entry.fact.part(question.missing())))
     }
@@ -34,8 +35,9 @@ impl Memory {
     /// ```
     pub fn answers(&mut self, query: Query<'_>, limit: usize) -> Vec<Stored> {
         let curator = unlocked(&mut self.curator);
-        curator.notice(Request::Answers(query));
-        let Some(question) = query.look_up(&self.names) else { return Vec::new() };
+        let (question, digests) = query.look_up(&self.names);
+        curator.notice(Request::Answers(query), digests);
+        let Some(question) = question else { return Vec::new() };
         let ids = self.entries.answers(question, limit, Observation::new(&[], &self.names), curator);
         self.recall_all(ids)
     }
@@ -47,8 +49,9 @@ impl Memory {
     /// weighed: 256, or four times `limit`, each of the pinned, of those ever recalled, and of the rest.
     pub fn about(&mut self, name: &str, limit: usize) -> Vec<Stored> {
         let curator = unlocked(&mut self.curator);
-        curator.notice(Request::About(name));
-        let Some(name) = self.names.get(name) else { return Vec::new() };
+        let (known, digest) = self.names.find(name);
+        curator.notice(Request::About(name), [digest; 2]);
+        let Some(name) = known else { return Vec::new() };
         let ids = self.entries.about(name, limit.saturating_mul(4).max(LEAST_WEIGHED));
         let mut values = Vec::new();
         curator.value(&View::new(Observation::new(&[], &self.names), &self.entries), &ids, &mut values);
@@ -70,6 +73,6 @@ impl Memory {
     /// Every entry that matches, newest first. It changes nothing, and does not count as use.
     pub fn matches(&self, query: Query<'_>) -> Vec<Stored> {
         let all = |question| self.entries.matches(question).iter().map(|(_, entry)| self.stored(entry)).collect();
-        query.look_up(&self.names).map(all).unwrap_or_default()
+        query.look_up(&self.names).0.map(all).unwrap_or_default()
     }
 }

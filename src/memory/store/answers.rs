@@ -31,7 +31,11 @@ impl LongTerm {
         stream: &mut Stream,
     ) -> Option<EntryId> {
         let matches = self.matches(question);
-        let (ranked, close) = matches.ranked(matches.ranking()).map(|(entry, close)| (entry.id, close))?;
+        let (ranked, close) = matches.ranked(matches.ranking())?;
+        if self.is_settled(question, ranked) && !ranked.outdated {
+            return Some(ranked.id);
+        }
+        let ranked = ranked.id;
         self.ask_curator(question, observation, curator);
         let chosen = self.valued.drain(..).reduce(|best, next| if next.1 > best.1 { next } else { best });
         if chosen.is_none() {
@@ -50,12 +54,18 @@ impl LongTerm {
         current.map(|(id, _)| id).or((!forward).then_some(best))
     }
 
+    /// Whether a curator has no say in the answer, of which `entry` is one. A learned ranking must not
+    /// bring back a tail that a newer one has followed.
+    #[inline]
+    fn is_settled(&self, question: Question, entry: &Entry) -> bool {
+        self.guard.is_some() && question.missing() == Part::Tail && !entry.many
+    }
+
     /// Leaves in `valued` the curator's candidates, of those that are stored and do match.
     #[inline]
     fn ask_curator(&mut self, question: Question, observation: Observation<'_>, curator: &mut (impl Curator + ?Sized)) {
-        // A learned ranking must not bring back a tail that a newer one has followed.
-        let newest_answers = self.guard.is_some() && question.missing() == Part::Tail;
-        if newest_answers && !self.declared(observation.names, question.pattern().relation).many {
+        if self.guard.is_some() && self.matches(question).newest().is_none_or(|entry| self.is_settled(question, entry))
+        {
             return;
         }
         let mut candidates = std::mem::take(&mut self.valued);
