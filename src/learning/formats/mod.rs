@@ -13,11 +13,13 @@ mod lines;
 mod log;
 mod rows;
 mod spelling;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the command and the reports write CSV"))]
 mod table;
 mod time;
 
 pub use columns::Columns;
 pub use log::{LogOptions, read_log, stream_log};
 pub use spelling::{DateOrder, TimeFormat};
+#[cfg(feature = "cli")]
 pub(crate) use table::{DECISION_COLUMNS, csv_text, decision_cells};
 pub use time::StepSize;
