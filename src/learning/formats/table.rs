@@ -34,15 +34,21 @@ pub(super) fn unguarded(cell: &str) -> &str {
 
 /// Rows as CSV. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
 pub(crate) fn csv_text<S: AsRef<str>>(rows: impl IntoIterator<Item = impl IntoIterator<Item = S>>) -> String {
-    let guard = |cell: &str| if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() };
-    let mut text = Vec::new();
+    let (mut text, mut record) = (Vec::new(), csv::ByteRecord::new());
     for row in rows {
-        let cells: Vec<String> = row.into_iter().map(|cell| guard(cell.as_ref())).collect();
-        // Spaces around a name are read back only if it is in quotes.
-        let has_spaces = cells.iter().any(|cell| cell.trim() != cell);
-        let style = if has_spaces { csv::QuoteStyle::Always } else { csv::QuoteStyle::Necessary };
+        let mut style = csv::QuoteStyle::Necessary;
+        record.clear();
+        for cell in row {
+            let cell = cell.as_ref();
+            // Spaces around a name are read back only if it is in quotes.
+            if cell.starts_with(char::is_whitespace) || cell.ends_with(char::is_whitespace) {
+                style = csv::QuoteStyle::Always;
+            }
+            let guarded = if is_formula(cell) { &format!("'{cell}") } else { cell };
+            record.push_field(guarded.as_bytes());
+        }
         let mut writer = csv::WriterBuilder::new().quote_style(style).buffer_capacity(256).from_writer(&mut text);
-        writer.write_record(cells).expect("a Vec takes any bytes");
+        writer.write_byte_record(&record).expect("a Vec takes any bytes");
     }
     String::from_utf8(text).expect("the cells were text")
 }
