@@ -105,3 +105,21 @@ fn the_space_that_a_burst_of_facts_took_is_given_back() {
     memory.observe([("a", "b", "c")]);
     assert!(BYTES.get() - before < 20_000, "{}", BYTES.get() - before);
 }
+
+#[test]
+fn the_adaptive_policy_holds_some_kilobytes_and_32_bytes_for_each_place() {
+    let held = |mut memory: Memory| {
+        for i in 0..4 * memory.config().capacity + 1000 {
+            let head = format!("{i:08}");
+            memory.observe([(&*head, "r", "t")]);
+            memory.ask(Query::Tail(&format!("{:08}", i + 1), "r"));
+        }
+        let full = BYTES.get();
+        drop(memory);
+        full - BYTES.get()
+    };
+    for capacity in [10, 1000, 30_000] {
+        let extra = held(Memory::new(capacity)) - held(Memory::with(capacity, Rule::Always).unwrap());
+        assert!(extra <= 20_000 + 32 * capacity as isize, "{extra} at {capacity}");
+    }
+}

@@ -84,6 +84,20 @@ pub fn succeeds(mut command: Command) -> (String, String) {
     (out, err)
 }
 
+/// A folder with the example log as `log.csv`.
+pub fn with_helpdesk() -> Folder {
+    let folder = Folder::new();
+    std::fs::copy(HELPDESK, folder.path("log.csv")).unwrap();
+    folder
+}
+
+/// The result of the `kg-memory` command with these words and `--json`.
+#[cfg(feature = "cli")]
+#[track_caller]
+pub fn json(folder: &Folder, words: &str) -> serde_json::Value {
+    serde_json::from_str(&succeeds(folder.kg(&format!("{words} --json"))).0).unwrap()
+}
+
 /// Asserts that a command prints no result, and exits with 1 or 2 and a message that has `words`.
 #[track_caller]
 pub fn refuses(mut command: Command, words: &str) {

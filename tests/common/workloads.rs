@@ -59,13 +59,14 @@ pub fn workloads(capacity: usize, seed: u64) -> [(&'static str, Vec<Step>); 4] {
             .chain((0..scanned).map(|_| key((1 << 30) + stream.choice(1 << 30), "owns")))
             .collect()
     };
-    // The last hundredth of the steps shows what a memory that was never asked has kept.
-    let at_the_end =
-        |stream: &mut Stream, progress, history: &[_]| recent(stream, progress, history).filter(|_| progress > 0.99);
+    // Nothing is asked while facts come. Questions after the last fact show what was kept.
+    let mut unasked = play(capacity, seed, strangers, |_, _, _| None);
+    let last_facts = unasked.iter().rev().flat_map(|[facts, _]| facts.iter().rev()).take(capacity * 3 / 4);
+    unasked.push([Vec::new(), last_facts.cloned().collect()]);
     [
         ("the asked relation changes midway", play(capacity, seed, any_of_four, shifting)),
         ("only recent facts are asked", play(capacity, seed, strangers, recent)),
         ("scans flood", play(capacity, seed, with_scans, |stream, _, _| Some(regular(stream)))),
-        ("nothing is asked until the end", play(capacity, seed, strangers, at_the_end)),
+        ("nothing is asked", unasked),
     ]
 }

@@ -19,7 +19,7 @@ use kg_memory::env::log::Questions;
 use kg_memory::formats::{LogOptions, read_log};
 use kg_memory::memory::Stream;
 use kg_memory::{Memory, Rule};
-use rivals::{Cache, Clairvoyant, Lfu, S3Fifo};
+use rivals::{Cache, Clairvoyant, Lfu, MostAsked, S3Fifo};
 use workloads::{Step, long_tailed, workloads};
 
 fn steps_of(path: &str) -> Vec<Step> {
@@ -62,6 +62,7 @@ fn score_row(name: &str, capacity: usize, steps: &[Step]) {
     let scores = [
         score(lru(capacity), steps),
         score(Lfu::new(capacity), steps),
+        score(MostAsked::new(capacity), steps),
         score(moka::sync::Cache::new(capacity as u64), steps),
         score(S3Fifo::new(capacity), steps),
         score(keyed(capacity).build().unwrap(), steps),
@@ -72,8 +73,8 @@ fn score_row(name: &str, capacity: usize, steps: &[Step]) {
 
 fn scores(logs: &[String]) {
     println!(
-        "\n| Workload | Capacity | LRU | LFU | W-TinyLFU | S3-FIFO | adaptive | Knowing the future |\n|{}",
-        "---|".repeat(8)
+        "\n| Workload | Capacity | LRU | LFU | Most asked | W-TinyLFU | S3-FIFO | adaptive | Knowing the future |\n|{}",
+        "---|".repeat(9)
     );
     for (path, capacities) in logs.iter().map(|log| log.rsplit_once(':').expect("LOG:CAPACITY")) {
         let (name, steps) = (path.rsplit('/').next().unwrap_or(path), steps_of(path));

@@ -95,6 +95,43 @@ impl Cache for Lfu {
     }
 }
 
+/// Evicts the key with the least count of questions, misses included, which halves in 64 capacities'
+/// worth of facts. It keeps an exact count for every key that was ever asked, so its size has no bound.
+pub struct MostAsked {
+    capacity: usize,
+    clock: u64,
+    /// Each key's tail, and when it was stored.
+    entries: HashMap<String, (String, u64)>,
+    /// A later question weighs more, which ranks as if the earlier ones had faded.
+    counts: HashMap<String, f64>,
+}
+
+impl MostAsked {
+    pub fn new(capacity: usize) -> Self {
+        Self { capacity, clock: 0, entries: HashMap::new(), counts: HashMap::new() }
+    }
+}
+
+impl Cache for MostAsked {
+    fn store(&mut self, facts: &[[String; 3]]) {
+        for [head, relation, tail] in facts {
+            self.clock += 1;
+            self.entries.insert(joined(head, relation), (tail.clone(), self.clock));
+        }
+        while self.entries.len() > self.capacity {
+            let count = |key| self.counts.get(key).map_or(0, |count: &f64| count.to_bits());
+            let least = self.entries.iter().min_by_key(|&(key, entry)| (count(key), entry.1)).unwrap().0.clone();
+            self.entries.remove(&least);
+        }
+    }
+
+    fn answers(&mut self, head: &str, relation: &str, truth: &str, key: &mut String) -> bool {
+        let weight = libm::exp2(self.clock as f64 / (64 * self.capacity) as f64);
+        *self.counts.entry(joined(head, relation)).or_default() += weight;
+        self.entries.get(join_in(key, head, relation)).is_some_and(|(tail, _)| tail == truth)
+    }
+}
+
 /// S3-FIFO (Yang et al., 2023). A new key waits in a queue of a tenth of the capacity, and moves to
 /// the main queue if it is asked for there, or if it was evicted from there not long ago.
 #[derive(Default)]

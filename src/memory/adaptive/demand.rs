@@ -49,12 +49,15 @@ impl Subject {
 pub(super) const FEATURES: [(&str, usize); 7] =
     [("age", 9), ("slow", 10), ("fast", 8), ("idle", 9), ("relation-demand", 8), ("relation", 16), ("current", 2)];
 
+pub(super) const TERMS: usize = 3;
+
 /// What the network is given of a fact, and the rule's own estimate of its value.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Description {
     /// The level of each of [`FEATURES`].
     pub levels: [u8; FEATURES.len()],
-    pub prior: f32,
+    /// Their sum is the rule's estimate.
+    pub terms: [f32; TERMS],
     /// The slow count of the requests that it could meet.
     pub slow: f32,
 }
@@ -146,8 +149,8 @@ impl Demand {
 
     /// Describes a fact that was last observed this many facts ago.
     ///
-    /// The prior adds two estimates. One is the fact's own rate of requests, from its two counts. The
-    /// other is its relation's requests for each fact observed, and fades with the fact's age.
+    /// Two terms are the fact's own rate of requests, by its slow and by its fast count. The third is its
+    /// relation's requests for each fact observed, and fades with the fact's age.
     #[inline]
     pub fn describe(&self, subject: Subject, facts_ago: u64) -> Description {
         let Counts { fast, slow, idle } = self.of(subject);
@@ -158,7 +161,7 @@ impl Demand {
         let age = facts_ago as f32 * self.clock.turns_per_fact;
         let steady = HORIZON * slow / self.span;
         let shared = if subject.current { relation_demand } else { 0.1 * relation_demand };
-        let prior = 0.8 * steady + 0.2 * HORIZON / FAST * fast + (shared + 0.01) / (1.0 + age).sqrt();
+        let terms = [0.8 * steady, 0.2 * HORIZON / FAST * fast, (shared + 0.01) / ((1.0 + age) * (1.0 + age))];
         let levels = [
             level(age, -3, 8),
             level(steady, -5, 9),
@@ -168,6 +171,6 @@ impl Demand {
             (relation % 16) as u8,
             subject.current.into(),
         ];
-        Description { levels, prior, slow }
+        Description { levels, terms, slow }
     }
 }

@@ -16,7 +16,7 @@ const MOST_PER_FACT: f32 = 4.0;
 pub(super) struct Sample {
     subject: Subject,
     levels: [u8; 7],
-    prior: f32,
+    terms: [f32; 3],
     slow: f32,
     time: u32,
 }
@@ -45,9 +45,9 @@ impl Hindsight {
     }
 
     #[inline]
-    pub fn push(&mut self, subject: Subject, Description { levels, prior, slow }: Description, demand: &Demand) {
+    pub fn push(&mut self, subject: Subject, Description { levels, terms, slow }: Description, demand: &Demand) {
         const { assert!(FEATURES.len() == 7) };
-        self.waiting.push_back(Sample { subject, levels, prior, slow, time: demand.clock().now });
+        self.waiting.push_back(Sample { subject, levels, terms, slow, time: demand.clock().now });
     }
 
     /// The next sample whose horizon has passed, with its requests in that time. A stretch in which
@@ -55,7 +55,7 @@ impl Hindsight {
     #[inline]
     pub fn next_labelled(&mut self, demand: &Demand) -> Option<(Description, f32)> {
         loop {
-            let Sample { subject, levels, prior, slow, time } = *self.waiting.front()?;
+            let Sample { subject, levels, terms, slow, time } = *self.waiting.front()?;
             let waited = demand.clock().turns_since(time);
             if waited < HORIZON {
                 return None;
@@ -66,7 +66,7 @@ impl Hindsight {
                 let now = demand.of(subject);
                 let rise = (now.slow - slow * fade(waited / SLOW)).max(0.0) / fade(0.5 * waited / SLOW);
                 let count = if now.idle <= waited { rise * HORIZON / waited } else { 0.0 };
-                return Some((Description { levels, prior, slow }, count));
+                return Some((Description { levels, terms, slow }, count));
             }
         }
     }

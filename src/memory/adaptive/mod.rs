@@ -1,9 +1,9 @@
 //! The adaptive policy: admission and eviction, learned online from the memory's own questions.
 //!
 //! A fact's value is the number of requests that it is expected to meet soon. A rule of recency and
-//! frequency gives a first estimate, and a small network learns to correct it from hindsight. When
-//! places are short, a step's new facts compete with a sample of the entries, and the least valued go.
-//! `docs/adaptive.md` has the equations.
+//! frequency gives a first estimate. Hindsight weighs the rule's terms, and trains a small network to
+//! correct it. When places are short, a step's new facts compete with a sample of the entries, and the
+//! least valued go. `docs/adaptive.md` has the equations.
 
 mod demand;
 mod hindsight;
@@ -25,8 +25,8 @@ use crate::fact::{Fact, Part};
 use crate::hash::{FastMap, mix};
 use crate::nn::{Params, SavedTensor};
 
-/// A step that is short of places looks at this many entries for each that must go.
-const SAMPLE: usize = 4;
+/// For each entry that must go, a step looks at this many in turn, and at one of the oldest.
+const SAMPLE: usize = 2;
 /// The least valued that it spared compete again at the next, as they were valued.
 const RUNNERS_UP: usize = 3;
 /// The most samples in one step of descent.
@@ -94,22 +94,21 @@ impl Default for Adaptive {
 impl Adaptive {
     fn starting_with(model: Model) -> Self {
         let (demand, hindsight, runners_up, scratch) = Default::default();
-        Self { first: model.params.clone(), model, demand, hindsight, hand: 0, runners_up, capacity: 0, scratch }
+        Self { first: model.params(), model, demand, hindsight, hand: 0, runners_up, capacity: 0, scratch }
     }
 
     /// The policy that starts from these weights.
     pub fn with_weights(weights: &[SavedTensor]) -> Result<Self> {
-        let mut model = Model::default();
-        model.set_weights(weights).map(|()| Self::starting_with(model))
+        Model::with_tensors(weights).map(Self::starting_with)
     }
 
     pub fn weights(&self) -> Vec<SavedTensor> {
-        self.model.weights()
+        self.model.tensors()
     }
 
     /// Carries what has been learned over to the next episode.
     pub fn keep_weights(&mut self) {
-        self.first = self.model.params.clone();
+        self.first = self.model.params();
     }
 
     fn learn(&mut self) {
@@ -172,16 +171,17 @@ impl Adaptive {
 
     /// Describes `sample` entries in turn and makes candidates of them, and of the likeliest to go.
     fn add_entries(&mut self, view: &View<'_>, sample: usize, excess: usize) {
-        let (memory, before) = (view.memory, self.scratch.candidates.len());
+        let memory = view.memory;
         memory.scan(self.hand).take(sample).for_each(|entry| self.add_entry(view, entry, memory.is_current(entry)));
         self.hand = self.hand.wrapping_add(sample);
         if excess == 0 {
             return;
         }
-        // Until something is asked, age alone decides. And the sample may have met only pins.
-        if self.demand.last_request.is_none() || self.scratch.candidates.len() - before < 2 * excess {
-            let oldest = memory.oldest_unpinned().take(excess + self.scratch.overtaken.len());
-            oldest.for_each(|entry| self.add_entry(view, entry, memory.is_current(entry)));
+        let (mut oldest, enough) = (memory.oldest_unpinned(), self.scratch.candidates.len() + excess);
+        while self.scratch.candidates.len() < enough
+            && let Some(entry) = oldest.next()
+        {
+            self.add_entry(view, entry, memory.is_current(entry));
         }
         // A new tail supersedes the older ones, of which the oldest would go first.
         for fact in view.facts {
@@ -259,7 +259,7 @@ impl Curator for Adaptive {
         let facts = view.facts.len();
         if self.scratch.subjects.capacity() > USUAL_CANDIDATES.max(16 * facts) {
             self.scratch = Scratch::default();
-            self.model = Model::with_params(self.model.params.clone());
+            self.model = Model::with_params(self.model.params());
         }
         self.scratch.clear();
         if facts == 0 {
@@ -324,7 +324,7 @@ impl Curator for Adaptive {
     }
 
     fn restore(&mut self, parts: &mut Parts) -> Result<()> {
-        self.model.set_weights(&parts.take::<Vec<SavedTensor>>("weights")?)?;
+        self.model = Model::with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
         let (buckets, counters);
         ((buckets, counters), self.demand.facts, self.demand.last_request, self.demand.events, self.capacity) =
             parts.take("demand")?;

@@ -62,19 +62,13 @@ impl Counter {
         let idle = clock.turns_since(self.last);
         Counts { fast: self.fast * fade(idle * (1.0 / FAST)), slow: self.slow * fade(idle * (1.0 / slow_time)), idle }
     }
-
-    /// A recent event counts extra, since a sample that waits for its label may need it.
-    fn worth(&self, clock: Clock) -> f32 {
-        let Counts { fast, slow, idle } = self.at(clock, SLOW);
-        if self.tag == 0 { -1.0 } else { fast + 0.25 * slow + if idle < 2.0 { 2.0 } else { 0.0 } }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
 struct Bucket([Counter; WAYS]);
 
-/// A key has a bucket of four counters, and a new key takes the one worth least.
+/// A key has a bucket of four counters, and a new key takes the one with the least slow count.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sketch {
     buckets: Vec<Bucket>,
@@ -117,7 +111,7 @@ impl Sketch {
         let (way, before) = match counters.iter().position(|counter| counter.tag == tag) {
             Some(way) => (way, counters[way].at(clock, slow_time)),
             None => {
-                let worths = counters.each_ref().map(|counter| counter.worth(clock));
+                let worths = counters.each_ref().map(|counter| counter.at(clock, SLOW).slow);
                 ((1..WAYS).fold(0, |least, way| if worths[way] < worths[least] { way } else { least }), Counts::NONE)
             }
         };
