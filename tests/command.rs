@@ -5,18 +5,7 @@ mod common;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-use common::{Folder, HELPDESK, refuses, succeeds};
-use serde_json::Value;
-
-fn folder() -> Folder {
-    let folder = Folder::new();
-    std::fs::copy(HELPDESK, folder.path("log.csv")).unwrap();
-    folder
-}
-
-fn json(folder: &Folder, words: &str) -> Value {
-    serde_json::from_str(&succeeds(folder.kg(&format!("{words} --json"))).0).unwrap()
-}
+use common::{json, refuses, succeeds, with_helpdesk as folder};
 
 #[test]
 fn eval_gives_the_published_cell_from_a_preset_and_from_its_file() {
@@ -46,9 +35,9 @@ fn without_a_kind_column_each_fact_of_the_next_step_is_a_question() {
 
 #[test]
 fn train_beats_the_rules_on_held_out_data_and_does_not_overwrite_its_policy() {
-    let (folder, train) = (folder(), "train --log log.csv --capacity 12 --steps 2000 --out made/p.policy");
+    let (folder, train) =
+        (folder(), "train --log log.csv --method gradient --capacity 12 --steps 2000 --out made/p.policy");
     let result = json(&folder, train);
-    assert_eq!(result["settings"]["method"], "gradient");
     assert!(result["held_out"]["mean"].as_f64().unwrap() > result["rules"]["always"]["mean"].as_f64().unwrap() + 10.0);
     assert_eq!(
         (result["held_out"]["questions"].as_f64(), result["on_training_data"]["questions"].as_f64()),
@@ -78,7 +67,10 @@ fn a_test_source_that_overlaps_the_training_source_is_labelled() {
         ),
         ("--world large-02 --test large-02-q", "fresh episodes of large-02-q"),
     ] {
-        assert_eq!(json(&folder, &format!("train {sources} --steps 5 --out p --force"))["held_out_data"], label);
+        assert_eq!(
+            json(&folder, &format!("train {sources} --method gradient --steps 5 --out p --force"))["held_out_data"],
+            label
+        );
     }
 }
 
