@@ -31,7 +31,9 @@ def peers() -> list[float]:
 def main() -> None:
     if not PYTHON.exists():
         venv.create(PYTHON.parents[1], with_pip=True)
-    subprocess.check_call([PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "jax", "room-env==3.0.6"])
+    subprocess.check_call(
+        [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "jax", "room-env==3.0.6"]
+    )
     subprocess.check_call([*BENCH, "--no-run"], cwd=ROOT)
 
     before = peers()
