@@ -24,10 +24,19 @@ enum Event {
     Relation,
 }
 
+/// The bit that tells the keys of relations from all others.
+const OF_RELATION: u32 = 2;
+/// A trained policy holds the demand of this many relations, the most asked.
+const MOST_RELATIONS: usize = 256;
+
 #[inline]
 fn key(event: Event, first: u32, second: u32) -> u32 {
-    mix((u64::from(first) << 32 | u64::from(second)) ^ mix(event as u64 + 1)) as u32
+    let hash = mix((u64::from(first) << 32 | u64::from(second)) ^ mix(event as u64 + 1)) as u32;
+    if matches!(event, Event::Relation) { hash | OF_RELATION } else { hash & !OF_RELATION }
 }
+
+/// A relation's demand, as a row of a tensor: the two halves of its key, its requests and its facts.
+pub(super) type RelationRow = [f32; 4];
 
 /// A fact without its text. Files hold these, so the fields are frozen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -83,6 +92,26 @@ pub(super) struct Demand {
 }
 
 impl Demand {
+    /// Demand in which nothing has happened, but these relations are expected to be asked for.
+    pub fn expecting(relations: &[RelationRow]) -> Self {
+        let mut demand = Self::default();
+        for &[high, low, asked, seen] in relations {
+            demand.sketch.add((high as u32) << 16 | low as u32, demand.clock, FAST, [asked, seen]);
+        }
+        demand
+    }
+
+    /// The relations that have been asked for lately.
+    pub fn relations(&self) -> Vec<RelationRow> {
+        let asked =
+            self.sketch.iter(self.clock, FAST).filter(|(key, counts)| key & OF_RELATION != 0 && counts.fast > 0.0);
+        let mut rows: Vec<_> =
+            asked.map(|(key, counts)| [(key >> 16) as f32, (key & 0xffff) as f32, counts.fast, counts.slow]).collect();
+        rows.sort_by(|a, b| b[2].total_cmp(&a[2]));
+        rows.truncate(MOST_RELATIONS);
+        rows
+    }
+
     /// Sets the time, which moves only with the facts.
     #[inline]
     pub fn tick(&mut self, capacity: usize) {

@@ -12,7 +12,7 @@ mod sketch;
 
 use std::sync::Arc;
 
-use demand::{Demand, Description, Subject};
+use demand::{Demand, Description, RelationRow, Subject};
 use hindsight::Hindsight;
 use model::Model;
 use sketch::Sketch;
@@ -33,6 +33,8 @@ const RUNNERS_UP: usize = 3;
 const BATCH: usize = 8;
 /// Buffers with room for more candidates than this are let go after their step.
 const USUAL_CANDIDATES: usize = 8192;
+/// The tensor of a trained policy that holds the demand of relations.
+const RELATIONS: &str = "adaptive.relations";
 
 /// Stands for the policy with its first weights.
 pub(crate) struct Untrained;
@@ -70,10 +72,16 @@ struct Scratch {
     labelled: Vec<(Description, f32)>,
 }
 
+/// What an episode begins with.
+#[derive(Clone, Debug)]
+struct Start {
+    params: Arc<Params<f32>>,
+    relations: Arc<[RelationRow]>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Adaptive {
-    /// The weights that an episode begins with.
-    first: Arc<Params<f32>>,
+    start: Start,
     model: Model,
     demand: Demand,
     hindsight: Hindsight,
@@ -87,28 +95,34 @@ pub(crate) struct Adaptive {
 
 impl Default for Adaptive {
     fn default() -> Self {
-        Self::starting_with(Model::default())
+        Self::starting_with(Start { params: Model::default().params(), relations: Arc::default() })
     }
 }
 
 impl Adaptive {
-    fn starting_with(model: Model) -> Self {
-        let (demand, hindsight, runners_up, scratch) = Default::default();
-        Self { first: model.params(), model, demand, hindsight, hand: 0, runners_up, capacity: 0, scratch }
+    fn starting_with(start: Start) -> Self {
+        let (model, demand) = (Model::with_params(start.params.clone()), Demand::expecting(&start.relations));
+        let (hindsight, runners_up, scratch) = Default::default();
+        Self { start, model, demand, hindsight, hand: 0, runners_up, capacity: 0, scratch }
     }
 
-    /// The policy that starts from these weights.
+    /// The policy that starts from these [`Self::weights`].
     pub fn with_weights(weights: &[SavedTensor]) -> Result<Self> {
-        Model::with_tensors(weights).map(Self::starting_with)
+        let (relations, model): (Vec<_>, Vec<_>) = weights.iter().cloned().partition(|tensor| tensor.name == RELATIONS);
+        let relations = relations.iter().flat_map(|tensor| tensor.values.as_chunks().0).copied().collect();
+        Ok(Self::starting_with(Start { params: Model::with_tensors(&model)?.params(), relations }))
     }
 
+    /// What it has learned that holds beyond any one fact: the model, and which relations are asked for.
     pub fn weights(&self) -> Vec<SavedTensor> {
-        self.model.tensors()
+        let rows = self.demand.relations();
+        let relations = SavedTensor { name: RELATIONS.into(), shape: [rows.len(), 4], values: rows.into_flattened() };
+        [self.model.tensors(), vec![relations]].concat()
     }
 
-    /// Carries what has been learned over to the next episode.
+    /// Carries those over to the next episode.
     pub fn keep_weights(&mut self) {
-        self.first = self.model.params();
+        self.start = Start { params: self.model.params(), relations: self.demand.relations().into() };
     }
 
     fn learn(&mut self) {
@@ -312,12 +326,12 @@ impl Curator for Adaptive {
     }
 
     fn begin(&mut self) {
-        *self = Self::starting_with(Model::with_params(self.first.clone()));
+        *self = Self::starting_with(self.start.clone());
     }
 
     fn save(&self, parts: &mut Parts) {
         let Demand { sketch, facts, last_request, events, .. } = &self.demand;
-        parts.put("weights", &self.weights());
+        parts.put("weights", &self.model.tensors());
         parts.put("demand", &(sketch.saved(), facts, last_request, events, self.capacity));
         parts.put("samples", &(&self.hindsight.waiting, self.hindsight.due));
         parts.put("hand", &(self.hand, &self.runners_up));

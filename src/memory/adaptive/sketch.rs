@@ -122,6 +122,11 @@ impl Sketch {
         self.buckets.iter().flat_map(|bucket| bucket.0).filter(|counter| counter.tag != 0)
     }
 
+    /// Every key, with its counts. `slow_time` is as in [`Self::get`].
+    pub fn iter(&self, clock: Clock, slow_time: f32) -> impl Iterator<Item = (u32, Counts)> {
+        self.counters().map(move |counter| (counter.tag, counter.at(clock, slow_time)))
+    }
+
     /// The number of buckets, and the counters in use.
     pub fn saved(&self) -> (usize, Vec<Counter>) {
         (self.buckets.len(), self.counters().collect())
