@@ -1,33 +1,20 @@
 //! A record of every decision in an episode, the cause of each miss.
 
 mod behaviour;
+mod beliefs;
+mod cause;
 
 pub(crate) use behaviour::tally;
 pub use behaviour::{Behaviour, Count};
+pub use cause::Cause;
+use cause::Fates;
+
+use std::collections::HashSet;
 
 use crate::fact::{Fact, Name, Names, Question};
-use crate::hash::FastMap;
-use crate::keyword::keywords;
 use crate::learning::agent::{Episode, Symbolic, Tally};
-use crate::learning::env::{Environment, Purpose};
+use crate::learning::env::{Environment, Purpose, Scene};
 use crate::memory::{Change, Curator, Decision, Entry, LongTerm, MemoryConfig};
-
-keywords! {
-    /// Why an answer was wrong. It follows from what became of the *right* fact.
-    #[non_exhaustive]
-    pub enum Cause as "cause" {
-        /// The right fact was never observed, and nothing else could answer.
-        NeverSeen = "never seen",
-        /// It was dropped when it was last observed.
-        Dropped = "seen but dropped",
-        /// It was kept when it was last observed, and has been evicted since.
-        Evicted = "kept but evicted",
-        /// It was never observed, and another fact answered.
-        OutOfDate = "remembered but out of date",
-        /// It was in short-term or long-term memory, and another fact answered.
-        Outranked = "stored but outranked",
-    }
-}
 
 /// A question and how it went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +28,8 @@ pub struct Answered {
     pub answer: Option<Name>,
     /// Why that was wrong; `None` if it was right.
     pub cause: Option<Cause>,
+    /// Whether it has other right answers in this step, and one list answered them all.
+    pub listed: bool,
 }
 
 /// Everything that happened in one step.
@@ -49,8 +38,13 @@ pub struct Answered {
 pub struct StepRecord {
     /// Each short-term fact, with its decision.
     pub decisions: Vec<(Fact, Decision)>,
-    /// The questions.
+    /// The questions that are scored.
     pub questions: Vec<Answered>,
+    /// The questions with no known truth, and their answers.
+    pub unscored: Vec<(Question, Option<Name>)>,
+    /// What the agent believed as the step began, with its facts in view: one fact for each head and
+    /// relation. Only [`Recording::with_beliefs`] fills it.
+    pub beliefs: Vec<Fact>,
     /// The facts that the move was planned along.
     pub route: Vec<Fact>,
     /// The entries that the step's retractions removed, before anything else happened.
@@ -71,6 +65,8 @@ pub struct Recording {
     pub steps: Vec<StepRecord>,
     /// Whether each step's changes came before its questions and touches, and not after them.
     pub commits_first: bool,
+    /// Whether a step's own facts could answer its questions without being stored.
+    pub short_term: bool,
     /// The score.
     pub tally: Tally,
     /// Long-term memory after the last step.
@@ -80,48 +76,65 @@ pub struct Recording {
 impl Recording {
     /// Plays the episode with this seed, exactly as scoring does, and looks on between the steps.
     pub fn new<E: Environment>(env: &E, config: MemoryConfig, curator: impl Curator, seed: u64) -> Self {
+        Self::record(env, config, curator, seed, None)
+    }
+
+    /// The same episode with [`StepRecord::beliefs`], at the cost of a pass over the memory at each
+    /// step. Facts for which `is_link` holds are ranked as for a route, and the others as answers.
+    pub fn with_beliefs<E: Environment>(
+        env: &E,
+        config: MemoryConfig,
+        curator: impl Curator,
+        seed: u64,
+        is_link: impl Fn(Fact) -> bool,
+    ) -> Self {
+        Self::record(env, config, curator, seed, Some(&is_link))
+    }
+
+    fn record<E: Environment>(
+        env: &E,
+        config: MemoryConfig,
+        curator: impl Curator,
+        seed: u64,
+        is_link: Option<&dyn Fn(Fact) -> bool>,
+    ) -> Self {
         let (mut agent, mut episode, mut steps) =
             (Symbolic::new(config, curator), Episode::new(std::slice::from_ref(env)), Vec::new());
         episode.begin(&mut agent, 0, seed, Purpose::Score);
-        // For each fact observed: the step at which it last was, and whether it was kept then.
-        let mut sightings: FastMap<Fact, (usize, bool)> = FastMap::default();
+        let short_term = env.memory_use().is_none_or(|usage| usage.short_term);
+        let mut fates = Fates::default();
         while !episode.is_over() {
-            let scene = episode.upcoming();
-            let copies = scene.retractions.iter().flat_map(|&fact| agent.memory.copies(fact).iter());
-            let retracted = copies.map(|(_, entry)| *entry).collect();
-            let asked = scene.questions().iter().zip(scene.truths());
-            let stored = |question: Question, truth| !agent.memory.copies(question.answered(truth)).is_empty();
-            let asked: Vec<_> = asked.map(|(&question, &truth)| (question, truth, stored(question, truth))).collect();
+            let beliefs = is_link.map_or_else(Vec::new, |is_link| {
+                let observation = episode.turn().observation;
+                let in_view = if short_term { observation.facts } else { &[] };
+                beliefs::beliefs(&mut agent.memory, &mut agent.curator, observation, in_view, is_link)
+            });
+            let copies = episode.upcoming().retractions.iter().flat_map(|&fact| agent.memory.copies(fact).iter());
+            let retracted: Vec<_> = copies.map(|(_, entry)| *entry).collect();
             agent.memory.touches = Some(Vec::new());
             episode.play(&mut agent);
 
-            let now = steps.len();
-            let decisions: Vec<_> =
-                episode.played().facts.iter().copied().zip(agent.memory.decisions().iter().copied()).collect();
-            for &(fact, Decision { keep, .. }) in &decisions {
-                let last = sightings.entry(fact).or_insert((now, keep));
-                *last = (now, keep || *last == (now, true));
-            }
-            let judge = |((question, truth, stored), &answer): ((Question, Name, bool), &Option<Name>)| {
-                let cause = (answer != Some(truth)).then(|| match sightings.get(&question.answered(truth)) {
-                    Some(&(step, _)) if stored || step == now => Cause::Outranked,
-                    Some((_, true)) => Cause::Evicted,
-                    Some((_, false)) => Cause::Dropped,
-                    None if answer.is_some() => Cause::OutOfDate,
-                    None => Cause::NeverSeen,
-                });
-                Answered { question, truth, answer, cause }
-            };
-            let scored = asked.into_iter().zip(episode.answers()).filter(|((_, truth, _), _)| *truth != Name::BLANK);
-            let questions = scored.map(judge).collect();
+            let (scene, answers) = (episode.played(), episode.answers());
+            let decisions: Vec<_> = scene.facts.iter().copied().zip(agent.memory.decisions().iter().copied()).collect();
             let (touches, changes) = (agent.memory.touches.take().unwrap_or_default(), agent.memory.changes().to_vec());
+            fates.retract(&retracted);
+            if agent.commits_first() {
+                fates.commit(&decisions, &changes);
+            }
+            let questions = judge(scene, answers, &fates, short_term);
+            if !agent.commits_first() {
+                fates.commit(&decisions, &changes);
+            }
+            let unscored = (0..answers.len()).filter(|&place| scene.truth(place).is_none());
+            let unscored = unscored.map(|place| (scene.questions()[place], answers[place])).collect();
             let route = agent.navigator().map_or_else(Vec::new, |navigator| navigator.route().to_vec());
-            steps.push(StepRecord { decisions, questions, route, retracted, touches, changes });
+            steps.push(StepRecord { decisions, questions, unscored, beliefs, route, retracted, touches, changes });
         }
         Self {
             names: env.names().clone(),
             steps,
             commits_first: agent.commits_first(),
+            short_term,
             tally: episode.tally(),
             memory: agent.memory,
         }
@@ -132,4 +145,23 @@ impl Recording {
         let answers = || self.steps.iter().flat_map(|step| &step.questions);
         Cause::ALL.iter().map(|&cause| (cause, answers().filter(|asked| asked.cause == Some(cause)).count())).collect()
     }
+}
+
+/// The scored questions of a step. `fates` are as the questions met them, and `short_term` says
+/// whether the step's own facts could answer.
+fn judge(scene: &Scene, answers: &[Option<Name>], fates: &Fates, short_term: bool) -> Vec<Answered> {
+    let in_view: HashSet<&Fact> = scene.facts.iter().filter(|_| short_term).collect();
+    let listed: HashSet<&usize> = scene.lists.iter().flatten().collect();
+    let judged = scene.questions().iter().zip(answers).enumerate().filter_map(|(place, (&question, &answer))| {
+        let truth = scene.truth(place)?;
+        let right = question.answered(truth);
+        let cause = (answer != Some(truth)).then(|| match fates.cause(right) {
+            _ if in_view.contains(&right) => Cause::Outranked,
+            Some(cause) => cause,
+            None if answer.is_some() => Cause::OutOfDate,
+            None => Cause::NeverSeen,
+        });
+        Some(Answered { question, truth, answer, cause, listed: listed.contains(&place) })
+    });
+    judged.collect()
 }
