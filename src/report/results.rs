@@ -9,7 +9,7 @@ use super::charts::{self, Panel};
 use super::html::{self, Chart};
 use super::{behaviour, policy_path, save_policies, set_aside_stale_policies, table};
 use crate::env::room::World;
-use crate::experiment::{BUILD, Cell, Outcome, Row, RowSummary, Task};
+use crate::experiment::{BUILD, Cell, Outcome, Protocol, Row, RowSummary, Task};
 use crate::explain::{Behaviour, Recording};
 use crate::learn::{CurvePoint, Settings};
 use crate::policy::{Method, Transfer};
@@ -125,7 +125,8 @@ impl Results {
         set_aside_stale_policies(folder, &current)
     }
 
-    /// A sentence on how the settings differ from the defaults.
+    /// A sentence on how the settings differ from the defaults, and one more if a published figure
+    /// stands beside runs with other seeds than the paper's.
     pub fn changed_settings(&self) -> String {
         let mut changed = Vec::new();
         for (cell, _) in &self.runs {
@@ -134,11 +135,22 @@ impl Results {
                 changed.extend(Some(format!("{key}={value}")).filter(|pair| !changed.contains(pair)));
             }
         }
-        if changed.is_empty() {
-            "The settings are the defaults, which for the paper's rows are the paper's.".into()
-        } else {
-            format!("These settings differ from the defaults: {}.", changed.join(", "))
+        let paper = Protocol::default();
+        let same_seeds = HashSet::<&u64>::from_iter(&self.seeds) == HashSet::from_iter(paper.seeds());
+        let settings = match (changed.is_empty(), same_seeds) {
+            (true, true) => "The settings are the defaults, which for the paper's rows are the paper's.".into(),
+            (true, false) => "Apart from the seeds, the settings are the defaults.".into(),
+            (false, _) => format!("These settings differ from the defaults: {}.", changed.join(", ")),
+        };
+        if same_seeds || self.runs.iter().all(|(cell, _)| cell.row.published().is_none()) {
+            return settings;
         }
+        let list = |seeds: &[u64]| seeds.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
+        format!(
+            "{settings} A published figure needs the paper's seeds, {}; these runs have {}.",
+            list(paper.seeds()),
+            list(&self.seeds)
+        )
     }
 
     fn json(&self) -> Value {
