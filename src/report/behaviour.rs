@@ -2,11 +2,12 @@
 
 use std::ops::Add;
 
-use super::charts::{self, Panel};
-use super::html::{self, Chart};
+use super::charts::{self, Chart, Panel};
+use super::html;
 use crate::explain::{Behaviour, Cause, Count, Recording};
 
 const MAX_BARS: usize = 12;
+const MAX_RELATIONS: usize = 200;
 const MAX_POINTS: usize = 200;
 
 /// What to keep in mind when setting our counts beside the paper's.
@@ -38,7 +39,10 @@ pub(super) fn rooms_table(episodes: &[(String, Behaviour)]) -> String {
 
 pub(super) fn relations_table(behaviour: &Behaviour) -> String {
     let all = ("All relations".to_owned(), behaviour.total());
-    let rows = [&all].into_iter().chain(&behaviour.kinds);
+    let (common, rare) = behaviour.kinds.split_at(behaviour.kinds.len().min(MAX_RELATIONS));
+    let others = rare.iter().map(|(_, count)| *count).reduce(Add::add);
+    let others = others.map(|count| (format!("{} rarer relations", rare.len()), count));
+    let rows = [&all].into_iter().chain(common).chain(&others);
     let cells = rows.map(|(name, count)| {
         [name.clone(), count.total().to_string(), count.kept.to_string(), count.dropped.to_string(), rate(*count)]
     });
@@ -46,8 +50,7 @@ pub(super) fn relations_table(behaviour: &Behaviour) -> String {
 }
 
 const CAUSES_NOTE: &str = "<p class=\"note\">A cause says what became of the right fact, such as an object's present place. If \
-that fact was never observed, the cause is <i>remembered but out of date</i> when another fact answered, and <i>never seen</i> \
-when none did.</p>";
+that fact is gone, the cause is the event that removed its last copy.</p>";
 
 pub(super) fn causes_table<'a>(episodes: impl Iterator<Item = (&'a str, &'a Recording)>) -> String {
     let header: Vec<&str> =
@@ -60,7 +63,9 @@ pub(super) fn causes_table<'a>(episodes: impl Iterator<Item = (&'a str, &'a Reco
             .chain(totals)
             .chain(recording.causes().into_iter().map(|(_, count)| count.to_string()))
     });
-    html::table(&header, rows) + CAUSES_NOTE
+    html::table(&header, rows)
+        + CAUSES_NOTE
+        + &html::definitions(Cause::ALL.iter().map(|cause| (cause.name(), cause.meaning())))
 }
 
 pub(super) fn charts(recording: &Recording, behaviour: &Behaviour) -> Vec<Chart> {
@@ -89,8 +94,8 @@ pub(super) fn charts(recording: &Recording, behaviour: &Behaviour) -> Vec<Chart>
         format!("Keep rate over the last {window} steps")
     };
     vec![
-        ("kept.svg".into(), charts::bars(title, "decisions", &kinds.collect::<Vec<_>>())),
-        ("causes.svg".into(), charts::bars("Why answers were wrong", "wrong answers", &causes.collect::<Vec<_>>())),
-        ("keep-rate.svg".into(), charts::lines(&rate_title, ["step", "share kept"], &over_time, Some(1.0))),
+        charts::bars("kept.svg", title, "decisions", &kinds.collect::<Vec<_>>()),
+        charts::bars("causes.svg", "Why answers were wrong", "wrong answers", &causes.collect::<Vec<_>>()),
+        charts::lines("keep-rate.svg", &rate_title, ["step", "share kept"], &over_time, Some(1.0)),
     ]
 }

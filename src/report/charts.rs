@@ -10,11 +10,52 @@ const BLUE: RGBColor = RGBColor(31, 95, 168);
 const ORANGE: RGBColor = RGBColor(190, 90, 0);
 const PALE: RGBColor = RGBColor(226, 230, 235);
 const INK: RGBColor = RGBColor(29, 35, 43);
-const ROW_HEIGHT: u32 = 26;
+/// What a phone has between the page's margins.
+const NARROW: u32 = 358;
+const TITLE_HEIGHT: u32 = 34;
+const PANEL_HEIGHT: u32 = 230;
+/// An interval over a few runs can reach past the scores that are possible, and is drawn only that far.
+const MOST_RIGHT: f64 = 100.0;
 const MAX_LABEL: usize = 26;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+/// A chart, drawn once for a wide screen and once for a narrow one.
+pub(super) struct Chart {
+    file: &'static str,
+    pub title: String,
+    /// The width of `wide`, in pixels.
+    pub width: u32,
+    /// One SVG, with the title.
+    pub wide: String,
+    /// SVGs of a phone's width, without the title.
+    pub narrow: Vec<String>,
+}
+
+impl Chart {
+    /// Its file's name and text.
+    pub fn into_file(self) -> (String, String) {
+        (self.file.to_owned(), self.wide)
+    }
+}
+
+/// Where a row's name goes: beside the row, or above it.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Wide,
+    Narrow,
+}
+
+impl Layout {
+    fn pick<T>(self, wide: T, narrow: T) -> T {
+        if self == Self::Wide { wide } else { narrow }
+    }
+
+    fn row_height(self) -> u32 {
+        self.pick(26, 44)
+    }
+}
 
 fn font(size: u32) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(&INK)
@@ -24,16 +65,35 @@ fn anchored(side: HPos) -> TextStyle<'static> {
     font(16).pos(Pos::new(side, VPos::Center))
 }
 
-fn svg(title: &str, size: (u32, u32), draw: impl FnOnce(&Area<'_>) -> Drawn) -> String {
+fn svg(size: (u32, u32), draw: impl FnOnce(&Area<'_>) -> Drawn) -> String {
     let mut text = String::new();
     let paint = |root: Area<'_>| {
         root.fill(&WHITE)?;
-        root.draw_text(title, &font(19), (8, 8))?;
-        draw(&root.margin(34, 0, 0, 0))?;
+        draw(&root)?;
         root.present()
     };
     paint(SVGBackend::with_string(&mut text, size).into_drawing_area()).expect("drawing into a string does not fail");
     text
+}
+
+fn titled(title: &str, (width, height): (u32, u32), draw: impl FnOnce(&Area<'_>) -> Drawn) -> String {
+    svg((width, TITLE_HEIGHT + height), |root| {
+        root.draw_text(title, &font(19), (8, 8))?;
+        draw(&root.margin(TITLE_HEIGHT, 0, 0, 0))
+    })
+}
+
+/// A chart that is one piece in either layout.
+fn chart(
+    file: &'static str,
+    title: &str,
+    width: u32,
+    height: impl Fn(Layout) -> u32,
+    draw: impl Fn(&Area<'_>, Layout) -> Drawn,
+) -> Chart {
+    let wide = titled(title, (width, height(Layout::Wide)), |area| draw(area, Layout::Wide));
+    let narrow = vec![svg((NARROW, height(Layout::Narrow)), |area| draw(area, Layout::Narrow))];
+    Chart { file, title: title.to_owned(), width, wide, narrow }
 }
 
 /// A user's name, short enough for a margin and without the characters that XML forbids.
@@ -53,6 +113,7 @@ fn tick(value: &f64) -> String {
 /// Draws axes with one labelled row for each name, and returns the pixel of a value in a row.
 fn rows_frame(
     area: &Area<'_>,
+    layout: Layout,
     names: &[String],
     top: f64,
     axis: &str,
@@ -64,48 +125,57 @@ fn rows_frame(
             .max()
             .unwrap_or(0u32)
             .min(36);
+    let margin = layout.pick(margin, 8);
     let mut chart = ChartBuilder::on(area)
         .margin_left(margin)
         .margin_right(20)
         .x_label_area_size(46)
         .build_cartesian_2d(0.0..top, 0.0..1.0)?;
     let mut mesh = chart.configure_mesh();
-    mesh.disable_y_mesh().x_labels(7).max_light_lines(0).bold_line_style(PALE).x_label_formatter(&tick);
+    mesh.disable_y_mesh().x_labels(layout.pick(7, 5)).max_light_lines(0).bold_line_style(PALE).x_label_formatter(&tick);
     mesh.x_desc(axis).label_style(font(15)).axis_desc_style(font(16)).draw()?;
     let (left, width) = (margin as i32, f64::from(chart.plotting_area().dim_in_pixel().0 - 1));
     let at = move |row: usize, value: f64| {
-        (left + (value / top * width) as i32, (row as u32 * ROW_HEIGHT + ROW_HEIGHT / 2) as i32)
+        (left + (value / top * width) as i32, ((row as u32 + 1) * layout.row_height() - 13) as i32)
     };
     for (row, name) in names.iter().enumerate() {
-        area.draw_text(name, &anchored(HPos::Right), (left - 8, at(row, 0.0).1))?;
+        let y = at(row, 0.0).1;
+        area.draw_text(
+            name,
+            &anchored(layout.pick(HPos::Right, HPos::Left)),
+            layout.pick((left - 8, y), (left + 2, y - 19)),
+        )?;
     }
     Ok(at)
 }
 
 /// Each row's test and fresh scores with their intervals, and the published figure.
-pub(super) fn scores(rows: &[RowSummary]) -> String {
+pub(super) fn scores(file: &'static str, rows: &[RowSummary]) -> Chart {
     let names: Vec<String> = rows.iter().map(|row| super::table::cells(row)[0].clone()).collect();
     let highs = rows
         .iter()
         .flat_map(|row| [&row.test, &row.fresh])
-        .map(|score| score.interval.map_or(score.mean, |[_, high]| high));
+        .map(|score| score.interval.map_or(score.mean, |[_, high]| high.min(MOST_RIGHT)));
     let top = 1.05 * highs.chain(rows.iter().filter_map(|row| Some(row.paper?.mean))).fold(1.0, f64::max);
-    svg("Scores on large-02-q, with 95% intervals over runs", (900, 112 + ROW_HEIGHT * rows.len() as u32), |area| {
-        let (key, plot) = area.split_vertically(30);
+    let key_height = |layout: Layout| layout.pick(30, 66);
+    let height = |layout: Layout| key_height(layout) + 48 + layout.row_height() * rows.len() as u32;
+    chart(file, "Scores on large-02-q, with 95% intervals over runs", 900, height, |area, layout| {
+        let (key, plot) = area.split_vertically(key_height(layout));
         let mark = |area: &Area<'_>, kind: usize, (x, y): (i32, i32)| match kind {
             0 => area.draw(&Circle::new((x, y), 4, BLUE.filled())),
             1 => area.draw(&Rectangle::new([(x - 3, y - 3), (x + 4, y + 4)], INK.filled())),
             _ => area.draw(&Cross::new((x, y), 6, ORANGE.stroke_width(2))),
         };
         for (kind, meaning) in ["test (the paper's protocol)", "fresh episodes", "published"].into_iter().enumerate() {
-            mark(&key, kind, ([200, 430, 590][kind], 10))?;
-            key.draw_text(meaning, &anchored(HPos::Left), ([212, 442, 602][kind], 10))?;
+            let (x, y) = layout.pick(([200, 430, 590][kind], 10), (14, 10 + 20 * kind as i32));
+            mark(&key, kind, (x, y))?;
+            key.draw_text(meaning, &anchored(HPos::Left), (x + 12, y))?;
         }
-        let at = rows_frame(&plot, &names, top, "right answers out of 100")?;
+        let at = rows_frame(&plot, layout, &names, top, "right answers out of 100")?;
         for (i, row) in rows.iter().enumerate() {
             plot.draw(&PathElement::new([0.0, top].map(|value| (at(i, value).0, at(i, value).1 + 13)), PALE))?;
             for (kind, score, lift) in [(0, &row.test, -4), (1, &row.fresh, 4)] {
-                let point = |value| (at(i, value).0, at(i, value).1 + lift);
+                let point = |value: f64| (at(i, value.clamp(0.0, MOST_RIGHT)).0, at(i, value).1 + lift);
                 let bar =
                     score.interval.map(|ends| PathElement::new(ends.map(point), [BLUE, INK][kind].stroke_width(2)));
                 bar.iter().try_for_each(|bar| plot.draw(bar))?;
@@ -118,11 +188,13 @@ pub(super) fn scores(rows: &[RowSummary]) -> String {
 }
 
 /// A bar for each `(name, filled part, whole, caption)`.
-pub(super) fn bars(title: &str, axis: &str, bars: &[(&str, usize, usize, String)]) -> String {
+pub(super) fn bars(file: &'static str, title: &str, axis: &str, bars: &[(&str, usize, usize, String)]) -> Chart {
     let names: Vec<String> = bars.iter().map(|bar| label(bar.0)).collect();
-    let top = 1.45 * bars.iter().map(|bar| bar.2).max().unwrap_or(0).max(4) as f64;
-    svg(title, (640, 84 + ROW_HEIGHT * bars.len().max(1) as u32), |area| {
-        let at = rows_frame(area, &names, top, axis)?;
+    let longest = bars.iter().map(|bar| bar.2).max().unwrap_or(0).max(4) as f64;
+    let height = |layout: Layout| 50 + layout.row_height() * bars.len().max(1) as u32;
+    chart(file, title, 640, height, |area, layout| {
+        // The rest of the axis is room for the captions.
+        let at = rows_frame(area, layout, &names, layout.pick(1.45, 1.7) * longest, axis)?;
         for (row, (_, part, whole, caption)) in bars.iter().enumerate() {
             let ((left, y), middle, right) = (at(row, 0.0), at(row, *part as f64).0, at(row, *whole as f64).0);
             area.draw(&Rectangle::new([(left, y - 8), (middle, y + 8)], BLUE.filled()))?;
@@ -140,35 +212,43 @@ pub(super) struct Panel {
     pub points: Vec<[f64; 4]>,
 }
 
+impl Panel {
+    fn draw(&self, area: &Area<'_>, [across, up]: [&str; 2], top: Option<f64>) -> Drawn {
+        let Self { name, points } = self;
+        let highest = |part: usize| points.iter().map(|point| point[part]).fold(0.0, f64::max);
+        let (right, top) = (highest(0).max(1.0), top.unwrap_or(1.05 * highest(3)).max(1e-3));
+        let mut builder = ChartBuilder::on(area);
+        builder.margin(6).margin_right(24).x_label_area_size(42).y_label_area_size(58);
+        if !name.is_empty() {
+            builder.caption(name, font(17));
+        }
+        let mut chart = builder.build_cartesian_2d(0.0..right, 0.0..top)?;
+        let mut mesh = chart.configure_mesh();
+        mesh.x_labels(5)
+            .y_labels(6)
+            .max_light_lines(0)
+            .bold_line_style(PALE)
+            .x_label_formatter(&tick)
+            .y_label_formatter(&tick);
+        mesh.x_desc(across).y_desc(up).label_style(font(14)).axis_desc_style(font(15)).draw()?;
+        let outline = points.iter().map(|p| (p[0], p[3])).chain(points.iter().rev().map(|p| (p[0], p[1])));
+        chart.draw_series([Polygon::new(outline.collect::<Vec<_>>(), BLUE.mix(0.2))])?;
+        chart.draw_series(
+            LineSeries::new(points.iter().map(|p| (p[0], p[2])), BLUE.stroke_width(2))
+                .point_size(u32::from(points.len() < 3) * 3),
+        )?;
+        Ok(())
+    }
+}
+
 /// Panels in a grid, from 0 to `top`, or each to its own highest value.
-pub(super) fn lines(title: &str, [across, up]: [&str; 2], panels: &[Panel], top: Option<f64>) -> String {
+pub(super) fn lines(file: &'static str, title: &str, axes: [&str; 2], panels: &[Panel], top: Option<f64>) -> Chart {
     let columns = panels.len().clamp(1, 4);
     let rows = panels.len().div_ceil(columns);
-    svg(title, (640.max(320 * columns as u32), 34 + 230 * rows as u32), |area| {
-        for (area, Panel { name, points }) in area.split_evenly((rows, columns)).iter().zip(panels) {
-            let highest = |part: usize| points.iter().map(|point| point[part]).fold(0.0, f64::max);
-            let (right, top) = (highest(0).max(1.0), top.unwrap_or(1.05 * highest(3)).max(1e-3));
-            let mut builder = ChartBuilder::on(area);
-            builder.margin(6).margin_right(24).x_label_area_size(42).y_label_area_size(58);
-            if !name.is_empty() {
-                builder.caption(name, font(17));
-            }
-            let mut chart = builder.build_cartesian_2d(0.0..right, 0.0..top)?;
-            let mut mesh = chart.configure_mesh();
-            mesh.x_labels(5)
-                .y_labels(6)
-                .max_light_lines(0)
-                .bold_line_style(PALE)
-                .x_label_formatter(&tick)
-                .y_label_formatter(&tick);
-            mesh.x_desc(across).y_desc(up).label_style(font(14)).axis_desc_style(font(15)).draw()?;
-            let outline = points.iter().map(|p| (p[0], p[3])).chain(points.iter().rev().map(|p| (p[0], p[1])));
-            chart.draw_series([Polygon::new(outline.collect::<Vec<_>>(), BLUE.mix(0.2))])?;
-            chart.draw_series(
-                LineSeries::new(points.iter().map(|p| (p[0], p[2])), BLUE.stroke_width(2))
-                    .point_size(u32::from(points.len() < 3) * 3),
-            )?;
-        }
-        Ok(())
-    })
+    let width = 640.max(320 * columns as u32);
+    let wide = titled(title, (width, PANEL_HEIGHT * rows as u32), |area| {
+        area.split_evenly((rows, columns)).iter().zip(panels).try_for_each(|(area, panel)| panel.draw(area, axes, top))
+    });
+    let narrow = panels.iter().map(|panel| svg((NARROW, PANEL_HEIGHT), |area| panel.draw(area, axes, top)));
+    Chart { file, title: title.to_owned(), width, wide, narrow: narrow.collect() }
 }

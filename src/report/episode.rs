@@ -1,21 +1,23 @@
 //! The files that explain one episode: a page to step through, the decisions, and the final memory.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{behaviour, html};
+use super::charts::Chart;
+use super::data::Data;
+use super::{behaviour, glossary, html};
 use crate::Result;
 use crate::agent::Survey;
 use crate::env::Environment;
 use crate::env::log::Log;
-use crate::env::room::World;
+use crate::env::room::{Direction, World};
 use crate::error::ensure;
 use crate::explain::{Behaviour, Recording, StepRecord};
-use crate::fact::{Fact, Name};
+use crate::fact::Fact;
 use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells};
-use crate::memory::{Change, MemoryConfig, turtle};
+use crate::memory::{MemoryConfig, turtle};
 use crate::policy::Transfer;
 
 /// The most facts and questions, together, that a page will hold.
@@ -23,6 +25,10 @@ const MAX_EXPLAINED: u64 = 1_000_000;
 
 const SCRIPT: &str = concat!(
     include_str!("web/dom.js"),
+    include_str!("web/data.js"),
+    include_str!("web/address.js"),
+    include_str!("web/search.js"),
+    include_str!("web/tables.js"),
     include_str!("web/maps.js"),
     include_str!("web/graph.js"),
     include_str!("web/episode.js")
@@ -34,6 +40,8 @@ pub struct Explanation {
     /// Every step.
     pub recording: Recording,
     transfer: String,
+    /// What the page's words and numbers mean, as HTML.
+    terms: String,
     seed: u64,
     /// Each step's time in a log. Empty for a world.
     times: Vec<String>,
@@ -50,11 +58,13 @@ impl Explanation {
     pub fn of_world(world: &World, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
         let plan = world.plan();
         let whereabouts = |fact| matches!(world.names().spell(fact), ["agent", "at_location", _]).then_some(fact.tail);
-        let recording = Recording::new(world, config, transfer.curator()?, seed);
+        let is_link = |fact: Fact| Direction::ALL.iter().any(|way| way.name() == world.names().text(fact.relation));
+        let recording = Recording::with_beliefs(world, config, transfer.curator()?, seed, is_link);
         let moment = |(step, record): (usize, &StepRecord)| {
             json!({
                 "agent": record.decisions.iter().find_map(|&(fact, _)| whereabouts(fact)),
                 "route": record.route.iter().map(|link| link.tail).collect::<Vec<_>>(),
+                "beliefs": record.beliefs.iter().map(|fact| fact.parts()).collect::<Vec<_>>(),
                 "places": (0..plan.objects.len()).map(|object| world.room_of(object, step)).collect::<Vec<_>>(),
                 "closed": (0..plan.walls.len()).filter(|&wall| plan.walls[wall].is_closed(step)).collect::<Vec<_>>(),
             })
@@ -69,7 +79,8 @@ impl Explanation {
             "statics": plan.objects.partition_point(|object| object.preferences.is_none()),
             "moments": moments,
         });
-        Ok(Self { recording, transfer: transfer.name(), seed, times: Vec::new(), map: Some(map) })
+        let terms = glossary::terms(transfer, false);
+        Ok(Self { recording, transfer: transfer.name(), terms, seed, times: Vec::new(), map: Some(map) })
     }
 
     /// Plays and records one pass over a log.
@@ -81,8 +92,11 @@ impl Explanation {
             facts + questions
         );
         let recording = Recording::new(log, config, transfer.curator()?, seed);
-        let times = log.steps().iter().map(|step| step.label.clone()).collect();
-        Ok(Self { recording, transfer: transfer.name(), seed, times, map: None })
+        // A held-out part is played after steps that are not its own.
+        let earlier = (0..recording.steps.len() - log.steps().len()).map(|step| step.to_string());
+        let times = earlier.chain(log.steps().iter().map(|step| step.label.clone())).collect();
+        let terms = glossary::terms(transfer, log.memory_use().is_some());
+        Ok(Self { recording, transfer: transfer.name(), terms, seed, times, map: None })
     }
 
     /// Writes `episode.html`, `decisions.csv`, `memory.ttl` and the charts. `source` names the
@@ -95,7 +109,7 @@ impl Explanation {
             Some(_) => behaviour::rooms_table(&[("This episode".into(), behaviour.clone())]),
             None => behaviour::relations_table(&behaviour),
         };
-        let mut files = behaviour::charts(recording, &behaviour);
+        let charts = behaviour::charts(recording, &behaviour);
         let page = html::fill(
             include_str!("web/episode.html"),
             &[
@@ -109,9 +123,9 @@ impl Explanation {
                 ),
                 ("causes", &behaviour::causes_table([("This episode", recording)].into_iter())),
                 ("kept", &kept),
-                ("charts", &html::figures(&files)),
-                // With no `<` in it, no name can end the script element.
-                ("data", &self.data().replace('<', "\\u003c")),
+                ("charts", &html::figures(&charts)),
+                ("terms", &self.terms),
+                ("data", &Data::new(recording, &self.times, self.map.as_ref()).json()),
                 ("script", SCRIPT),
             ],
         );
@@ -121,49 +135,25 @@ impl Explanation {
                 .iter()
                 .map(move |&(fact, decision)| decision_cells(t, &time, recording.names.spell(fact), decision))
         });
+        let mut files: Vec<_> = charts.into_iter().map(Chart::into_file).collect();
         files.push((
             "decisions.csv".into(),
             csv_text([DECISION_COLUMNS.map(String::from).to_vec()].into_iter().chain(rows)),
         ));
-        files.push(("memory.ttl".into(), turtle(&recording.memory, &recording.names)));
+        files.push(("memory.ttl".into(), turtle(&recording.memory, &recording.names) + &self.step_times()));
         files.push(("episode.html".into(), page));
         super::in_turn(folder, || super::write_files(folder, &files))
     }
 
-    /// The page's data. Each entry is listed once with its life span, so the size grows with the
-    /// log and not with steps × capacity. `web/episode.js` names the fields.
-    fn data(&self) -> String {
-        type Life = ([Name; 3], u64, Option<usize>, u64, Vec<usize>);
-        let Recording { names, steps, memory, .. } = &self.recording;
-        let (mut lives, mut places): (Vec<Life>, HashMap<u64, usize>) = Default::default();
-        let mut listed = Vec::new();
-        for (t, step) in steps.iter().enumerate() {
-            step.retracted.iter().for_each(|entry| lives[places[&entry.serial]].2 = Some(t));
-            let mut evicted = Vec::new();
-            for change in &step.changes {
-                match *change {
-                    Change::Added(entry) => {
-                        places.insert(entry.serial, lives.len());
-                        lives.push((entry.fact.parts(), entry.time_added, None, entry.num_recalled, Vec::new()));
-                    }
-                    Change::Refused(_) => {}
-                    Change::Refreshed(entry) | Change::Replaced(entry) => lives[places[&entry.serial]].2 = Some(t),
-                    Change::Evicted(entry, value) => {
-                        lives[places[&entry.serial]].2 = Some(t);
-                        evicted.push((places[&entry.serial], value));
-                    }
-                }
-            }
-            step.touches.iter().for_each(|entry| lives[places[&entry.serial]].4.push(t));
-            let facts: Vec<_> = step
-                .decisions
-                .iter()
-                .map(|(fact, d)| (fact.parts(), d.keep, d.values.map(|v| [v.keep, v.drop])))
-                .collect();
-            let asked = step.questions.iter().map(|q| (Fact::parts(q.question.answered(q.truth)), q.answer, q.cause));
-            listed.push((facts, asked.collect::<Vec<_>>(), evicted));
-        }
-        serde_json::to_string(&(names, memory.config(), &self.times, &self.map, listed, lives))
-            .expect("plain data is valid JSON")
+    /// The log's time at each step that an annotation of the final memory names, as Turtle.
+    fn step_times(&self) -> String {
+        let entries = self.recording.memory.iter();
+        let steps: BTreeSet<u64> = entries.flat_map(|(_, entry)| [entry.time_added, entry.last_accessed]).collect();
+        let line = |step: u64| {
+            let time = self.times.get(step as usize).filter(|time| !time.is_empty())?;
+            // A JSON string is also a Turtle string.
+            Some(format!("[] kg:step {step} ; kg:time {} .\n", json!(time)))
+        };
+        steps.into_iter().filter_map(line).collect()
     }
 }

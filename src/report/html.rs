@@ -1,5 +1,7 @@
 //! Building HTML in which users' text stays text.
 
+use super::charts::Chart;
+
 pub(super) const STYLE: &str = include_str!("web/style.css");
 
 pub(super) fn escape(text: &str) -> String {
@@ -17,28 +19,42 @@ pub(super) fn fill(template: &str, values: &[(&str, &str)]) -> String {
     page
 }
 
-/// A table whose first column names the rows, and whose others hold figures.
+/// A table whose first column names the rows, and whose others hold figures. Each cell carries its
+/// column's title, which a narrow screen shows in place of the header.
 pub(super) fn table<S: AsRef<str>>(
     header: &[&str],
     rows: impl IntoIterator<Item = impl IntoIterator<Item = S>>,
 ) -> String {
-    let tagged = |tag: &str, cell: &str| format!("<{tag}>{}</{tag}>", escape(cell));
-    let head: String = header.iter().map(|cell| tagged("th", cell)).collect();
-    let rows = rows.into_iter().map(|row| {
-        format!("<tr>{}</tr>\n", row.into_iter().map(|cell| tagged("td", cell.as_ref())).collect::<String>())
-    });
+    let head: String = header.iter().map(|title| format!("<th>{}</th>", escape(title))).collect();
+    let cell =
+        |(text, title): (S, &&str)| format!("<td data-title=\"{}\">{}</td>", escape(title), escape(text.as_ref()));
+    let rows =
+        rows.into_iter().map(|row| format!("<tr>{}</tr>\n", row.into_iter().zip(header).map(cell).collect::<String>()));
     let body: String = rows.collect();
     format!(
         "<div class=\"scroll\"><table class=\"figures\"><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>\n"
     )
 }
 
-/// A chart, as its file's name and its SVG.
-pub(super) type Chart = (String, String);
+/// A list of terms with their meanings.
+pub(super) fn definitions<'a>(terms: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let items = terms.map(|(term, meaning)| format!("<dt>{}</dt><dd>{}</dd>\n", escape(term), escape(meaning)));
+    format!("<dl>{}</dl>\n", items.collect::<String>())
+}
 
+/// Each chart in both its layouts. The style sheet shows the one that fits, so text is never scaled down.
 pub(super) fn figures(charts: &[Chart]) -> String {
-    format!(
-        "<div class=\"charts\">{}</div>",
-        charts.iter().map(|(_, svg)| format!("<figure>{svg}</figure>\n")).collect::<String>()
-    )
+    let figure = |Chart { title, width, wide, narrow, .. }: &Chart| {
+        let size = match width {
+            ..=640 => "small",
+            641..=960 => "medium",
+            _ => "large",
+        };
+        format!(
+            "<figure class=\"{size}\"><div class=\"wide\">{wide}</div><div class=\"narrow\"><h3>{}</h3>{}</div></figure>\n",
+            escape(title),
+            narrow.concat()
+        )
+    };
+    format!("<div class=\"charts\">{}</div>", charts.iter().map(figure).collect::<String>())
 }

@@ -2,7 +2,9 @@
 
 mod behaviour;
 mod charts;
+mod data;
 mod episode;
+mod glossary;
 mod html;
 mod policies;
 mod results;

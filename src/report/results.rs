@@ -5,9 +5,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::charts::{self, Panel};
-use super::html::{self, Chart};
-use super::{behaviour, policy_path, save_policies, set_aside_stale_policies, table};
+use super::charts::{self, Chart, Panel};
+use super::{behaviour, html, policy_path, save_policies, set_aside_stale_policies, table};
 use crate::env::room::World;
 use crate::experiment::{BUILD, Cell, Outcome, Protocol, Row, RowSummary, Task};
 use crate::explain::{Behaviour, Recording};
@@ -60,7 +59,7 @@ impl Results {
             self.episodes.iter().find(|(name, _)| *name == Method::GCN_LOCAL_STM.to_string()).or(self.episodes.last());
         let episode_charts = headline
             .map_or_else(Vec::new, |(_, recording)| behaviour::charts(recording, &Behaviour::in_rooms(recording)));
-        let (scores, curves) = (vec![("scores.svg".to_owned(), charts::scores(&self.rows))], self.curve_charts());
+        let (scores, curves) = (vec![charts::scores("scores.svg", &self.rows)], self.curve_charts());
 
         let behaviours: Vec<_> =
             self.episodes.iter().map(|(name, recording)| (name.clone(), Behaviour::in_rooms(recording))).collect();
@@ -100,8 +99,8 @@ impl Results {
             ("table.csv", table::csv(&self.rows)),
             ("report.html", page),
         ];
-        let files =
-            [files.map(|(name, text)| (name.to_owned(), text)).to_vec(), scores, curves, episode_charts].concat();
+        let charts = [scores, curves, episode_charts].into_iter().flatten().map(Chart::into_file);
+        let files: Vec<_> = files.into_iter().map(|(name, text)| (name.to_owned(), text)).chain(charts).collect();
         super::in_turn(folder, || {
             super::write_files(folder, &files)?;
             self.clear_stale(folder, &files)
@@ -201,9 +200,7 @@ impl Results {
         ];
         let drawn = all.into_iter().filter(|chart| !chart.3.is_empty());
         drawn
-            .map(|(file, title, axis, panels, top)| {
-                (file.to_owned(), charts::lines(title, ["update", axis], &panels, top))
-            })
+            .map(|(file, title, axis, panels, top)| charts::lines(file, title, ["update", axis], &panels, top))
             .collect()
     }
 }

@@ -21,7 +21,7 @@ function shorten(text, most) {
 }
 
 // Fills a container with a table of `items`, a few hundred rows at a time. A column is
-// [title, class]; `cells` gives each cell as text or as [text, class].
+// [title, class]; `cells` gives each cell of an item and its row number as text, an element or [text, class].
 function showTable(container, columns, items, cells) {
   if (items.length === 0) return container.replaceChildren(html("p", { class: "note" }, "None."));
   const head = html("tr", {}, columns.map(([title, style = ""]) => html("th", { class: style }, title)));
@@ -30,16 +30,20 @@ function showTable(container, columns, items, cells) {
   const cell = (content, i) => {
     const [text, style = ""] = [content].flat();
     // Long names may wrap after an underscore.
-    const parts = String(text).split(/(?<=_)/).flatMap((part, n) => (n && text.length > 14 ? [html("wbr"), part] : [part]));
-    return html("td", { class: `${columns[i][1] ?? ""} ${style}` }, parts);
+    const wrap = (part, n) => (n && text.length > 14 ? [html("wbr"), part] : [part]);
+    const parts = text instanceof Node ? text : String(text).split(/(?<=_)/).flatMap(wrap);
+    return html("td", { class: `${columns[i][1] ?? ""} ${style}`, "data-title": columns[i][0] }, text === "" ? [] : parts);
   };
   more.onclick = () => {
-    const next = items.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE);
-    body.append(...next.map((item) => html("tr", {}, cells(item).map(cell))));
+    const first = body.rows.length;
+    body.append(...items.slice(first, first + ROWS_AT_ONCE).map((item, i) => html("tr", {}, cells(item, first + i).map(cell))));
     more.textContent = `Show more (${items.length - body.rows.length} left)`;
     more.hidden = body.rows.length === items.length;
   };
   more.onclick();
   container.replaceChildren(html("table", {}, html("thead", {}, head), body), more);
 }
+
+// The style of a drawing that fits its box, but scrolls rather than shrink its text too far.
+const legibleWidth = (width, most) => `min-width: ${0.875 * width}px; max-width: ${most}px`;
 

@@ -1,6 +1,8 @@
 // Long-term memory as a graph. A layout is fixed for the whole episode, so nodes never move.
 
-const GRAPH = { width: 660, height: 540, ringNodes: 56, mostEdges: 600 };
+const MOST_EDGES = 600;
+const RING = { width: 660, height: 540, radius: 145, nodes: 56, letters: 18 };
+const SMALL_RING = { width: 358, height: 358, radius: 78, nodes: 28, letters: 14 };
 
 // Rooms at their places on the grid, static objects to the left and moving ones to the right.
 function roomsLayout({ map, names }) {
@@ -15,21 +17,22 @@ function roomsLayout({ map, names }) {
   places.set(names.indexOf("wall"), { x: 360, y: 520, label: { dy: 16 }, most: 10 });
   column(map.objects.slice(0, map.statics), 78, { class: "end", dx: -8, dy: 4 });
   column(map.objects.slice(map.statics), 582, { class: "start", dx: 8, dy: 4 });
-  return places;
+  return { width: 660, height: 540, places };
 }
 
 // The names that `lives` mention most, on a ring, with their labels pointing outward.
-function ringLayout(lives) {
+function ringLayout(lives, { width, height, radius, nodes, letters }) {
   const mentions = new Map();
   for (const { fact } of lives) for (const name of [fact[0], fact[2]]) mentions.set(name, (mentions.get(name) ?? 0) + 1);
-  const common = [...mentions].sort((a, b) => b[1] - a[1]).slice(0, GRAPH.ringNodes).map(([name]) => name);
-  return new Map(common.sort((a, b) => a - b).map((name, i) => {
+  const common = [...mentions].sort((a, b) => b[1] - a[1]).slice(0, nodes).map(([name]) => name);
+  const places = new Map(common.sort((a, b) => a - b).map((name, i) => {
     const angle = (2 * Math.PI * i) / common.length;
-    const [x, y] = [GRAPH.width / 2 + 145 * Math.cos(angle), GRAPH.height / 2 + 145 * Math.sin(angle)];
+    const [x, y] = [width / 2 + radius * Math.cos(angle), height / 2 + radius * Math.sin(angle)];
     const flipped = Math.cos(angle) < 0;
     const transform = `rotate(${(angle * 180) / Math.PI + (flipped ? 180 : 0)} ${x} ${y})`;
-    return [name, { x, y, label: { class: flipped ? "end" : "start", dx: flipped ? -8 : 8, dy: 4, transform }, most: 18 }];
+    return [name, { x, y, label: { class: flipped ? "end" : "start", dx: flipped ? -8 : 8, dy: 4, transform }, most: letters }];
   }));
+  return { width, height, places };
 }
 
 const fitsRoomsLayout = (map) => map && map.grid <= 7 && Math.max(map.statics, map.objects.length - map.statics) <= 30;
@@ -45,16 +48,16 @@ function edgePath(from, to) {
 }
 
 // Returns the drawing, and how many of `entries` it shows.
-function drawGraph({ names, map }, layout, entries, step, onPick) {
+function drawGraph({ names, map }, { width, height, places: layout }, entries, step, onPick) {
   const edges = new Map();
   for (const entry of entries.toReversed().filter(({ fact }) => layout.has(fact[0]) && layout.has(fact[2]))) {
-    const edge = edges.get(entry.fact.join());
+    const edge = edges.get(entry.fact);
     if (edge) edge.copies += 1;
-    else if (edges.size < GRAPH.mostEdges) edges.set(entry.fact.join(), { ...entry, copies: 1 });
+    else if (edges.size < MOST_EDGES) edges.set(entry.fact, { ...entry, copies: 1 });
   }
   const tip = { id: "tip", viewBox: "0 0 8 8", refX: 7, refY: 4, orient: "auto", markerUnits: "userSpaceOnUse" };
   const marker = svg("marker", { ...tip, markerWidth: 7, markerHeight: 7 }, svg("path", { d: "M0 0 L8 4 L0 8z", fill: "#5b6572" }));
-  const drawing = svg("svg", { class: "drawing", viewBox: `0 0 ${GRAPH.width} ${GRAPH.height}` }, svg("defs", {}, marker));
+  const drawing = svg("svg", { class: "drawing", viewBox: `0 0 ${width} ${height}`, style: legibleWidth(width, 1.3 * width) }, svg("defs", {}, marker));
   let shown = 0;
   for (const { fact, added, copies } of [...edges.values()].reverse()) {
     const [head, relation, tail] = fact.map((name) => names[name]);
@@ -64,7 +67,8 @@ function drawGraph({ names, map }, layout, entries, step, onPick) {
     drawing.append(svg("path", { ...path, d: edgePath(layout.get(fact[0]), layout.get(fact[2])) }, title));
     shown += copies;
   }
-  const present = new Set(entries.flatMap(({ fact }) => [fact[0], fact[2]]));
+  const present = new Set();
+  for (const { fact } of entries) for (const name of [fact[0], fact[2]]) if (layout.has(name)) present.add(name);
   for (const [name, { x, y, label, most }] of layout) {
     const absent = present.has(name) ? "" : "absent";
     const dot = svg("circle", { class: `node ${absent}`, cx: x, cy: y, r: 4 });

@@ -12,8 +12,8 @@ const corner = (room) => [room.position[1] * CELL, room.position[0] * CELL];
 function drawMap({ map, names }, { walls, things, isKnown, agent, route, asked }) {
   const size = map.grid * CELL;
   // A small grid fits its column. A large one keeps its size, and scrolls.
-  const width = map.grid <= 9 ? { style: `max-width: min(${1.3 * size}px, 76vh)` } : { width: size };
-  const drawing = svg("svg", { class: "drawing", viewBox: `-3 -3 ${size + 6} ${size + 6}`, ...width });
+  const style = legibleWidth(size + 6, map.grid <= 9 ? 1.3 * size : size);
+  const drawing = svg("svg", { class: "drawing", viewBox: `-3 -3 ${size + 6} ${size + 6}`, style });
   const labels = [];
   const byRoom = map.rooms.map(() => []);
   for (const thing of things) byRoom[thing.room].push(thing);
@@ -59,29 +59,25 @@ function drawWorld(episode, step, asked) {
   return drawMap(episode, { walls: [...outer, ...inner], things, isKnown: () => true, agent, route, asked });
 }
 
-// Links are ranked as the explorer ranks them, and what is in view overrides memory.
-function drawBelief(episode, step, entries, asked) {
-  const { map, names, config } = episode;
-  const strength = { mra: (e) => e.added, mru: (e) => e.accessed, mfu: (e) => e.recalled }[config.explore];
-  const inView = episode.steps[step].facts.map(({ fact }) => ({ fact, inView: true }));
-  const [links, places, known] = [new Map(), new Map(), new Set()];
-  for (const entry of [...entries, ...inView]) {
-    const [head, relation, tail] = entry.fact;
-    const way = WAYS.indexOf(names[relation]);
-    const rival = links.get(4 * head + way);
-    known.add(way < 0 ? tail : head);
-    if (way < 0) places.set(head, tail);
-    else if (entry.inView || !rival || strength(entry) >= strength(rival)) links.set(4 * head + way, entry);
+// `held` is every fact in view or in memory. Which of them are believed was settled in the recording.
+function drawBelief(episode, step, held, asked) {
+  const { map, names } = episode;
+  const wayOf = (relation) => WAYS.indexOf(names[relation]);
+  const known = new Set(held.map(([head, relation, tail]) => (wayOf(relation) < 0 ? tail : head)));
+  const [walls, places] = [[], new Map()];
+  for (const [head, relation, tail] of map.moments[step].beliefs) {
+    if (wayOf(relation) < 0) places.set(head, tail);
+    else if (names[tail] === "wall") walls.push([head, wayOf(relation)]);
   }
-  const walls = [...links].filter(([, { fact }]) => names[fact[2]] === "wall").map(([key]) => [key >> 2, key & 3]);
   const { agent, route, places: truth } = map.moments[step];
   const things = map.objects.flatMap((name, object) =>
     places.has(name) ? [{ room: places.get(name), object, stale: places.get(name) !== truth[object] }] : []);
   return drawMap(episode, { walls, things, isKnown: (room) => known.has(room), agent, route, asked });
 }
 
-// Scrolls a map that is larger than its box.
-function centreOnAgent(box) {
-  const [frame, agent] = [box, box.querySelector(".agent")].map((node) => node.getBoundingClientRect());
-  box.scrollBy(agent.x - frame.x - frame.width / 2, agent.y - frame.y - frame.height / 2);
+// Scrolls a map that is larger than its box to the object asked about, or else to the agent.
+function centreMap(box) {
+  const [frame, spot] = [box, box.querySelector(".asked") ?? box.querySelector(".agent")].map((node) => node.getBoundingClientRect());
+  box.scrollBy(spot.x + spot.width / 2 - frame.x - frame.width / 2, spot.y - frame.y - frame.height / 2);
 }
+

@@ -1,0 +1,149 @@
+//! The data of an episode's page, which `web/data.js` reads.
+//!
+//! Each fact is spelled once and each entry is listed once with its life span, so the size grows with
+//! the log and not with steps × capacity. What repeats is a tuple, to keep a large page small.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::explain::{Cause, Recording, StepRecord};
+use crate::fact::{Fact, Name, Names};
+use crate::hash::FastMap;
+use crate::memory::{Change, Entry};
+
+/// A place in [`Data::facts`].
+type FactIndex = usize;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Data<'a> {
+    names: &'a Names,
+    capacity: usize,
+    commits_first: bool,
+    short_term: bool,
+    causes: Vec<(Cause, &'static str)>,
+    /// Each step's time in a log. Empty for a world.
+    times: &'a [String],
+    map: Option<&'a Value>,
+    facts: Vec<[Name; 3]>,
+    steps: Vec<Step>,
+    lives: Vec<Life>,
+    #[serde(skip)]
+    fact_indexes: FastMap<Fact, FactIndex>,
+    /// Each entry's place in `lives`, by its serial number.
+    #[serde(skip)]
+    life_indexes: FastMap<u64, usize>,
+}
+
+/// A step's decisions, questions, unscored questions and removals.
+type Step = (Vec<Decided>, Vec<Asked>, Vec<Unscored>, Vec<Removed>);
+/// The fact, `keep`, `drop` or `refused`, and the values of keeping and dropping.
+type Decided = (FactIndex, &'static str, Option<[f32; 2]>);
+/// The right fact, the answer, the cause of a miss, and whether it was answered in a list.
+type Asked = (FactIndex, Option<Name>, Option<Cause>, bool);
+/// The head, the relation and the answer.
+type Unscored = (Name, Name, Option<Name>);
+/// A place in [`Data::lives`], and the value that it was evicted with.
+type Removed = (usize, Option<f32>);
+
+/// An entry from the step that added it to the one that ended it.
+struct Life {
+    fact: FactIndex,
+    added: u64,
+    /// The recalls that it took over from the entry that it refreshed.
+    recalled: u64,
+    pinned: bool,
+    touches: Vec<usize>,
+    end: Option<(usize, &'static str)>,
+}
+
+impl Serialize for Life {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (removed, ending) = self.end.unzip();
+        (self.fact, self.added, self.recalled, self.pinned, &self.touches, removed, ending).serialize(serializer)
+    }
+}
+
+impl<'a> Data<'a> {
+    pub fn new(recording: &'a Recording, times: &'a [String], map: Option<&'a Value>) -> Self {
+        let mut data = Self {
+            names: &recording.names,
+            capacity: recording.memory.config().capacity,
+            commits_first: recording.commits_first,
+            short_term: recording.short_term,
+            causes: Cause::ALL.iter().map(|&cause| (cause, cause.meaning())).collect(),
+            times,
+            map,
+            facts: Vec::new(),
+            steps: Vec::new(),
+            lives: Vec::new(),
+            fact_indexes: FastMap::default(),
+            life_indexes: FastMap::default(),
+        };
+        recording.steps.iter().for_each(|step| data.push(step));
+        data
+    }
+
+    /// With no `<` in it, no name can end the script element.
+    pub fn json(&self) -> String {
+        serde_json::to_string(self).expect("plain data is valid JSON").replace('<', "\\u003c")
+    }
+
+    fn push(&mut self, step: &StepRecord) {
+        let mut removed: Vec<_> = step.retracted.iter().map(|entry| (self.end(entry, "retracted"), None)).collect();
+        let mut refused = HashSet::new();
+        for change in &step.changes {
+            match change {
+                Change::Added(entry) => self.begin(entry),
+                Change::Refreshed(entry) => _ = self.end(entry, "refreshed"),
+                Change::Replaced(entry) => removed.push((self.end(entry, "replaced"), None)),
+                Change::Evicted(entry, value) => removed.push((self.end(entry, "evicted"), *value)),
+                Change::Refused(fact) => _ = refused.insert(*fact),
+            }
+        }
+        for entry in &step.touches {
+            self.lives[self.life_indexes[&entry.serial]].touches.push(self.steps.len());
+        }
+        let decided = step.decisions.iter().map(|&(fact, decision)| {
+            let verdict = match decision.keep {
+                true => "keep",
+                false if refused.contains(&fact) => "refused",
+                false => "drop",
+            };
+            (self.index(fact), verdict, decision.values.map(|values| [values.keep, values.drop]))
+        });
+        let decided = decided.collect();
+        let asked = step
+            .questions
+            .iter()
+            .map(|asked| (self.index(asked.question.answered(asked.truth)), asked.answer, asked.cause, asked.listed));
+        let asked = asked.collect();
+        let unscored = step.unscored.iter().map(|&(question, answer)| {
+            let Fact { head, relation, .. } = question.pattern();
+            (head, relation, answer)
+        });
+        self.steps.push((decided, asked, unscored.collect(), removed));
+    }
+
+    fn index(&mut self, fact: Fact) -> FactIndex {
+        *self.fact_indexes.entry(fact).or_insert_with(|| {
+            self.facts.push(fact.parts());
+            self.facts.len() - 1
+        })
+    }
+
+    fn begin(&mut self, entry: &Entry) {
+        let fact = self.index(entry.fact);
+        let &Entry { time_added: added, num_recalled: recalled, pinned, .. } = entry;
+        self.life_indexes.insert(entry.serial, self.lives.len());
+        self.lives.push(Life { fact, added, recalled, pinned, touches: Vec::new(), end: None });
+    }
+
+    fn end(&mut self, entry: &Entry, ending: &'static str) -> usize {
+        let life = self.life_indexes[&entry.serial];
+        self.lives[life].end = Some((self.steps.len(), ending));
+        life
+    }
+}
