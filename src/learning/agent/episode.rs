@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Agent, Briefing, Tally, Turn};
 use crate::Result;
 use crate::error::ensure;
-use crate::fact::Name;
+use crate::fact::{Name, Question};
 use crate::learning::env::{AnyEnvironment, AnyState, Environments, Flow, Move, Purpose, SavedScene, Scene};
 use crate::memory::{SavedStream, Stream};
 
@@ -62,6 +62,7 @@ impl Streams {
 fn turn<'a>(env: &'a dyn AnyEnvironment, scene: &'a Scene, stream: &'a mut Stream) -> Turn<'a> {
     let mut turn = Turn::new(scene, env.names(), stream);
     turn.observation.flags = Some(env);
+    turn.env = Some(env);
     turn
 }
 
@@ -192,6 +193,11 @@ impl<'e> Episode<'e> {
     /// The next step's scene, with its right answers. It is for trainers, not for agents.
     pub fn upcoming(&self) -> &Scene {
         &self.upcoming
+    }
+
+    /// The next step's [`Environment::quiz`](crate::learning::env::Environment::quiz), which is for trainers too.
+    pub fn quiz(&self, mut grade: impl FnMut(Question, Name, f32)) {
+        self.envs.at(self.index).quiz(&*self.state, &mut grade);
     }
 
     /// The scene of the step just played.

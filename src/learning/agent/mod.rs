@@ -17,7 +17,7 @@ pub use symbolic::Symbolic;
 pub use transfer::TransferEpisode;
 
 pub use super::env::navigator::Navigator;
-use super::env::{AnyEnvironment, Choices, MemoryUse, Move, Scene};
+use super::env::{AnyEnvironment, Choices, MemoryUse, Move, Outlook, Scene};
 use crate::fact::{Fact, Name, Names, Question};
 use crate::memory::{Observation, Stream};
 
@@ -64,13 +64,26 @@ pub struct Turn<'a> {
     pub lists: &'a [Vec<usize>],
     /// The agent's random stream.
     pub stream: &'a mut Stream,
+    env: Option<&'a dyn AnyEnvironment>,
 }
 
 impl<'a> Turn<'a> {
     #[inline]
     pub(crate) fn new(scene: &'a Scene, names: &'a Names, stream: &'a mut Stream) -> Self {
         let observation = Observation::new(&scene.facts, names);
-        Self { observation, questions: scene.questions(), retractions: &scene.retractions, lists: &scene.lists, stream }
+        Self {
+            observation,
+            questions: scene.questions(),
+            retractions: &scene.retractions,
+            lists: &scene.lists,
+            stream,
+            env: None,
+        }
+    }
+
+    /// What the step's facts tell of a move.
+    pub fn outlook(&self, chosen: Move) -> Outlook {
+        self.env.map_or(Outlook::Unknown, |env| env.outlook(chosen, self.observation.facts))
     }
 }
 

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Choices, Environment, Flow, MemoryUse, Move, Navigator, Purpose, Scene};
-use crate::fact::{Fact, Names, Vocabulary};
+use super::{Choices, Environment, Flow, MemoryUse, Move, Navigator, Outlook, Purpose, Scene};
+use crate::fact::{Fact, Name, Names, Question, Vocabulary};
 use crate::memory::{Flags, Stream, View};
 use crate::{Result, codec};
 
@@ -20,6 +20,7 @@ pub(crate) trait AnyEnvironment: Flags + Sync {
     fn decode(&self, bytes: &[u8]) -> Result<Box<AnyState>>;
     fn reset(&self, state: &mut AnyState, purpose: Purpose, stream: &mut Stream, scene: &mut Scene);
     fn step(&self, state: &mut AnyState, chosen: Move, stream: &mut Stream, scene: &mut Scene) -> Flow;
+    fn quiz(&self, state: &AnyState, grade: &mut dyn FnMut(Question, Name, f32));
     fn names(&self) -> &Names;
     fn horizon(&self) -> Option<u64>;
     fn navigator(&self) -> Option<Box<dyn Navigator>>;
@@ -29,6 +30,7 @@ pub(crate) trait AnyEnvironment: Flags + Sync {
     fn vocabulary(&self) -> Vocabulary;
     fn choices(&self) -> Option<Choices>;
     fn step_size(&self) -> Option<String>;
+    fn outlook(&self, chosen: Move, facts: &[Fact]) -> Outlook;
     fn digest(&self) -> u64;
 }
 
@@ -70,6 +72,10 @@ impl<E: Environment> AnyEnvironment for E {
         Environment::step(self, state.downcast_mut().expect(OWN_STATE), chosen, stream, scene)
     }
 
+    fn quiz(&self, state: &AnyState, grade: &mut dyn FnMut(Question, Name, f32)) {
+        Environment::quiz(self, state.downcast_ref().expect(OWN_STATE), grade);
+    }
+
     forward! {
         fn names() -> &Names;
         fn horizon() -> Option<u64>;
@@ -80,6 +86,7 @@ impl<E: Environment> AnyEnvironment for E {
         fn vocabulary() -> Vocabulary;
         fn choices() -> Option<Choices>;
         fn step_size() -> Option<String>;
+        fn outlook(chosen: Move, facts: &[Fact]) -> Outlook;
         fn digest() -> u64;
     }
 }

@@ -14,12 +14,24 @@ pub(crate) use scene::SavedScene;
 pub use scene::Scene;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::fact::{Fact, Names, Vocabulary};
+use crate::fact::{Fact, Name, Names, Question, Vocabulary};
 use crate::memory::{Relations, Stream, View};
 
 /// An agent's move, numbered by the environment. One that has no moves ignores it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Move(pub u32);
+
+/// What an observation tells of a move before it is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outlook {
+    /// Nothing.
+    Unknown,
+    /// That it cannot be made now.
+    Blocked,
+    /// The fact that will then show where the agent is, such as `(robot, is_in, hall)`.
+    Leads(Fact),
+}
 
 /// Whether an episode has more steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +59,7 @@ pub enum Purpose {
     },
 }
 
-/// The fixed answers and moves that the end-to-end baselines choose among.
+/// The fixed answers and moves that an agent which learns them chooses among.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choices {
     /// Every possible answer.
@@ -134,8 +146,8 @@ pub trait Environment: Sync {
         Vocabulary { entities: all.clone(), relations: all }
     }
 
-    /// The answers and moves of a task that asks one `(head, relation, ?)` a step. Without them
-    /// the LSTM and Transformer baselines cannot play.
+    /// The answers and moves. Without them no method can learn to move. The LSTM and Transformer
+    /// baselines also need the task to ask one `(head, relation, ?)` a step.
     fn choices(&self) -> Option<Choices> {
         None
     }
@@ -145,6 +157,17 @@ pub trait Environment: Sync {
     fn step_size(&self) -> Option<String> {
         None
     }
+
+    /// What the observation `facts` alone tells of a move. Where it names the place that the move
+    /// leads to, a learned navigator can look that place up in its memory.
+    fn outlook(&self, _chosen: Move, _facts: &[Fact]) -> Outlook {
+        Outlook::Unknown
+    }
+
+    /// Calls `grade` with each question that this step could have asked, its right answer, and the
+    /// probability of asking it, in the same order at every step. The methods that learn to move
+    /// then train on them all, which is far less noisy. No agent sees them when it acts.
+    fn quiz(&self, _state: &Self::State, _grade: &mut dyn FnMut(Question, Name, f32)) {}
 
     /// A digest of whatever one episode would not reveal. Checkpoints and saved runs are tied to it.
     fn digest(&self) -> u64 {

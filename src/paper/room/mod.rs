@@ -19,7 +19,7 @@ pub use world::World;
 
 use crate::fact::{Fact, Name, Names, Question, Vocabulary};
 use crate::learning::agent::Navigator;
-use crate::learning::env::{Choices, Environment, Flow, Move, Purpose, Scene};
+use crate::learning::env::{Choices, Environment, Flow, Move, Outlook, Purpose, Scene};
 use crate::memory::{Stream, View};
 
 /// The number of steps in an episode.
@@ -44,9 +44,14 @@ impl World {
         self.observe(walk.step, walk.room, &mut scene.facts);
         stream.shuffle(&mut scene.facts);
         let order = if walk.reshuffled.is_empty() { &self.plan().questions } else { &walk.reshuffled };
-        let object = order[walk.step % order.len()];
-        let truth = Name::at(self.room_of(object, walk.step));
-        scene.ask(Question::tail(self.objects[object], self.terms.at_location), truth);
+        let (question, truth) = self.whereabouts(order[walk.step % order.len()], walk.step);
+        scene.ask(question, truth);
+    }
+
+    /// The question about an object, and its answer at `step`.
+    #[inline]
+    fn whereabouts(&self, object: usize, step: usize) -> (Question, Name) {
+        (Question::tail(self.objects[object], self.terms.at_location), Name::at(self.room_of(object, step)))
     }
 }
 
@@ -114,6 +119,27 @@ impl Environment for World {
     fn choices(&self) -> Option<Choices> {
         let answers = self.plan().rooms.iter().map(|room| room.name.clone()).collect();
         Some(Choices { answers, moves: MOVES.len() as u32 })
+    }
+
+    /// The room at the end of the link in view, or for staying the agent's own.
+    fn outlook(&self, chosen: Move, facts: &[Fact]) -> Outlook {
+        let terms = &self.terms;
+        let shown = match MOVES.get(chosen.0 as usize).copied().flatten() {
+            Some(way) => facts.iter().find(|fact| fact.relation == terms.directions[way as usize]),
+            None => facts.iter().find(|fact| Question::tail(terms.agent, terms.at_location).matches(**fact)),
+        };
+        match shown {
+            Some(fact) if fact.tail == terms.wall => Outlook::Blocked,
+            Some(fact) => Outlook::Leads(Fact::new(terms.agent, terms.at_location, fact.tail)),
+            None => Outlook::Unknown,
+        }
+    }
+
+    fn quiz(&self, walk: &Walk, grade: &mut dyn FnMut(Question, Name, f32)) {
+        for &(object, share) in &self.asked {
+            let (question, truth) = self.whereabouts(object, walk.step);
+            grade(question, truth, share);
+        }
     }
 
     fn digest(&self) -> u64 {

@@ -37,6 +37,8 @@ pub struct World {
     pub(super) objects: Vec<Name>,
     /// Each room's place in alphabetical order.
     pub(super) alphabetical: Arc<[u16]>,
+    /// Each object that is asked about, with its share of the questions.
+    pub(super) asked: Vec<(usize, f32)>,
     moments: Vec<Moment>,
 }
 
@@ -60,7 +62,13 @@ impl World {
         let mut alphabetical = vec![0; sorted.len()];
         (0..).zip(sorted).for_each(|(place, room)| alphabetical[room] = place);
 
-        let mut world = Self { plan, names, terms, objects, alphabetical: alphabetical.into(), moments: Vec::new() };
+        let mut askings = vec![0_usize; plan.objects.len()];
+        plan.questions.iter().for_each(|&object| askings[object] += 1);
+        let shares = askings.into_iter().map(|count| count as f32 / plan.questions.len() as f32);
+        let asked = shares.enumerate().filter(|&(_, share)| share > 0.0).collect();
+
+        let mut world =
+            Self { plan, names, terms, objects, alphabetical: alphabetical.into(), asked, moments: Vec::new() };
         let mut places: Vec<u16> = world.plan.objects.iter().map(|object| object.room as u16).collect();
         for step in 0..=STEPS {
             world.moments.push(Moment::new(&world.plan, step, places.clone()));
