@@ -84,13 +84,16 @@ impl Transfer {
         match self {
             Self::Adaptive => Ok(Box::new(Adaptive::default())),
             Self::Rule(rule) => Ok(Box::new(*rule)),
-            Self::Policy(policy) => policy.model().curator().ok_or_else(|| {
-                Error::Invalid(format!(
-                    "a {} policy keeps no memory of facts, so it makes no keep-or-drop decisions; use another policy",
-                    policy.method()
-                ))
-            }),
+            Self::Policy(policy) => policy.model().curator().ok_or_else(|| self.no_memory()),
         }
+    }
+
+    /// The refusal of a policy that has no curator, where one is needed.
+    pub(crate) fn no_memory(&self) -> Error {
+        Error::Invalid(format!(
+            "a {} policy keeps no memory of facts, so it makes no keep-or-drop decisions; use another policy",
+            self.name()
+        ))
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{behaviour, html};
 use crate::Result;
-use crate::agent::Survey;
+use crate::agent::{Survey, player};
 use crate::env::Environment;
 use crate::env::log::Log;
 use crate::env::room::World;
@@ -50,7 +50,8 @@ impl Explanation {
     pub fn of_world(world: &World, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
         let plan = world.plan();
         let whereabouts = |fact| matches!(world.names().spell(fact), ["agent", "at_location", _]).then_some(fact.tail);
-        let recording = Recording::new(world, config, transfer.curator()?, seed);
+        let recording =
+            Recording::of_agent(world, player(transfer, config), seed).ok_or_else(|| transfer.no_memory())?;
         let moment = |(step, record): (usize, &StepRecord)| {
             json!({
                 "agent": record.decisions.iter().find_map(|&(fact, _)| whereabouts(fact)),

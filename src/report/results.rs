@@ -41,7 +41,8 @@ impl Results {
                 Row::Rule(rule) => rule.into(),
                 Row::Learned(_) => runs[0].learned.as_ref()?.policy.clone().into(),
             };
-            let recording = Recording::new(&task.test[0], settings.memory, transfer.curator().ok()?, runs[0].seed);
+            let recording =
+                Recording::of_agent(&task.test[0], crate::agent::player(&transfer, settings.memory), runs[0].seed)?;
             Some((cell.row.to_string(), recording))
         };
         Self {

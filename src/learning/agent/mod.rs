@@ -3,6 +3,7 @@
 mod episode;
 mod evaluate;
 mod follower;
+mod reasons;
 mod survey;
 mod symbolic;
 mod transfer;
@@ -12,6 +13,7 @@ pub(crate) use episode::SavedEpisode;
 pub use evaluate::Tally;
 pub(crate) use evaluate::evaluate;
 pub use follower::{Followed, Follower};
+pub use reasons::{Guess, Reasons};
 pub(crate) use survey::{Survey, fingerprint};
 pub use symbolic::Symbolic;
 pub use transfer::TransferEpisode;
@@ -19,7 +21,7 @@ pub use transfer::TransferEpisode;
 pub use super::env::navigator::Navigator;
 use super::env::{AnyEnvironment, Choices, MemoryUse, Move, Outlook, Scene};
 use crate::fact::{Fact, Name, Names, Question};
-use crate::memory::{Observation, Stream};
+use crate::memory::{LongTerm, Observation, Stream};
 
 /// What an agent is told of a task before an episode. It holds nothing of the world's state.
 #[derive(Clone, Copy)]
@@ -64,7 +66,7 @@ pub struct Turn<'a> {
     pub lists: &'a [Vec<usize>],
     /// The agent's random stream.
     pub stream: &'a mut Stream,
-    env: Option<&'a dyn AnyEnvironment>,
+    pub(crate) env: Option<&'a dyn AnyEnvironment>,
 }
 
 impl<'a> Turn<'a> {
@@ -97,6 +99,16 @@ pub trait Agent {
 
     /// Takes in the observation that it acted on, after the world has moved.
     fn absorb(&mut self, _turn: Turn<'_>) {}
+
+    /// Its memory of facts, if it keeps one. Only such an agent can be recorded.
+    fn memory(&mut self) -> Option<&mut LongTerm> {
+        None
+    }
+
+    /// What lay behind its last move and answers.
+    fn reasons(&self) -> Reasons {
+        Reasons::default()
+    }
 }
 
 impl<A: Agent + ?Sized> Agent for Box<A> {
@@ -110,5 +122,13 @@ impl<A: Agent + ?Sized> Agent for Box<A> {
 
     fn absorb(&mut self, turn: Turn<'_>) {
         (**self).absorb(turn);
+    }
+
+    fn memory(&mut self) -> Option<&mut LongTerm> {
+        (**self).memory()
+    }
+
+    fn reasons(&self) -> Reasons {
+        (**self).reasons()
     }
 }

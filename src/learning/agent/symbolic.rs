@@ -1,6 +1,6 @@
 //! The agent that answers and moves from an explicit memory.
 
-use super::{Agent, Briefing, Navigator, Turn};
+use super::{Agent, Briefing, Navigator, Reasons, Turn};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Name, Part, Question};
@@ -148,7 +148,7 @@ impl<C: Curator> Symbolic<C> {
 
     /// Pushes, for each question, the answer of the last short-term fact that matches.
     #[inline]
-    fn answer_from_view(&mut self, facts: &[Fact], questions: &[Question], answers: &mut Vec<Option<Name>>) {
+    pub(crate) fn answer_from_view(&mut self, facts: &[Fact], questions: &[Question], answers: &mut Vec<Option<Name>>) {
         if questions.len() <= FEW_QUESTIONS {
             let last = |q: &Question| facts.iter().rfind(|&&fact| q.matches(fact)).map(|fact| fact.part(q.missing()));
             return answers.extend(questions.iter().map(last));
@@ -160,6 +160,16 @@ impl<C: Curator> Symbolic<C> {
             }
         }
         answers.extend(questions.iter().map(|question| self.in_view.get(question).copied()));
+    }
+
+    /// All of [`Agent::act`] but the move.
+    #[inline]
+    pub(crate) fn respond(&mut self, turn: &mut Turn<'_>, answers: &mut Vec<Option<Name>>) {
+        turn.retractions.iter().for_each(|&fact| _ = self.memory.forget(fact));
+        if self.commits_first {
+            self.memory.commit(turn.observation, &mut self.curator, turn.stream);
+        }
+        self.answer(turn, answers);
     }
 }
 
@@ -174,14 +184,9 @@ impl<C: Curator> Agent for Symbolic<C> {
 
     #[inline]
     fn act(&mut self, mut turn: Turn<'_>, answers: &mut Vec<Option<Name>>) -> Move {
-        turn.retractions.iter().for_each(|&fact| _ = self.memory.forget(fact));
-        if self.commits_first {
-            self.memory.commit(turn.observation, &mut self.curator, turn.stream);
-        }
-        self.answer(&mut turn, answers);
-        let Turn { observation, stream, .. } = turn;
+        self.respond(&mut turn, answers);
         let Some(navigator) = &mut self.navigator else { return Move::default() };
-        let chosen = navigator.navigate(&View::new(observation, &self.memory), stream, &mut self.used);
+        let chosen = navigator.navigate(&View::new(turn.observation, &self.memory), turn.stream, &mut self.used);
         for id in self.used.drain(..) {
             self.memory.touch(id);
         }
@@ -193,5 +198,14 @@ impl<C: Curator> Agent for Symbolic<C> {
         if !self.commits_first {
             self.memory.commit(turn.observation, &mut self.curator, turn.stream);
         }
+    }
+
+    fn memory(&mut self) -> Option<&mut LongTerm> {
+        Some(&mut self.memory)
+    }
+
+    fn reasons(&self) -> Reasons {
+        let route = self.navigator().map_or_else(Vec::new, |navigator| navigator.route().to_vec());
+        Reasons { route, ..Reasons::default() }
     }
 }

@@ -71,6 +71,7 @@ impl Design {
                 retractions: &[],
                 lists: &[],
                 stream,
+                env: None,
             });
             agent.actor().state.clone()
         }
