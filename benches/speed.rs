@@ -180,7 +180,7 @@ fn runs(worlds: &[World; 1]) {
 
 fn gradient_runs(worlds: &[World; 1]) {
     println!("\n| Whole runs of ours | Time |\n|---|---|");
-    for method in [Method::Gradient, Method::GradientJoint] {
+    for method in [Method::Gradient, Method::GradientJoint, Method::GradientMoves, Method::GradientGuess] {
         println!("| {method}, one seed, one thread | {} |", time(run(worlds, method, 1, 1)));
     }
 }

@@ -15,8 +15,8 @@ use kg_memory::report::{self, Results};
 #[derive(Parser)]
 #[command(after_help = cli::settings_help())]
 struct Flags {
-    /// always, novel, random, locations, lstm, transformer, gradient, gradient-joint, or any of gcn, rgcn and stare with
-    /// -local-stm, -local-full, -global-stm or -global-full [default: the whole table]
+    /// always, novel, random, locations, lstm, transformer, gradient, gradient-joint, gradient-moves, gradient-guess, or any
+    /// of gcn, rgcn and stare with -local-stm, -local-full, -global-stm or -global-full [default: the whole table]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     rows: Vec<Row>,
     /// One run for each

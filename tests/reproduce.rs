@@ -100,7 +100,7 @@ fn the_default_table_has_every_row_with_its_scores_settings_and_policy() {
     let results: Value = serde_json::from_slice(&folder.bytes("results/results.json")).unwrap();
     let rows = results["rows"].as_array().unwrap();
     assert_eq!(rows.iter().filter(|row| row["ours"] == false).count(), 11);
-    assert_eq!((rows.len(), &results["settings"]["warm-start"]), (14, &32.into()));
+    assert_eq!((rows.len(), &results["settings"]["warm-start"]), (16, &32.into()));
     for row in rows.iter().filter(|row| row["parameters"] != 0) {
         let policy =
             Policy::load(folder.path(&format!("results/{}/seed-5.policy", row["name"].as_str().unwrap()))).unwrap();

@@ -129,6 +129,7 @@ impl TransferFlags {
             ensure!(!on_log, "a {method} policy plays in worlds only");
             ensure!(memory.0.is_empty(), "a {method} policy keeps no memory; leave the memory flags out");
         }
+        policy.iter().filter(|_| on_log).try_for_each(|policy| policy.method().check_moves(None))?;
         let chosen =
             policy.map(Transfer::from).or_else(|| self.transfer.clone()).or(on_log.then_some(Transfer::Adaptive));
         let transfer = chosen.ok_or_else(|| Error::Invalid("a world needs --transfer RULE or --policy FILE".into()))?;

@@ -38,8 +38,8 @@ pub(super) struct Train {
     /// The world or log to test on [default: fresh episodes of the worlds, or the log's last fifth]
     #[arg(long, value_name = "SOURCE")]
     test: Option<String>,
-    /// adaptive, gradient, gradient-joint, lstm, transformer, or an encoder and a mode such as
-    /// gcn-local-stm [default: adaptive on a log, gradient on worlds]
+    /// adaptive, gradient, gradient-joint, gradient-moves, gradient-guess, lstm, transformer, or an
+    /// encoder and a mode such as gcn-local-stm [default: adaptive on a log, gradient on worlds]
     #[arg(long, value_name = "ROW")]
     method: Option<Method>,
     /// Fixes the whole run

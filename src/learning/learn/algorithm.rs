@@ -47,6 +47,11 @@ pub trait Algorithm: Sync {
         true
     }
 
+    /// Whether it learns where to go, and so needs a source with moves to choose among.
+    fn moves(&self) -> bool {
+        false
+    }
+
     /// Roughly the seconds that a default run takes. It orders the work and weighs progress.
     fn cost(&self) -> f64 {
         10.0

@@ -8,7 +8,10 @@ use super::Algorithm;
 use super::adaptive::InAdvance;
 use super::dqn::{GraphDqn, SequenceDqn};
 use super::reinforce::PolicyGradient;
-use crate::error::unknown;
+use super::settings::list;
+use crate::error::{ensure, unknown};
+use crate::learning::env::Choices;
+use crate::learning::network::scorer::Scope;
 use crate::learning::network::sequence::Sequence;
 use crate::learning::network::{Encoder, Mode};
 use crate::{Error, Result};
@@ -29,6 +32,10 @@ pub enum Method {
     Gradient,
     /// Ours: transfer, eviction and the ranking of answers, learned together.
     GradientJoint,
+    /// Ours: those three and the moves. An answer is still the tail of an observed or stored fact.
+    GradientMoves,
+    /// Ours: the same, but it may give any of the environment's answers.
+    GradientGuess,
     /// Ours: the policy of [`Memory::new`](crate::Memory::new), run over the source in advance.
     Adaptive,
     /// One of your own.
@@ -42,7 +49,8 @@ impl Method {
     /// Every method that comes built in.
     pub fn all() -> impl Iterator<Item = Self> {
         let graphs = Encoder::ALL.iter().flat_map(|&e| Mode::ALL.iter().map(move |&mode| Self::Graph(e, mode)));
-        graphs.chain([Self::Lstm, Self::Transformer, Self::Gradient, Self::GradientJoint, Self::Adaptive])
+        let ours = [Self::Gradient, Self::GradientJoint, Self::GradientMoves, Self::GradientGuess, Self::Adaptive];
+        graphs.chain([Self::Lstm, Self::Transformer]).chain(ours)
     }
 
     /// Hands the method's algorithm to `work`.
@@ -51,8 +59,10 @@ impl Method {
             Self::Graph(encoder, mode) => work(&GraphDqn(encoder, mode)),
             Self::Lstm => work(&SequenceDqn(Sequence::Lstm)),
             Self::Transformer => work(&SequenceDqn(Sequence::Transformer)),
-            Self::Gradient => work(&PolicyGradient { joint: false }),
-            Self::GradientJoint => work(&PolicyGradient { joint: true }),
+            Self::Gradient => work(&PolicyGradient(Scope::Transfer)),
+            Self::GradientJoint => work(&PolicyGradient(Scope::Joint)),
+            Self::GradientMoves => work(&PolicyGradient(Scope::Moves)),
+            Self::GradientGuess => work(&PolicyGradient(Scope::Guess)),
             Self::Adaptive => work(&InAdvance),
             Self::Own(algorithm) => work(algorithm),
         }
@@ -61,6 +71,18 @@ impl Method {
     /// Whether its agent keeps a memory of facts. The sequence baselines read a history instead.
     pub fn has_memory(self) -> bool {
         self.with(|algorithm| algorithm.has_memory())
+    }
+
+    /// Refuses a source with these choices if the method learns to move and there is nowhere to go.
+    pub(crate) fn check_moves(self, choices: Option<&Choices>) -> Result<()> {
+        let moves = |method: Self| method.with(|algorithm| algorithm.moves());
+        let fitting = || Self::all().filter(|&method| method.has_memory() && !moves(method)).collect::<Vec<_>>();
+        ensure!(
+            !moves(self) || choices.is_some_and(|choices| choices.moves > 1),
+            "{self} learns to move, and this source has no moves to choose among; use one of {}",
+            list(&fitting())
+        );
+        Ok(())
     }
 }
 

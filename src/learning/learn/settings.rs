@@ -153,7 +153,7 @@ pub(crate) fn refuse_unread<'a>(runs: impl IntoIterator<Item = (Consumer, &'a Se
 }
 
 /// Methods in a few words: `gcn-*` stands for all four modes.
-fn list(methods: &[Method]) -> String {
+pub(super) fn list(methods: &[Method]) -> String {
     let missing: Vec<_> = Method::all().filter(|method| !methods.contains(method)).collect();
     if missing.is_empty() {
         return "all methods".into();

@@ -53,6 +53,7 @@ impl<'e> Trainer<'e> {
         let relations = envs.at(0).memory_use().map(|usage| (*usage.relations).clone());
         let blueprint = Blueprint::new(record, vocabulary, choices, relations.unwrap_or_default())?;
         let blueprint = Blueprint { step_size: envs.at(0).step_size(), ..blueprint };
+        method.check_moves(blueprint.choices.as_ref())?;
         let typical = whole.training_episode(&envs, blueprint.memory.capacity)?;
         let run = Run { envs, seed, steps: settings.steps, blueprint, whole, typical };
         let learner = method.with(|algorithm| algorithm.start(run.clone()))?;

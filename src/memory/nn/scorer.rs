@@ -28,6 +28,13 @@ impl Bags {
         self.ends.push(self.rows.len() as u32);
     }
 
+    /// Adds rows to the last bag.
+    #[inline]
+    pub fn extend_last(&mut self, rows: impl IntoIterator<Item = u16>) {
+        self.rows.extend(rows);
+        self.ends.last_mut().into_iter().for_each(|end| *end = self.rows.len() as u32);
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }

@@ -22,20 +22,26 @@
 //! same whichever fact takes it, so the second term pools the rest of the return over the step's
 //! draws j of that kind. With an entropy bonus β, the loss's gradient is `β z v - g`.
 //!
-//! Ranking needs no estimate: once a question is scored, each candidate is known to be right or wrong.
+//! A transfer may also pay a rent ρ for its place, which adds `ρ v`.
+//!
+//! A move is drawn from the softmax p of the open moves' values. With a = 1 for the one taken, and H
+//! the entropy of p, the loss's gradient by a move's value is `β p (log p + H) - G_t (a - p)`.
+//!
+//! Ranking and guessing need no estimate: once a question is scored, each candidate is known to be right or wrong.
 
 use std::ops::Range;
 
 use crate::fact::{Fact, Name, Part, Question};
 use crate::hash::FastMap;
-use crate::learning::network::scorer::{Candidate, Draw, Sampling};
+use crate::learning::network::scorer::{Candidate, Draw, Sampling, Way};
 
 /// A question that was asked.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Asked {
     pub question: Question,
     pub truth: Name,
-    pub right: bool,
+    /// 1 for a right answer and 0 for a wrong one, unless the question is from a quiz.
+    pub reward: f32,
 }
 
 /// The questions of one episode.
@@ -55,7 +61,11 @@ impl Rewards {
 /// The terms of the objective.
 pub(super) struct Objective<'a> {
     pub discount: f32,
+    /// The entropy bonus of transfers and evictions, and that of moves.
     pub entropy: f32,
+    pub move_entropy: f32,
+    /// The cost of keeping a fact.
+    pub rent: f32,
     /// Whether storing a fact can change a move.
     pub steers: &'a dyn Fn(Fact) -> bool,
 }
@@ -64,13 +74,13 @@ pub(super) struct Objective<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 struct Baseline {
     episodes: f32,
-    right: f32,
+    rewards: f32,
 }
 
 impl Baseline {
     /// The reward less the mean of the other episodes'.
-    fn advantage(self, right: bool) -> f32 {
-        (f32::from(right) * self.episodes - self.right) / (self.episodes - 1.0).max(1.0)
+    fn advantage(self, reward: f32) -> f32 {
+        (reward * self.episodes - self.rewards) / (self.episodes - 1.0).max(1.0)
     }
 }
 
@@ -123,6 +133,8 @@ pub(super) struct Gradients {
     pub transfers: Vec<f32>,
     pub evictions: Vec<f32>,
     pub rankings: Vec<f32>,
+    pub moves: Vec<f32>,
+    pub guesses: Vec<f32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -146,7 +158,7 @@ impl Estimator {
             self.baselines.resize(self.baselines.len().max(asked.len()), Baseline::default());
             for (baseline, asked) in self.baselines.iter_mut().zip(asked) {
                 baseline.episodes += 1.0;
-                baseline.right += f32::from(asked.right);
+                baseline.rewards += asked.reward;
             }
         }
     }
@@ -156,10 +168,13 @@ impl Estimator {
         let Self { baselines, returns, gradients } = self;
         let (transfers, evictions, rankings) =
             (&sampled.transfers.items, &sampled.evictions.items, &sampled.rankings.items);
-        let mut ends = [transfers.len(), evictions.len(), rankings.len()];
+        let (moves, guesses) = (&sampled.moves.items, &sampled.guesses.items);
+        let mut ends = [transfers.len(), evictions.len(), rankings.len(), moves.len(), guesses.len()];
         gradients.transfers.resize(ends[0], 0.0);
         gradients.evictions.resize(ends[1], 0.0);
         gradients.rankings.resize(ends[2], 0.0);
+        gradients.moves.resize(ends[3], 0.0);
+        gradients.guesses.resize(ends[4], 0.0);
 
         returns.restart(rewards.ends.len(), objective.discount);
         for step in (0..rewards.ends.len()).rev() {
@@ -168,16 +183,18 @@ impl Estimator {
             draw_gradients(&transfers[span.clone()], &mut gradients.transfers[span], returns, objective, false);
             let span = take_step(evictions, &mut ends[1], step, |draw| draw.step);
             draw_gradients(&evictions[span.clone()], &mut gradients.evictions[span], returns, objective, true);
+            let span = take_step(moves, &mut ends[3], step, |way| way.step);
+            move_gradients(&moves[span.clone()], &mut gradients.moves[span], returns.whole, objective.move_entropy);
 
             let questions = rewards.of_step(step);
-            let span = take_step(rankings, &mut ends[2], step, |candidate| candidate.step);
-            ranking_gradients(
-                &rankings[span.clone()],
-                &mut gradients.rankings[span],
-                &rewards.asked[questions.clone()],
-            );
+            for (end, candidates, gradients) in
+                [(2, rankings, &mut gradients.rankings), (4, guesses, &mut gradients.guesses)]
+            {
+                let span = take_step(candidates, &mut ends[end], step, |candidate| candidate.step);
+                ranking_gradients(&candidates[span.clone()], &mut gradients[span], &rewards.asked[questions.clone()]);
+            }
             for (asked, baseline) in rewards.asked[questions.clone()].iter().zip(&baselines[questions]) {
-                let advantage = baseline.advantage(asked.right);
+                let advantage = baseline.advantage(asked.reward);
                 if advantage != 0.0 {
                     returns.add(asked.question, advantage);
                 }
@@ -191,6 +208,7 @@ impl Estimator {
 /// matter, as in an eviction.
 fn draw_gradients(draws: &[Draw], gradients: &mut [f32], returns: &Returns, objective: &Objective<'_>, relative: bool) {
     let variance = |draw: &Draw| draw.probability * (1.0 - draw.probability);
+    let rent = if relative { 0.0 } else { objective.rent };
     // Over the draws that steer nothing: their number, Σ s, Σ G_t(j) s and Σ v.
     let (mut pooled, mut scores, mut own_terms, mut variances) = (0, 0.0, 0.0, 0.0);
     for (draw, gradient) in draws.iter().zip(&mut *gradients) {
@@ -203,7 +221,7 @@ fn draw_gradients(draws: &[Draw], gradients: &mut [f32], returns: &Returns, obje
             own_terms += estimate;
             variances += variance(draw);
         }
-        *gradient = objective.entropy * draw.logit * variance(draw) - estimate;
+        *gradient = (objective.entropy * draw.logit + rent) * variance(draw) - estimate;
     }
     // Raising all values alike evicts the same entries, so there the sum of all g is known to be 0.
     let total = if relative && pooled == draws.len() { 0.0 } else { returns.whole * scores };
@@ -211,6 +229,19 @@ fn draw_gradients(draws: &[Draw], gradients: &mut [f32], returns: &Returns, obje
         for (draw, gradient) in draws.iter().zip(gradients).filter(|(draw, _)| !(objective.steers)(draw.fact)) {
             *gradient -= (total - own_terms) * variance(draw) / variances;
         }
+    }
+}
+
+/// `β p (log p + H) - G_t (a - p)` for the moves that were open at one step.
+fn move_gradients(ways: &[Way], gradients: &mut [f32], whole_return: f32, bonus: f32) {
+    let mut entropy = 0.0;
+    for (way, logarithm) in ways.iter().zip(&mut *gradients) {
+        *logarithm = libm::logf(way.probability);
+        entropy -= way.probability * *logarithm;
+    }
+    for (way, gradient) in ways.iter().zip(gradients) {
+        let score = f32::from(way.taken) - way.probability;
+        *gradient = bonus * way.probability * (*gradient + entropy) - whole_return * score;
     }
 }
 

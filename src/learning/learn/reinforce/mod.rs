@@ -1,7 +1,9 @@
-//! `gradient` and `gradient-joint`: play groups of episodes, estimate the gradient, take one Adam step.
+//! The `gradient` methods: play groups of episodes, estimate the gradient, take one Adam step.
 
 mod estimator;
 mod group;
+mod quiz;
+mod schedule;
 #[cfg(test)]
 pub(super) mod tests;
 
@@ -11,6 +13,7 @@ use group::Group;
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
+use schedule::Schedule;
 
 use super::algorithm::{Use, check_size};
 use super::descent::{Descent, linear_decay, take_params};
@@ -18,20 +21,11 @@ use super::{Algorithm, Blueprint, Budget, CurvePoint, Learner, Model, Run};
 use crate::codec::Parts;
 use crate::keyword::keywords;
 use crate::learning::network::read_width;
-use crate::learning::network::scorer::{Omission, ScorerDesign};
+use crate::learning::network::scorer::{Omission, Scope, ScorerDesign, WholeModel};
 use crate::nn::{Adam, Layout, Params, SavedTensor};
 use crate::setting::SettingsReader;
 use crate::{Error, Result};
 
-/// An update plays about this many facts and questions, in whole groups.
-const UPDATE_WORK: u64 = 21_000;
-/// The facts and questions that a run plays, for each of the settings' `steps`.
-const STEP_WORK: u64 = 4_200;
-/// Recorded data gets one pass for this many steps, but no less than a quarter of the usual work:
-/// more passes only teach a policy the recording by heart.
-const STEPS_PER_PASS: u64 = 13;
-/// Long episodes raise the work rather than leave too few updates to learn from.
-const MOST_STEPS_PER_UPDATE: u64 = 100;
 const CURVE_POINTS: u64 = 100;
 
 keywords! {
@@ -50,25 +44,38 @@ struct ReinforceSettings {
     descent: Descent,
     group: usize,
     entropy: f64,
+    move_entropy: f64,
+    rent: f64,
     name_decay: f64,
     credit: Credit,
     without: Omission,
 }
 
-/// REINFORCE on transfer alone or, if `joint`, on eviction too, with the ranking of answers beside it.
-pub(super) struct PolicyGradient {
-    pub joint: bool,
-}
+/// REINFORCE on transfer, eviction and moves, as far as the scope goes, with ranking and guessing beside it.
+pub(super) struct PolicyGradient(pub Scope);
 
 impl PolicyGradient {
     fn settings(&self, s: &mut SettingsReader<'_>) -> Result<ReinforceSettings> {
-        let lacks_it = !self.joint && matches!(s.peek("without"), Some(Omission::Eviction | Omission::Ranking));
+        let lacks_it =
+            self.0 == Scope::Transfer && matches!(s.peek("without"), Some(Omission::Eviction | Omission::Ranking));
         let without = "a part to leave out: nothing, names, ages, counts, flags, eviction or ranking";
+        let moves = self.moves();
+        let mut if_moving =
+            |key, default, help| if moves { s.within(key, default, 0.0..=100.0, help) } else { Ok(0.0) };
+        let move_entropy = if_moving("move-entropy", 0.006, "entropy bonus of moves at the start")?;
+        let rent = if_moving("rent", 0.0004, "reward that keeping a fact costs")?;
         Ok(ReinforceSettings {
             width: read_width(s, 16)?,
-            descent: Descent::read(s, 0.005, 0.985)?,
+            descent: Descent::read(s, 0.005, if moves { 0.9 } else { 0.985 })?,
             group: s.within("group", 8, 2..=256, "episodes that share a seed and a baseline")?,
-            entropy: s.within("entropy", 0.003, 0.0..=100.0, "entropy bonus at the start")?,
+            entropy: s.within(
+                "entropy",
+                if moves { 0.0 } else { 0.003 },
+                0.0..=100.0,
+                "entropy bonus of keeping and evicting at the start",
+            )?,
+            move_entropy,
+            rent,
             name_decay: s.within("name-decay", 2.0, 0.0..=100.0, "on logs, weight decay of the embeddings of names")?,
             credit: s.get("credit", Credit::Own, "return credited to a fact that steers no move: own or whole")?,
             without: if lacks_it { Omission::Nothing } else { s.get("without", Omission::Nothing, without)? },
@@ -77,13 +84,19 @@ impl PolicyGradient {
 
     fn design(&self, blueprint: &Blueprint) -> Result<(ReinforceSettings, ScorerDesign)> {
         let settings = self.settings(&mut blueprint.settings())?;
-        Ok((settings, ScorerDesign::new(self.joint, settings.width, settings.without, &blueprint.vocabulary)))
+        Ok((settings, ScorerDesign::new(self.0, settings.width, settings.without, &blueprint.vocabulary)))
     }
 }
 
 impl Algorithm for PolicyGradient {
     fn name(&self) -> String {
-        if self.joint { "gradient-joint" } else { "gradient" }.into()
+        match self.0 {
+            Scope::Transfer => "gradient",
+            Scope::Joint => "gradient-joint",
+            Scope::Moves => "gradient-moves",
+            Scope::Guess => "gradient-guess",
+        }
+        .into()
     }
 
     fn declare(&self, settings: &mut SettingsReader<'_>) -> Result<()> {
@@ -92,18 +105,30 @@ impl Algorithm for PolicyGradient {
 
     fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
         let (settings, design) = self.design(&run.blueprint)?;
-        let bytes = (run.typical.work() * settings.group as u64) as f64 * if self.joint { 600.0 } else { 200.0 };
+        let schedule =
+            if self.moves() { Schedule::moving(&run, self.0) } else { Schedule::fixed(&run, settings.group) };
+        let bytes =
+            schedule.work as f64 * settings.group as f64 * if self.0 == Scope::Transfer { 200.0 } else { 600.0 };
         check_size("one update's episodes", bytes, "lower the capacity or `group`")?;
-        Ok(Box::new(Reinforce::new(run, settings, &design)))
+        Ok(Box::new(Reinforce::new(run, settings, &design, schedule)))
     }
 
     fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
         let (_, design) = self.design(blueprint)?;
-        Ok(Box::new(design.curator(Arc::new(design.scorers::<f32>().1.import(weights)?))))
+        let curator = design.curator(Arc::new(design.scorers::<f32>().1.import(weights)?));
+        Ok(if self.moves() { Box::new(WholeModel(curator)) } else { Box::new(curator) })
+    }
+
+    fn moves(&self) -> bool {
+        self.0 >= Scope::Moves
     }
 
     fn cost(&self) -> f64 {
-        if self.joint { 45.0 } else { 23.0 }
+        match self.0 {
+            Scope::Transfer => 23.0,
+            Scope::Joint => 45.0,
+            Scope::Moves | Scope::Guess => 15.0,
+        }
     }
 }
 
@@ -124,16 +149,12 @@ struct Reinforce<'e> {
 }
 
 impl<'e> Reinforce<'e> {
-    fn new(run: Run<'e>, settings: ReinforceSettings, design: &ScorerDesign) -> Self {
-        let group_work = run.typical.work().max(1) * settings.group as u64;
-        let groups = ((UPDATE_WORK + group_work / 2) / group_work).clamp(1, 32);
-        let recorded = (run.whole.work() / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
-        let work = run.steps * if run.envs.at(0).is_recorded() { recorded } else { STEP_WORK };
-        let updates = work.div_ceil((groups * group_work).max(UPDATE_WORK)).max(run.steps / MOST_STEPS_PER_UPDATE);
+    fn new(run: Run<'e>, settings: ReinforceSettings, design: &ScorerDesign, schedule: Schedule) -> Self {
+        let Schedule { groups, updates, quizzed, .. } = schedule;
         let layout = design.scorers::<f32>().1;
         Self {
             budget: Budget::new(&run, updates, updates * groups * settings.group as u64),
-            groups: (0..groups).map(|_| Group::new(&run, design, settings.group)).collect(),
+            groups: (0..groups).map(|_| Group::new(&run, design, settings.group, quizzed)).collect(),
             grads: layout.zeros(),
             params: Arc::new(layout.initial(&mut run.rng(Use::Weights))),
             adam: Adam::new(&layout),
@@ -162,15 +183,15 @@ impl Learner for Reinforce<'_> {
     fn step(&mut self) -> Result<()> {
         let Self { run, settings, params, .. } = self;
         let progress = self.updates as f64 / self.budget.updates as f64;
-        let entropy = settings.entropy * linear_decay(progress, 0.0, 0.8);
+        let fading = linear_decay(progress, 0.0, 0.8);
         let rate = settings.descent.rate * linear_decay(progress, 0.5, 1.0);
         let key: u64 = self.seeds.random();
         self.groups.par_iter_mut().enumerate().for_each(|(i, group)| {
-            group.learn(run, settings, params, key ^ i as u64, entropy);
+            group.learn(run, settings, params, key ^ i as u64, fading);
         });
         for group in &mut self.groups {
             self.grads.absorb(&mut group.grads);
-            self.scored = (self.scored.0 + group.right(), self.scored.1 + settings.group as u64);
+            self.scored = group.scores().fold(self.scored, |(all, episodes), right| (all + right, episodes + 1));
         }
 
         self.updates += 1;

@@ -9,12 +9,12 @@ use super::estimator::{Asked, Estimator, Objective, Rewards};
 use crate::env::Environment;
 use crate::env::room::{Preset, World};
 use crate::fact::{Fact, Name, Part};
-use crate::learning::network::scorer::{Candidate, Contender, Draw, Omission, Sampling, ScorerDesign};
+use crate::learning::network::scorer::{Candidate, Contender, Draw, Omission, Sampling, Scope, ScorerDesign};
 use crate::nn::tests::assert_gradient;
 use crate::nn::{Adam, Bags, Params, SimdLevel};
 
-fn joint(width: usize) -> ScorerDesign {
-    ScorerDesign::new(true, width, Omission::Nothing, &World::preset(Preset::Large02).vocabulary())
+fn whole(width: usize) -> ScorerDesign {
+    ScorerDesign::new(Scope::Guess, width, Omission::Nothing, &World::preset(Preset::Large02).vocabulary())
 }
 
 fn bags() -> Bags {
@@ -28,7 +28,7 @@ fn bags() -> Bags {
 #[test]
 fn the_gradient_policies_networks_pass_a_gradient_check() {
     for width in [16, 20] {
-        let (mut scorers, layout) = joint(width).scorers::<f64>();
+        let (mut scorers, layout) = whole(width).scorers::<f64>();
         let bags = bags();
         let loss = |params: &Params<f64>, grads: &mut Params<f64>| {
             let half_squares = scorers.iter_mut().map(|scorer| {
@@ -44,7 +44,7 @@ fn the_gradient_policies_networks_pass_a_gradient_check() {
 
 /// Ten f32 updates at one SIMD level.
 pub(crate) fn trained_scorers(level: SimdLevel) -> Params<f32> {
-    let (mut scorers, layout) = joint(16).scorers::<f32>();
+    let (mut scorers, layout) = whole(16).scorers::<f32>();
     let (mut params, mut grads) = (layout.initial(&mut Pcg64Mcg::seed_from_u64(0)), layout.zeros());
     let (bags, mut adam) = (bags(), Adam::new(&layout));
     level.run(|| {
@@ -61,7 +61,7 @@ pub(crate) fn trained_scorers(level: SimdLevel) -> Params<f32> {
 
 #[test]
 fn a_policy_saved_before_a_feature_existed_gives_it_no_weight() {
-    let layout = joint(16).scorers::<f32>().1;
+    let layout = whole(16).scorers::<f32>().1;
     let mut saved = layout.export(&layout.initial::<f32>(&mut Pcg64Mcg::seed_from_u64(0)));
     let place = saved.iter().position(|tensor| tensor.name == "evict.features.idle").unwrap();
     let mut idle = saved.remove(place);
@@ -80,11 +80,11 @@ fn fact(head: usize, tail: usize) -> Fact {
 }
 
 fn asked(fact: Fact, right: bool) -> Asked {
-    Asked { question: fact.question(Part::Tail), truth: fact.tail, right }
+    Asked { question: fact.question(Part::Tail), truth: fact.tail, reward: right.into() }
 }
 
 fn objective<'a>(discount: f32, steers: &'a dyn Fn(Fact) -> bool) -> Objective<'a> {
-    Objective { discount, entropy: 0.0, steers }
+    Objective { discount, entropy: 0.0, move_entropy: 0.0, rent: 0.0, steers }
 }
 
 #[test]

@@ -66,7 +66,7 @@ const LEVELS: usize = 16;
 
 /// 0 to 7 as they are, then one level for each doubling.
 #[inline]
-fn level(count: u64) -> u64 {
+pub(super) fn level(count: u64) -> u64 {
     if count < 8 { count } else { (5 + u64::from(count.ilog2())).min(LEVELS as u64 - 1) }
 }
 
@@ -76,11 +76,25 @@ pub(super) struct Table {
     /// Both count the fallback, which comes last.
     entities: u32,
     relations: u32,
+    /// The rows at the end, which hashed features share.
+    crosses: usize,
 }
 
 impl Table {
     pub fn new(vocabulary: &Vocabulary) -> Self {
-        Self { entities: vocabulary.entities.len() as u32 + 1, relations: vocabulary.relations.len() as u32 + 1 }
+        Self {
+            entities: vocabulary.entities.len() as u32 + 1,
+            relations: vocabulary.relations.len() as u32 + 1,
+            crosses: 0,
+        }
+    }
+
+    pub fn with_crosses(self, crosses: usize) -> Self {
+        Self { crosses, ..self }
+    }
+
+    pub fn rows(self) -> usize {
+        self.sections().map(|(_, rows)| rows).sum()
     }
 
     pub fn fallback(self) -> Rows {
@@ -108,7 +122,13 @@ impl Table {
         let [entities, relations] = [self.entities, self.relations].map(|rows| rows as usize);
         let pairs = if self.has_pairs() { entities * relations } else { 0 };
         let names = [("relation", relations), ("head", entities), ("tail", entities), ("pair", pairs)];
-        Feature::ALL.iter().map(|feature| (feature.name(), LEVELS)).chain([("flags", FLAGS)]).chain(names)
+        let crosses = (self.crosses > 0).then_some(("crosses", self.crosses));
+        Feature::ALL
+            .iter()
+            .map(|feature| (feature.name(), LEVELS))
+            .chain([("flags", FLAGS)])
+            .chain(names)
+            .chain(crosses)
     }
 }
 

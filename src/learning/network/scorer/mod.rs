@@ -1,16 +1,23 @@
 //! Our policies: a small network gives each fact or entry a value, from general features.
 //!
 //! A fact is kept if its value is at least 0. The joint policy has two more such networks: the
-//! entries of least value are evicted, and the matching entry of most value answers.
+//! entries of least value are evicted, and the matching entry of most value answers. The whole
+//! agent also values each move and, if it guesses, each of the task's answers.
 
+mod agent;
+mod crosses;
 mod features;
+mod guess;
+mod moves;
 mod trace;
 
 use std::sync::Arc;
 
+pub(crate) use agent::{ScoringAgent, WholeModel};
+use crosses::Crosses;
 pub(crate) use features::Omission;
 use features::{Describer, Table};
-pub(crate) use trace::{Candidate, Contender, Draw, Sampling};
+pub(crate) use trace::{Candidate, Contender, Draw, Sampling, Way};
 
 use super::lexicon::Lexicon;
 use crate::fact::{Question, Vocabulary};
@@ -23,45 +30,62 @@ const EVICTION_SAMPLE: usize = 24;
 /// The newest matches that compete to answer.
 const ANSWER_SAMPLE: usize = 32;
 
+/// How much of the agent a policy learns. Each learns all that the one before it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scope {
+    Transfer,
+    /// Eviction, and the ranking of answers.
+    Joint,
+    Moves,
+    /// Answers that no fact gives.
+    Guess,
+}
+
 /// A network for each decision that the policy makes.
 #[derive(Clone, Debug)]
 pub(crate) struct Scorers<T> {
     pub transfer: Scorer<T>,
     pub evict: Option<Scorer<T>>,
     pub rank: Option<Scorer<T>>,
+    pub moves: Option<Scorer<T>>,
+    pub guess: Option<Scorer<T>>,
 }
 
 impl<T> Scorers<T> {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Scorer<T>> {
-        [&mut self.transfer].into_iter().chain(&mut self.evict).chain(&mut self.rank)
+        let optional = [&mut self.evict, &mut self.rank, &mut self.moves, &mut self.guess];
+        [&mut self.transfer].into_iter().chain(optional.into_iter().flatten())
     }
 }
 
 /// Everything about a scoring policy but its weights.
 #[derive(Clone, Debug)]
 pub(crate) struct ScorerDesign {
-    joint: bool,
+    scope: Scope,
     width: usize,
     describer: Describer,
 }
 
 impl ScorerDesign {
-    pub fn new(joint: bool, width: usize, without: Omission, vocabulary: &Vocabulary) -> Self {
+    pub fn new(scope: Scope, width: usize, without: Omission, vocabulary: &Vocabulary) -> Self {
         let table = Table::new(vocabulary);
         let lexicon = Lexicon::new(vocabulary, table.fallback());
-        Self { joint, width, describer: Describer { table, lexicon, without, mentions: Vec::new() } }
+        Self { scope, width, describer: Describer { table, lexicon, without, mentions: Vec::new() } }
     }
 
     /// Fresh networks, and the tensors that they read.
     pub fn scorers<T: Real>(&self) -> (Scorers<T>, Layout) {
         let mut layout = Layout::default();
-        let table = self.describer.table;
-        let mut scorer = |name| Scorer::new(&mut layout, name, self.width, table.sections(), table.general_rows());
-        let learns = |part| self.joint && self.describer.without != part;
+        let mut scorer =
+            |name, table: Table| Scorer::new(&mut layout, name, self.width, table.sections(), table.general_rows());
+        let (plain, crossed) = (self.describer.table, self.describer.table.with_crosses(Crosses::ROWS));
+        let learns = |part| self.scope >= Scope::Joint && self.describer.without != part;
         let scorers = Scorers {
-            transfer: scorer("transfer"),
-            evict: learns(Omission::Eviction).then(|| scorer("evict")),
-            rank: learns(Omission::Ranking).then(|| scorer("rank")),
+            transfer: scorer("transfer", plain),
+            evict: learns(Omission::Eviction).then(|| scorer("evict", plain)),
+            rank: learns(Omission::Ranking).then(|| scorer("rank", plain)),
+            moves: (self.scope >= Scope::Moves).then(|| scorer("moves", crossed)),
+            guess: (self.scope >= Scope::Guess).then(|| scorer("guess", crossed)),
         };
         (scorers, layout)
     }
@@ -115,7 +139,7 @@ impl Curator for ScoringCurator {
         }
         for ((place, (id, entry)), value) in newest().zip(scorer.forward(&self.params, &self.bags)) {
             candidates.push((id, value));
-            if let Some(sampling) = &mut self.sampling {
+            if let Some(sampling) = self.sampling.as_mut().filter(|sampling| sampling.supervised) {
                 let opens = (place == 0).then_some(question);
                 let candidate = Candidate { step: view.memory.now() as u32, fact: entry.fact, value, opens };
                 sampling.rankings.push(candidate, self.bags.get(place));

@@ -35,7 +35,23 @@ impl Draw {
     }
 }
 
-/// An entry that competed to answer a question.
+/// One of the moves that were open at a step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Way {
+    pub step: u32,
+    pub probability: f32,
+    pub taken: bool,
+}
+
+/// Turns values into their probabilities, none of which is 0.
+fn softmax(values: &mut [f32]) {
+    let top = values.iter().copied().fold(f32::MIN, f32::max);
+    values.iter_mut().for_each(|value| *value = libm::expf((*value - top).max(-30.0)));
+    let total: f32 = values.iter().sum();
+    values.iter_mut().for_each(|value| *value /= total);
+}
+
+/// An entry, or a guess, that competed to answer a question.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Candidate {
     pub step: u32,
@@ -99,12 +115,17 @@ pub(crate) struct Sampling {
     pub transfers: Trace<Draw>,
     pub evictions: Trace<Draw>,
     pub rankings: Trace<Candidate>,
+    pub moves: Trace<Way>,
+    pub guesses: Trace<Candidate>,
+    /// Whether rankings are recorded and guesses are made.
+    pub supervised: bool,
+    probabilities: Vec<f32>,
 }
 
 impl Default for Sampling {
     fn default() -> Self {
-        let (transfers, evictions, rankings) = Default::default();
-        Self { rng: Pcg64Mcg::new(0), transfers, evictions, rankings }
+        let (transfers, evictions, rankings, moves, guesses, probabilities) = Default::default();
+        Self { rng: Pcg64Mcg::new(0), transfers, evictions, rankings, moves, guesses, supervised: true, probabilities }
     }
 }
 
@@ -115,6 +136,28 @@ impl Sampling {
         self.transfers.clear();
         self.evictions.clear();
         self.rankings.clear();
+        self.moves.clear();
+        self.guesses.clear();
+    }
+
+    /// Draws the index of one of the open moves from the softmax of their values.
+    pub fn draw_move(&mut self, step: u64, values: impl Iterator<Item = f32>, bags: &Bags) -> usize {
+        let probabilities = &mut self.probabilities;
+        probabilities.clear();
+        probabilities.extend(values);
+        softmax(probabilities);
+        let mut left: f32 = self.rng.random();
+        let is_reached = |probability: &f32| {
+            left -= probability;
+            left < 0.0
+        };
+        let taken = probabilities.iter().position(is_reached).unwrap_or(probabilities.len() - 1);
+        if probabilities[taken] < 1.0 - SETTLED {
+            for (i, &probability) in probabilities.iter().enumerate() {
+                self.moves.push(Way { step: step as u32, probability, taken: i == taken }, bags.get(i));
+            }
+        }
+        taken
     }
 
     /// Keeps a fact with the probability `σ(value)`.
