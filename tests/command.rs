@@ -185,10 +185,21 @@ fn bad_input_is_refused_with_the_mend() {
         ("train --log log.csv --set widht=3 --out p", "did you mean \"width\""),
         ("train --log log.csv --method gradient --set depth=16 --out p", "depth=16 is for gcn-*"),
         ("sweep --log log.csv --method gradient --set without=nothing,eviction --out s", "for gradient-joint"),
+        ("train --log log.csv --method gradient-moves --out p", "no moves to choose among; use one of gcn-*"),
+        ("sweep --log log.csv --method gradient-guess --out s", "gradient, gradient-joint, adaptive"),
         ("sweep --log log.csv --shard 4/3 --out s", "not a shard"),
         ("explain --world generated:0..2 --transfer novel --out e", "one world"),
         ("world --grid 1001", "3 to 101"),
     ] {
         refuses(folder.kg(words), message);
     }
+}
+
+#[test]
+fn a_policy_that_moves_is_neither_scored_nor_explained_on_a_log() {
+    let folder = Folder::new();
+    folder.write("log.csv", "a,b,c,0\na,b,c,1\n");
+    succeeds(folder.kg("train --world small-01 --method gradient-moves --steps 1 --out p"));
+    refuses(folder.kg("eval --log log.csv --policy p"), "no moves to choose among");
+    refuses(folder.kg("explain --log log.csv --policy p --out e"), "no moves to choose among");
 }

@@ -197,9 +197,12 @@ fn a_short_gradient_run_beats_the_locations_rule_at_capacity_32() {
 #[test]
 fn policies_are_identical_on_1_2_and_8_threads_and_differ_by_seed() {
     let worlds: Vec<World> = (10_000..10_003).map(World::generated).collect();
-    for (method, changes) in
-        [(Method::GCN_LOCAL_STM, "steps=600"), (Method::Gradient, "steps=60"), (Method::GradientJoint, "steps=60")]
-    {
+    for (method, changes) in [
+        (Method::GCN_LOCAL_STM, "steps=600"),
+        (Method::Gradient, "steps=60"),
+        (Method::GradientJoint, "steps=60"),
+        (Method::GradientGuess, "steps=100"),
+    ] {
         let run = |threads, seed| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| train(&worlds, method, &settings(changes), seed).unwrap())
@@ -266,6 +269,8 @@ fn stopping_in_the_middle_of_an_episode_and_resuming_gives_the_same_policy_file(
         ("lstm", "steps=250 batch=2", 163),
         ("transformer", "steps=250 batch=2", 11),
         ("gradient-joint", "steps=60", 5),
+        ("gradient-moves", "steps=150", 2),
+        ("gradient-guess", "steps=150", 4),
     ] {
         let start = || Trainer::new(&world, name.parse().unwrap(), &settings(changes), 3).unwrap();
         let (mut stopped, mut resumed) = (start(), start());
@@ -302,7 +307,7 @@ fn a_checkpoint_is_tied_to_its_settings_and_its_source() {
 
 #[test]
 fn a_loss_that_is_not_finite_stops_the_run() {
-    for method in [Method::GCN_LOCAL_STM, Method::Gradient] {
+    for method in [Method::GCN_LOCAL_STM, Method::Gradient, Method::GradientGuess] {
         let result = train(&large(), method, &settings("steps=300 learning-rate=1e30"), 0);
         assert!(matches!(result, Err(Error::Diverged { .. })), "{method}");
     }

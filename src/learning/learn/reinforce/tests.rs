@@ -6,6 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::estimator::{Asked, Estimator, Objective, Rewards};
+use super::quiz::gain;
 use crate::env::Environment;
 use crate::env::room::{Preset, World};
 use crate::fact::{Fact, Name, Part};
@@ -88,7 +89,7 @@ fn objective<'a>(discount: f32, steers: &'a dyn Fn(Fact) -> bool) -> Objective<'
 }
 
 #[test]
-fn the_ranking_gradients_pass_a_central_difference_check() {
+fn the_ranking_and_guessing_gradients_pass_a_central_difference_check() {
     let values = [0.3, 1.1, -0.4];
     let loss = |v: [f32; 3]| {
         let [a, b, c] = v.map(libm::expf);
@@ -98,10 +99,13 @@ fn the_ranking_gradients_pass_a_central_difference_check() {
     let (mut sampled, mut estimator) = (Sampling::default(), Estimator::default());
     for (i, tail) in [1, 2, 1].into_iter().enumerate() {
         let opens = (i == 0).then_some(rewards.asked[0].question);
-        sampled.rankings.push(Candidate { step: 0, fact: fact(0, tail), value: values[i], opens }, &[]);
+        let candidate = Candidate { step: 0, fact: fact(0, tail), value: values[i], opens };
+        sampled.rankings.push(candidate, &[]);
+        sampled.guesses.push(candidate, &[]);
     }
     estimator.set_baselines([&rewards].into_iter());
     let gradients = estimator.gradients(&rewards, &sampled, &objective(1.0, &|_| true));
+    assert_eq!(gradients.guesses, gradients.rankings);
     for (i, &gradient) in gradients.rankings.iter().enumerate() {
         let moved = |step: f32| loss(std::array::from_fn(|j| values[j] + if i == j { step } else { 0.0 }));
         assert_abs_diff_eq!(gradient, (moved(0.01) - moved(-0.01)) / 0.02, epsilon = 1e-3);
@@ -191,4 +195,58 @@ fn the_pooled_eviction_estimate_sums_to_zero_and_favours_the_entries_asked_for_m
         }
     }
     assert!(sums[0] > sums[3] && sums[3] > 0.0 && 0.0 > sums[2] && sums[2] > sums[1], "{sums:?}");
+}
+
+/// A move is drawn from the softmax of `VALUES`, and the next step rewards it by `ASKINGS`. The
+/// estimate's terms have a standard deviation under 0.7, so the mean of 200,000 has a standard
+/// error under 0.002, and the entropy bonus alone moves the gradients by 0.03 to 0.25.
+#[test]
+fn the_move_estimate_averages_to_the_gradient_of_the_expected_reward_and_the_entropy() {
+    const GROUPS: u64 = 100_000;
+    let expected = |values: [f64; 4]| {
+        let total: f64 = values.map(libm::exp).iter().sum();
+        let term =
+            |(value, reward): (f64, usize)| libm::exp(value) / total * (reward as f64 - value + libm::log(total));
+        values.into_iter().zip(ASKINGS).map(term).sum::<f64>()
+    };
+    let mut bags = Bags::default();
+    VALUES.iter().for_each(|_| bags.push(&[]));
+    let objective = Objective { move_entropy: 1.0, ..objective(1.0, &|_| true) };
+    let (mut pair, mut estimator, mut means) = ([(); 2].map(|()| Sampling::default()), Estimator::default(), [0.0; 4]);
+    for group in 0..GROUPS {
+        let rewards = [0, 1].map(|i| {
+            pair[i].restart(Pcg64Mcg::seed_from_u64(2 * group + i as u64));
+            let taken = pair[i].draw_move(0, VALUES.iter().map(|&value| value as f32), &bags);
+            Rewards { asked: (0..3).map(|k| asked(fact(k, 0), k < ASKINGS[taken])).collect(), ends: vec![0, 3] }
+        });
+        estimator.set_baselines(rewards.iter());
+        for (rewards, sampled) in rewards.iter().zip(&pair) {
+            for (mean, &gradient) in means.iter_mut().zip(&estimator.gradients(rewards, sampled, &objective).moves) {
+                *mean -= f64::from(gradient) / (2 * GROUPS) as f64;
+            }
+        }
+    }
+    for (way, mean) in means.into_iter().enumerate() {
+        let moved = |step: f64| expected(std::array::from_fn(|i| VALUES[i] + if i == way { step } else { 0.0 }));
+        assert_abs_diff_eq!(mean, (moved(1e-4) - moved(-1e-4)) / 2e-4, epsilon = 0.01);
+    }
+}
+
+#[test]
+fn rent_has_the_gradient_of_the_probability_of_keeping_and_spares_evictions() {
+    let draw = |logit| Draw::new(0, fact(0, 1), logit, true);
+    let (mut sampled, mut estimator) = (Sampling::default(), Estimator::default());
+    (sampled.transfers.items, sampled.evictions.items) = (vec![draw(0.7)], vec![draw(0.7)]);
+    let rewards = Rewards { asked: vec![], ends: vec![0] };
+    let gradients = estimator.gradients(&rewards, &sampled, &Objective { rent: 3.0, ..objective(1.0, &|_| true) });
+    let slope = (draw(0.71).probability - draw(0.69).probability) / 0.02;
+    assert_abs_diff_eq!(gradients.transfers[0], 3.0 * slope, epsilon = 1e-3);
+    assert_eq!(gradients.evictions, [0.0]);
+}
+
+#[test]
+fn a_gain_counts_what_is_found_or_lost_and_not_what_stays_known() {
+    let gains = |steps: &[u8]| steps.iter().scan(0, |known, &right| Some(gain(known, right == 1))).collect::<Vec<_>>();
+    assert_eq!(gains(&[0, 1, 1, 1, 1, 1, 1, 0, 0]), [0.0, 1.0, 0.75, 0.5, 0.25, 0.0, 0.0, -1.0, -0.75]);
+    assert_eq!(gains(&[1, 0, 1, 0, 1, 0, 1, 0])[4..], [0.5, -0.5, 0.5, -0.5]);
 }

@@ -90,3 +90,16 @@ impl Describer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The rows were worked out apart from this code, from the formula.
+    #[test]
+    fn crosses_keep_the_rows_that_saved_policies_have_weights_for() {
+        let crosses = Crosses { first_row: 1000 };
+        assert_eq!(crosses.row(Cross::Turn, [3, 1, 0]), 8228);
+        assert_eq!(crosses.row(Cross::Sighting, [48, 24_999, 1]), 5552);
+    }
+}
