@@ -32,6 +32,7 @@ async function world(page) {
     assert.deepEqual(await rows(page, "facts"), expected.map(shown));
     assert.deepEqual(await nodes(), layout);
   }
+  assert.equal(await page.locator("#moves-panel").isVisible(), false);
   assert.equal(await text(page, "#score"), `${score} of 100 right`);
   const turtle = fs.readFileSync(at("world/memory.ttl"), "utf8").split("\n").filter((line) => line.includes("{|"));
   const entries = turtle.map((line) => line.match(/^:(\w+) :(\w+) :(\w+) \D+(\d+)\D+(\d+)\D+(\d+)/).slice(1));
@@ -45,6 +46,26 @@ async function world(page) {
   assert.equal(await text(page, "#when"), "Step 99 of 99");
   await page.fill("#search", "AGENT");
   assert.equal((await rows(page, "entries")).length, entries.filter(([head]) => head === "agent").length);
+}
+
+async function moves(page) {
+  cargo("--", "train", "--world", "small-01", "--method", "gradient-guess", "--steps", "100", "--out", at("guess.policy"));
+  explain("moves", "--world", "large-02", "--policy", at("guess.policy"));
+  await page.goto(pathToFileURL(at("moves/episode.html")).href);
+  const seen = fs.readFileSync(at("moves/decisions.csv"), "utf8").split("\n").map((line) => line.split(","));
+  const tail = (step, isIt) => seen.find((cells) => cells[0] === String(step) && isIt(cells))[4];
+  const room = (step) => tail(step, (cells) => cells[2] === "agent");
+  let guesses = 0;
+  for (let step = 0; step < 20; step++) {
+    await slide(page, step);
+    const open = await rows(page, "moves");
+    const [way, decision] = open[0];
+    assert.equal(decision, "made");
+    assert.equal(room(step + 1), way === "stay" ? room(step) : tail(step, (cells) => cells[3] === way));
+    assert.ok(open.every(([, , value], i) => Number(value) <= Number(open[Math.max(i - 1, 0)][2])));
+    guesses += Number(await page.locator("#guess-title").isVisible());
+  }
+  assert.ok(guesses > 0);
 }
 
 async function log(page) {
@@ -79,7 +100,7 @@ async function report(page) {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   const browser = await chromium.launch({ executablePath });
   try {
-    for (const check of [world, log, report]) {
+    for (const check of [world, moves, log, report]) {
       const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
       const faults = [];
       page.on("pageerror", (error) => faults.push(error.message));

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use super::{behaviour, html};
 use crate::Result;
-use crate::agent::{Survey, player};
-use crate::env::Environment;
+use crate::agent::{Guess, Survey, player};
 use crate::env::log::Log;
-use crate::env::room::World;
+use crate::env::room::{MOVES, World};
+use crate::env::{Environment, Move};
 use crate::error::ensure;
 use crate::explain::{Behaviour, Recording, StepRecord};
 use crate::fact::{Fact, Name};
@@ -25,6 +25,7 @@ const SCRIPT: &str = concat!(
     include_str!("web/dom.js"),
     include_str!("web/maps.js"),
     include_str!("web/graph.js"),
+    include_str!("web/reasons.js"),
     include_str!("web/episode.js")
 );
 
@@ -52,10 +53,14 @@ impl Explanation {
         let whereabouts = |fact| matches!(world.names().spell(fact), ["agent", "at_location", _]).then_some(fact.tail);
         let recording =
             Recording::of_agent(world, player(transfer, config), seed).ok_or_else(|| transfer.no_memory())?;
+        let way = |&(Move(way), value): &(Move, f32)| (MOVES[way as usize].map_or("stay", |way| way.name()), value);
+        let behind = |guess: &Guess| guess.entries.iter().map(|e| (e.fact.parts(), e.time_added)).collect::<Vec<_>>();
         let moment = |(step, record): (usize, &StepRecord)| {
             json!({
                 "agent": record.decisions.iter().find_map(|&(fact, _)| whereabouts(fact)),
                 "route": record.route.iter().map(|link| link.tail).collect::<Vec<_>>(),
+                "moves": record.moves.iter().map(way).collect::<Vec<_>>(),
+                "guess": record.guesses.first().map(behind),
                 "places": (0..plan.objects.len()).map(|object| world.room_of(object, step)).collect::<Vec<_>>(),
                 "closed": (0..plan.walls.len()).filter(|&wall| plan.walls[wall].is_closed(step)).collect::<Vec<_>>(),
             })

@@ -107,6 +107,7 @@ function show() {
   byId("when").textContent = `Step ${step} of ${slider.max}${episode.times.length ? ` (${episode.times[step]})` : ""}`;
   byId("score").textContent = scores[step];
   showQuestions(questions);
+  showReasons(episode, step);
   showFacts(facts);
   showEvictions(evicted, step);
   showMemory(entries, step);
