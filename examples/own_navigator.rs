@@ -1,11 +1,12 @@
-//! Scores a navigator of your own on RoomKG: go through the open door that you used longest ago.
+//! Scores a navigator of your own on RoomKG: go through the open door to the room visited longest ago.
+//! It is the hand-written baseline of the methods that learn their moves.
 
 use kg_memory::agent::{Navigator, Symbolic};
 use kg_memory::env::Move;
 use kg_memory::env::room::{MOVES, Preset, World};
 use kg_memory::experiment::Protocol;
-use kg_memory::fact::Fact;
-use kg_memory::memory::{EntryId, Stream, View};
+use kg_memory::fact::{Fact, Question};
+use kg_memory::memory::{Curator, Decision, EntryId, Ranking, Stream, View};
 use kg_memory::{MemoryConfig, Rule};
 
 struct Wanderer;
@@ -25,9 +26,39 @@ impl Navigator for Wanderer {
     }
 }
 
-fn main() {
-    let test = [World::preset(Preset::Large02Q)];
-    let agent = || Symbolic::new(MemoryConfig::default(), Rule::Locations);
-    println!("the paper's explorer: {:.1}", Protocol::default().score(&test, agent).mean);
-    println!("the wanderer:         {:.1}", Protocol::default().score(&test, || agent().with_navigator(Wanderer)).mean);
+/// Keeps locations, and answers with the newest sighting of an even age if there is one. An object
+/// that moves at every step can be back in a room only after an even number of them.
+struct EvenAges;
+
+impl Curator for EvenAges {
+    fn transfer(&mut self, view: &View<'_>, stream: &mut Stream, decisions: &mut Vec<Decision>) {
+        Rule::Locations.transfer(view, stream, decisions);
+    }
+
+    fn rank(&mut self, view: &View<'_>, question: Question, candidates: &mut Vec<(EntryId, f32)>) {
+        let is_even = |added: u64| (view.memory.now() - added).is_multiple_of(2);
+        candidates
+            .extend(view.memory.matches(question).iter().map(|(id, entry)| (id, is_even(entry.time_added).into())));
+    }
+}
+
+fn main() -> kg_memory::Result<()> {
+    let benchmark = [World::preset(Preset::Large02Q)];
+    let unseen: Vec<_> = (1000..1100).map(World::generated).collect();
+    println!("{:<24}capacity  explorer  wanderer  with even ages", "");
+    for (name, worlds, episodes, capacity) in [
+        ("large-02-q", &benchmark[..], 200, 128),
+        ("large-02-q", &benchmark, 200, 32),
+        ("generated:1000..1100", &unseen, 2, 128),
+        ("generated:1000..1100", &unseen, 2, 64),
+    ] {
+        let protocol = Protocol::new(vec![1000], episodes)?;
+        let paper = MemoryConfig { capacity, ..MemoryConfig::default() };
+        let newest = MemoryConfig { answer: Ranking::Mra, ..paper };
+        let explorer = protocol.score(worlds, || Symbolic::new(paper, Rule::Locations)).mean;
+        let wanderer = protocol.score(worlds, || Symbolic::new(newest, Rule::Locations).with_navigator(Wanderer)).mean;
+        let even = protocol.score(worlds, || Symbolic::new(paper, EvenAges).with_navigator(Wanderer)).mean;
+        println!("{name:<24}{capacity:>8}{explorer:>10.1}{wanderer:>10.1}{even:>16.1}");
+    }
+    Ok(())
 }
