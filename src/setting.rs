@@ -26,7 +26,6 @@ pub(crate) fn normal_key(key: &str) -> String {
 pub(crate) struct Setting {
     pub key: &'static str,
     pub value: String,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command shows help"))]
     pub help: &'static str,
 }
 

@@ -158,7 +158,7 @@ fn beliefs_agree_with_each_answer_and_route_and_leave_the_episode_as_it_was() {
     ] {
         for seed in 0..4 {
             let is_link = |fact: Fact| names.text(fact.relation) != "at_location";
-            let recording = Recording::with_beliefs(&world[0], config, transfer.curator().unwrap(), seed, is_link);
+            let recording = Recording::with_beliefs(&world[0], player(&transfer, config), seed, is_link).unwrap();
             let plain = Recording::new(&world[0], config, transfer.curator().unwrap(), seed);
             for (mut step, plain) in recording.steps.into_iter().zip(plain.steps) {
                 let beliefs = std::mem::take(&mut step.beliefs);

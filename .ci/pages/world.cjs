@@ -1,7 +1,7 @@
 // A world's episode page.
 
 const assert = require("node:assert/strict");
-const { at, read, explain, open, text, rows, slide, stepOf, assertLegible, definitions } = require("./common.cjs");
+const { at, read, cargo, explain, open, text, rows, slide, stepOf, assertLegible, definitions } = require("./common.cjs");
 
 const JOINT = ["--world", "large-02-q", "--policy", at("results/gradient-joint/seed-0.policy")];
 
@@ -93,4 +93,26 @@ async function address(page) {
   assert.match((await definitions(page))["Keep, Drop"], /log-odds/);
 }
 
-module.exports = [world, beliefs, misses, address];
+async function moves(page) {
+  const train = ["train", "--world", "small-01", "--method", "gradient-guess", "--steps", "100", "--force"];
+  cargo("--", ...train, "--out", at("guess.policy"));
+  explain("moves", "--world", "large-02", "--policy", at("guess.policy"));
+  await open(page, "moves/episode.html");
+  const seen = read("moves/decisions.csv").split("\n").map((line) => line.split(","));
+  const tail = (step, isIt) => seen.find((cells) => cells[0] === String(step) && isIt(cells))[4];
+  const room = (step) => tail(step, (cells) => cells[2] === "agent");
+  let guesses = 0;
+  for (let step = 0; step < 20; step++) {
+    await slide(page, step);
+    const ways = await rows(page, "moves");
+    const [way, decision] = ways[0];
+    assert.equal(decision, "made");
+    assert.equal(room(step + 1), way === "stay" ? room(step) : tail(step, (cells) => cells[3] === way));
+    assert.ok(ways.every(([, , value], i) => Number(value) <= Number(ways[Math.max(i - 1, 0)][2])));
+    guesses += Number(await page.locator("#guess-title").isVisible());
+  }
+  assert.ok(guesses > 0);
+  await assertLegible(page);
+}
+
+module.exports = [world, beliefs, misses, address, moves];

@@ -9,10 +9,10 @@ use super::charts::Chart;
 use super::data::Data;
 use super::{behaviour, glossary, html};
 use crate::Result;
-use crate::agent::Survey;
-use crate::env::Environment;
+use crate::agent::{Guess, Survey, player};
 use crate::env::log::Log;
-use crate::env::room::{Direction, World};
+use crate::env::room::{Direction, MOVES, World};
+use crate::env::{Environment, Move};
 use crate::error::ensure;
 use crate::explain::{Behaviour, Recording, StepRecord};
 use crate::fact::Fact;
@@ -31,6 +31,7 @@ const SCRIPT: &str = concat!(
     include_str!("web/tables.js"),
     include_str!("web/maps.js"),
     include_str!("web/graph.js"),
+    include_str!("web/reasons.js"),
     include_str!("web/episode.js")
 );
 
@@ -59,12 +60,17 @@ impl Explanation {
         let plan = world.plan();
         let whereabouts = |fact| matches!(world.names().spell(fact), ["agent", "at_location", _]).then_some(fact.tail);
         let is_link = |fact: Fact| Direction::ALL.iter().any(|way| way.name() == world.names().text(fact.relation));
-        let recording = Recording::with_beliefs(world, config, transfer.curator()?, seed, is_link);
+        let recording = Recording::with_beliefs(world, player(transfer, config), seed, is_link)
+            .ok_or_else(|| transfer.no_memory())?;
+        let way = |&(Move(way), value): &(Move, f32)| (MOVES[way as usize].map_or("stay", |way| way.name()), value);
+        let behind = |guess: &Guess| guess.entries.iter().map(|e| (e.fact.parts(), e.time_added)).collect::<Vec<_>>();
         let moment = |(step, record): (usize, &StepRecord)| {
             json!({
                 "agent": record.decisions.iter().find_map(|&(fact, _)| whereabouts(fact)),
                 "route": record.route.iter().map(|link| link.tail).collect::<Vec<_>>(),
                 "beliefs": record.beliefs.iter().map(|fact| fact.parts()).collect::<Vec<_>>(),
+                "moves": record.moves.iter().map(way).collect::<Vec<_>>(),
+                "guess": record.guesses.first().map(behind),
                 "places": (0..plan.objects.len()).map(|object| world.room_of(object, step)).collect::<Vec<_>>(),
                 "closed": (0..plan.walls.len()).filter(|&wall| plan.walls[wall].is_closed(step)).collect::<Vec<_>>(),
             })

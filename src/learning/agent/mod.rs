@@ -3,6 +3,7 @@
 mod episode;
 mod evaluate;
 mod follower;
+mod reasons;
 mod survey;
 mod symbolic;
 mod transfer;
@@ -12,14 +13,15 @@ pub(crate) use episode::SavedEpisode;
 pub use evaluate::Tally;
 pub(crate) use evaluate::evaluate;
 pub use follower::{Followed, Follower};
+pub use reasons::{Guess, Reasons};
 pub(crate) use survey::{Survey, fingerprint};
 pub use symbolic::Symbolic;
 pub use transfer::TransferEpisode;
 
 pub use super::env::navigator::Navigator;
-use super::env::{AnyEnvironment, Choices, MemoryUse, Move, Scene};
+use super::env::{AnyEnvironment, Choices, MemoryUse, Move, Outlook, Scene};
 use crate::fact::{Fact, Name, Names, Question};
-use crate::memory::{Observation, Stream};
+use crate::memory::{LongTerm, Observation, Stream};
 
 /// What an agent is told of a task before an episode. It holds nothing of the world's state.
 #[derive(Clone, Copy)]
@@ -64,13 +66,26 @@ pub struct Turn<'a> {
     pub lists: &'a [Vec<usize>],
     /// The agent's random stream.
     pub stream: &'a mut Stream,
+    pub(crate) env: Option<&'a dyn AnyEnvironment>,
 }
 
 impl<'a> Turn<'a> {
     #[inline]
     pub(crate) fn new(scene: &'a Scene, names: &'a Names, stream: &'a mut Stream) -> Self {
         let observation = Observation::new(&scene.facts, names);
-        Self { observation, questions: scene.questions(), retractions: &scene.retractions, lists: &scene.lists, stream }
+        Self {
+            observation,
+            questions: scene.questions(),
+            retractions: &scene.retractions,
+            lists: &scene.lists,
+            stream,
+            env: None,
+        }
+    }
+
+    /// What the step's facts tell of a move.
+    pub fn outlook(&self, chosen: Move) -> Outlook {
+        self.env.map_or(Outlook::Unknown, |env| env.outlook(chosen, self.observation.facts))
     }
 }
 
@@ -84,6 +99,21 @@ pub trait Agent {
 
     /// Takes in the observation that it acted on, after the world has moved.
     fn absorb(&mut self, _turn: Turn<'_>) {}
+
+    /// Its memory of facts, if it keeps one. Only such an agent can be recorded.
+    fn memory(&mut self) -> Option<&mut LongTerm> {
+        None
+    }
+
+    /// What it would answer to a question that is not settled by the facts in view. It changes nothing.
+    fn would_answer(&mut self, _observation: Observation<'_>, _question: Question) -> Option<Name> {
+        None
+    }
+
+    /// What lay behind its last move and answers.
+    fn reasons(&self) -> Reasons {
+        Reasons::default()
+    }
 }
 
 impl<A: Agent + ?Sized> Agent for Box<A> {
@@ -97,5 +127,17 @@ impl<A: Agent + ?Sized> Agent for Box<A> {
 
     fn absorb(&mut self, turn: Turn<'_>) {
         (**self).absorb(turn);
+    }
+
+    fn memory(&mut self) -> Option<&mut LongTerm> {
+        (**self).memory()
+    }
+
+    fn would_answer(&mut self, observation: Observation<'_>, question: Question) -> Option<Name> {
+        (**self).would_answer(observation, question)
+    }
+
+    fn reasons(&self) -> Reasons {
+        (**self).reasons()
     }
 }

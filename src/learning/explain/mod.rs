@@ -12,8 +12,8 @@ use cause::Fates;
 use std::collections::HashSet;
 
 use crate::fact::{Fact, Name, Names, Question};
-use crate::learning::agent::{Episode, Symbolic, Tally};
-use crate::learning::env::{Environment, Purpose, Scene};
+use crate::learning::agent::{Agent, Episode, Guess, Reasons, Symbolic, Tally};
+use crate::learning::env::{Environment, Move, Purpose, Scene};
 use crate::memory::{Change, Curator, Decision, Entry, LongTerm, MemoryConfig};
 
 /// A question and how it went.
@@ -47,6 +47,10 @@ pub struct StepRecord {
     pub beliefs: Vec<Fact>,
     /// The facts that the move was planned along.
     pub route: Vec<Fact>,
+    /// If the move was learned: each open move with its value, best first. The first was made.
+    pub moves: Vec<(Move, f32)>,
+    /// The answers that no observed or stored fact gave.
+    pub guesses: Vec<Guess>,
     /// The entries that the step's retractions removed, before anything else happened.
     pub retracted: Vec<Entry>,
     /// The entries that answering and exploring touched, as each touch left them.
@@ -76,30 +80,34 @@ pub struct Recording {
 impl Recording {
     /// Plays the episode with this seed, exactly as scoring does, and looks on between the steps.
     pub fn new<E: Environment>(env: &E, config: MemoryConfig, curator: impl Curator, seed: u64) -> Self {
-        Self::record(env, config, curator, seed, None)
+        Self::of_agent(env, Symbolic::new(config, curator), seed).expect("a symbolic agent has a memory")
+    }
+
+    /// The same for a whole agent, such as one that has learned its moves. `None` if it keeps no
+    /// memory of facts.
+    pub fn of_agent<E: Environment>(env: &E, agent: impl Agent, seed: u64) -> Option<Self> {
+        Self::record(env, agent, seed, None)
     }
 
     /// The same episode with [`StepRecord::beliefs`], at the cost of a pass over the memory at each
     /// step. Facts for which `is_link` holds are ranked as for a route, and the others as answers.
     pub fn with_beliefs<E: Environment>(
         env: &E,
-        config: MemoryConfig,
-        curator: impl Curator,
+        agent: impl Agent,
         seed: u64,
         is_link: impl Fn(Fact) -> bool,
-    ) -> Self {
-        Self::record(env, config, curator, seed, Some(&is_link))
+    ) -> Option<Self> {
+        Self::record(env, agent, seed, Some(&is_link))
     }
 
     fn record<E: Environment>(
         env: &E,
-        config: MemoryConfig,
-        curator: impl Curator,
+        mut agent: impl Agent,
         seed: u64,
         is_link: Option<&dyn Fn(Fact) -> bool>,
-    ) -> Self {
-        let (mut agent, mut episode, mut steps) =
-            (Symbolic::new(config, curator), Episode::new(std::slice::from_ref(env)), Vec::new());
+    ) -> Option<Self> {
+        let (mut episode, mut steps) = (Episode::new(std::slice::from_ref(env)), Vec::new());
+        let commits_first = env.memory_use().is_some_and(|usage| usage.commits_first);
         episode.begin(&mut agent, 0, seed, Purpose::Score);
         let short_term = env.memory_use().is_none_or(|usage| usage.short_term);
         let mut fates = Fates::default();
@@ -107,37 +115,50 @@ impl Recording {
             let beliefs = is_link.map_or_else(Vec::new, |is_link| {
                 let observation = episode.turn().observation;
                 let in_view = if short_term { observation.facts } else { &[] };
-                beliefs::beliefs(&mut agent.memory, &mut agent.curator, observation, in_view, is_link)
+                beliefs::beliefs(&mut agent, observation, in_view, is_link)
             });
-            let copies = episode.upcoming().retractions.iter().flat_map(|&fact| agent.memory.copies(fact).iter());
+            let memory = agent.memory()?;
+            let copies = episode.upcoming().retractions.iter().flat_map(|&fact| memory.copies(fact).iter());
             let retracted: Vec<_> = copies.map(|(_, entry)| *entry).collect();
-            agent.memory.touches = Some(Vec::new());
+            memory.touches = Some(Vec::new());
             episode.play(&mut agent);
 
+            let Reasons { route, moves, guesses } = agent.reasons();
+            let memory = agent.memory()?;
             let (scene, answers) = (episode.played(), episode.answers());
-            let decisions: Vec<_> = scene.facts.iter().copied().zip(agent.memory.decisions().iter().copied()).collect();
-            let (touches, changes) = (agent.memory.touches.take().unwrap_or_default(), agent.memory.changes().to_vec());
+            let decisions: Vec<_> = scene.facts.iter().copied().zip(memory.decisions().iter().copied()).collect();
+            let (touches, changes) = (memory.touches.take().unwrap_or_default(), memory.changes().to_vec());
             fates.retract(&retracted);
-            if agent.commits_first() {
+            if commits_first {
                 fates.commit(&decisions, &changes);
             }
-            let questions = judge(scene, answers, &fates, short_term);
-            if !agent.commits_first() {
+            let questions = judge(scene, answers, &guesses, &fates, short_term);
+            if !commits_first {
                 fates.commit(&decisions, &changes);
             }
             let unscored = (0..answers.len()).filter(|&place| scene.truth(place).is_none());
             let unscored = unscored.map(|place| (scene.questions()[place], answers[place])).collect();
-            let route = agent.navigator().map_or_else(Vec::new, |navigator| navigator.route().to_vec());
-            steps.push(StepRecord { decisions, questions, unscored, beliefs, route, retracted, touches, changes });
+            steps.push(StepRecord {
+                decisions,
+                questions,
+                unscored,
+                beliefs,
+                route,
+                moves,
+                guesses,
+                retracted,
+                touches,
+                changes,
+            });
         }
-        Self {
+        Some(Self {
             names: env.names().clone(),
             steps,
-            commits_first: agent.commits_first(),
+            commits_first,
             short_term,
             tally: episode.tally(),
-            memory: agent.memory,
-        }
+            memory: agent.memory()?.clone(),
+        })
     }
 
     /// The number of wrong answers with each cause. They add up to the misses.
@@ -149,7 +170,7 @@ impl Recording {
 
 /// The scored questions of a step. `fates` are as the questions met them, and `short_term` says
 /// whether the step's own facts could answer.
-fn judge(scene: &Scene, answers: &[Option<Name>], fates: &Fates, short_term: bool) -> Vec<Answered> {
+fn judge(scene: &Scene, answers: &[Option<Name>], guesses: &[Guess], fates: &Fates, short_term: bool) -> Vec<Answered> {
     let in_view: HashSet<&Fact> = scene.facts.iter().filter(|_| short_term).collect();
     let listed: HashSet<&usize> = scene.lists.iter().flatten().collect();
     let judged = scene.questions().iter().zip(answers).enumerate().filter_map(|(place, (&question, &answer))| {
@@ -158,7 +179,7 @@ fn judge(scene: &Scene, answers: &[Option<Name>], fates: &Fates, short_term: boo
         let cause = (answer != Some(truth)).then(|| match fates.cause(right) {
             _ if in_view.contains(&right) => Cause::Outranked,
             Some(cause) => cause,
-            None if answer.is_some() => Cause::OutOfDate,
+            None if answer.is_some() && guesses.iter().all(|guess| guess.question != question) => Cause::OutOfDate,
             None => Cause::NeverSeen,
         });
         Some(Answered { question, truth, answer, cause, listed: listed.contains(&place) })

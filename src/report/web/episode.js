@@ -47,6 +47,7 @@ function show() {
     Object.assign(byId(id), { disabled: miss === null, onclick: () => go(miss) });
   }
   showQuestions(view);
+  showReasons(episode, step);
   showFacts(view);
   showRemovals(view);
   showEntries(view, entries, found);
