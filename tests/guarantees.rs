@@ -143,6 +143,45 @@ fn pins_that_would_pass_the_capacity_are_refused_and_none_is_lost() {
 }
 
 #[test]
+fn a_pinned_tail_that_was_followed_does_not_answer_until_it_is_pinned_again() {
+    let mut memory = Memory::new(4);
+    memory.pin("ann", "lives_in", "paris").unwrap();
+    memory.observe([("ann", "lives_in", "rome")]);
+    (0..5).for_each(|day| _ = chatter(&mut memory, day, 5));
+    let home = Query::Tail("ann", "lives_in");
+    assert!(
+        memory.contains("ann", "lives_in", "paris") && memory.ask(home).is_none() && memory.answers(home, 9).is_empty()
+    );
+    memory.pin("ann", "lives_in", "paris").unwrap();
+    assert_eq!(memory.ask(home), Some("paris"));
+}
+
+#[test]
+fn about_puts_a_superseded_tail_last_however_often_it_was_asked_for() {
+    let mut memory = Memory::new(10);
+    memory.observe([("ann", "is_in", "kitchen")]);
+    (0..9).for_each(|_| _ = memory.ask(Query::Head("is_in", "kitchen")));
+    memory.observe([("ann", "is_in", "garden")]);
+    assert_eq!(tails(memory.about("ann", 2)), ["garden", "kitchen"]);
+}
+
+#[test]
+fn a_source_goes_with_a_name_that_begins_one_of_its_words() {
+    for (name, source, stays) in [
+        ("Anna", "ANNAS Freund", false),
+        ("5551234", "call tel5551234", false),
+        ("ann", "see 2ann2024.pdf", false),
+        ("ann smith", "ann\n smith said", false),
+        ("ann", "in planning", true),
+    ] {
+        let mut memory = Memory::new(10);
+        memory.observe_with_source([("bob", "likes", "jam")], source);
+        memory.forget_name(name);
+        assert_eq!(memory.entries().next().unwrap().source.is_some(), stays, "{source}");
+    }
+}
+
+#[test]
 fn a_forgotten_name_is_nowhere_in_the_file() {
     let (mut memory, folder) = (Memory::new(20), Folder::new());
     memory.observe_with_source([("zebediah", "knows", "bob"), ("bob", "likes", "tea")], "He knows Bob, who likes tea.");

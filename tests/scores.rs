@@ -123,7 +123,7 @@ fn the_answers_that_filter_prints_give_the_score_of_eval() {
 #[test]
 fn filter_prints_what_leaves_and_answers_a_question_with_no_known_truth() {
     let folder = Folder::new();
-    let rows = "a,in,x,1,fact\na,in,y,2,fact\na,in,,2,question\nb,in,z,3,fact\na,in,,4,question\n";
+    let rows = "a,in,x,1,fact\na,in,y,2,fact\na,in,,2,question\nb,in,z,3,fact\na,in,?,4,question\nb,in,z,4,retract\n";
     folder.write("open.csv", HEADER.to_owned() + rows);
     let flags = "--transfer always --capacity 1 --single in --short-term false --answers --evictions";
     assert_eq!(
@@ -135,9 +135,14 @@ fn filter_prints_what_leaves_and_answers_a_question_with_no_known_truth() {
             "1,2,a,in,y,answer,,",
             "2,3,b,in,z,keep,,",
             "2,3,a,in,y,evict,,",
+            "3,4,b,in,z,retract,,",
             "3,4,a,in,,answer,,"
         ]
     );
+    folder.write("printed.csv", succeeds(folder.kg(&format!("filter open.csv {flags}"))).0);
+    assert_eq!(succeeds(folder.kg("filter printed.csv")).0.lines().count(), 1 + 3);
+    refuses(folder.kg("eval --log open.csv"), "right answer");
+    refuses(folder.kg("eval --log open.csv --evict lfu"), "--transfer always");
 }
 
 #[test]
@@ -167,4 +172,14 @@ fn declarations_that_do_not_fit_are_refused_or_noted() {
         assert!(succeeds(run("--pinned plan --capacity 7")).1.contains("Pinned facts fill all 7 places"), "{command}");
         assert!(!succeeds(run("--pinned plan --capacity 8")).1.contains("Pinned"), "{command}");
     }
+}
+
+#[test]
+fn train_names_the_relations_that_it_would_lose_and_a_policy_keeps_its_pins_beside_further_declarations() {
+    let (folder, train) = (Folder::new(), "train --log log.csv --capacity 12 --force --out p");
+    folder.write("log.csv", early_facts(0..40) + "ann,fears,wasps,1,fact\n");
+    assert!(succeeds(folder.kg(train)).0.contains("first to go: said, fears."));
+    assert!(succeeds(folder.kg(&format!("{train} --pinned fears"))).0.contains("first to go: said."));
+    let printed = succeeds(folder.kg("filter log.csv --policy p --many said --evictions")).0;
+    assert!(printed.contains("wasps,keep") && !printed.contains("wasps,evict"));
 }

@@ -43,7 +43,7 @@ impl Eval {
             Source::Log(log) => protocol.score_watched(log, agent, watch),
         };
         drop(progress);
-        ensure!(score.questions > 0.0, "{} asks no questions; {ADD_QUESTIONS}", self.source.name());
+        ensure!(score.questions > 0.0, "{} asks no questions that can be scored; {ADD_QUESTIONS}", self.source.name());
         if !json {
             return say(score);
         }

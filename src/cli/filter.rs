@@ -38,7 +38,7 @@ pub(super) struct Filter {
     /// Also print each question, with its answer as the tail. A question needs no known truth
     #[arg(long)]
     answers: bool,
-    /// Also print each entry that is evicted or replaced
+    /// Also print each entry that is evicted or replaced, and each retraction
     #[arg(long)]
     evictions: bool,
     #[command(flatten)]
@@ -103,7 +103,7 @@ impl Filter {
                 refused = true;
                 note_refused_pins(config.capacity);
             }
-            emit(&self.lines(&followed, &step.label, json))
+            emit(&self.lines(&followed, step, json))
         };
         let path = self.log.as_deref().or(self.input.as_deref()).unwrap_or(Path::new("-"));
         if path == Path::new("-") {
@@ -119,7 +119,9 @@ impl Filter {
         Ok(())
     }
 
-    fn lines(&self, &Followed { names, facts, memory, asked }: &Followed<'_>, time: &str, json: bool) -> String {
+    fn lines(&self, &Followed { names, facts, memory, asked }: &Followed<'_>, step: &TextStep, json: bool) -> String {
+        let retracted = step.retractions.iter().filter(|_| self.evictions);
+        let retracted = retracted.map(|fact| Event::Removed(fact.each_ref().map(String::as_str), "retract", None));
         let decided =
             facts.iter().zip(memory.decisions()).map(|(&fact, &decision)| Event::Decided(names.spell(fact), decision));
         let removed = memory.changes().iter().filter(|_| self.evictions).filter_map(|change| match *change {
@@ -131,7 +133,8 @@ impl Filter {
             let [head, relation, _] = names.spell(question.pattern());
             Event::Answered([head, relation], answer.map(|answer| names.text(answer)))
         });
-        let (step, events) = (memory.now() - 1, decided.chain(removed).chain(answered));
+        let events = retracted.chain(decided).chain(removed).chain(answered);
+        let (time, step) = (&step.label, memory.now() - 1);
         if json {
             return events.map(|event| event.json(step, time)).collect();
         }

@@ -134,6 +134,11 @@ impl TransferFlags {
             policy.map(Transfer::from).or_else(|| self.transfer.clone()).or(on_log.then_some(Transfer::Adaptive));
         let transfer = chosen.ok_or_else(|| Error::Invalid("a world needs --transfer RULE or --policy FILE".into()))?;
         let config = memory.over(transfer.memory())?;
+        ensure!(
+            !transfer.is_adaptive() || config.evict == transfer.memory().evict,
+            "adaptive chooses what to evict by itself; for --evict {}, add --transfer always",
+            config.evict
+        );
         Ok((transfer, config))
     }
 }

@@ -85,17 +85,19 @@ fn kept(relations: &[RelationUse]) -> String {
     let width = shown.iter().map(|row| row.relation.chars().count()).fold("relation".len(), usize::max);
     let mut text = String::from("What it keeps of the training steps\n");
     text += &format!("  {:width$}  {:>9}  {:>9}  {:>9}  held at the end\n", "relation", "questions", "facts", "kept");
-    for RelationUse { relation, facts, questions, kept, held } in shown {
+    for RelationUse { relation, facts, questions, kept, held, .. } in shown {
         text += &format!("  {relation:width$}  {questions:>9}  {facts:>9}  {kept:>9}  {held:>15}\n");
     }
     if shown.len() < relations.len() {
         text += &format!("  and {} more, which --json lists\n", relations.len() - shown.len());
     }
-    let lost = relations.iter().filter(|row| row.facts > 0 && row.questions == 0 && row.held == 0);
+    let lost = relations.iter().filter(|row| row.questions == 0 && row.held < row.facts && !row.pinned);
     let lost: Vec<_> = lost.take(MOST_RELATIONS).map(|row| row.relation.as_str()).collect();
     if !lost.is_empty() {
-        text +=
-            &format!("Never asked for, and so not held: {}. Name in --pinned any that must stay.\n", lost.join(", "));
+        text += &format!(
+            "Never asked for, and so the first to go: {}. Name in --pinned any that must stay.\n",
+            lost.join(", ")
+        );
     }
     text
 }

@@ -32,12 +32,12 @@ pub(super) struct UseFlags {
 }
 
 impl UseFlags {
-    /// `usual` holds unless some relation is declared.
+    /// The flags' declarations are added to `usual`.
     pub fn usage(&self, adaptive: bool, usual: Relations) -> Result<MemoryUse> {
         let [single, many, pinned] = [&self.single, &self.many, &self.pinned]
             .map(|list| list.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect::<Vec<_>>());
         let declared = Relations::new(&single, &many, &pinned)?;
-        Ok(MemoryUse::new(if declared.is_empty() { usual } else { declared }, self.short_term.unwrap_or(!adaptive)))
+        Ok(MemoryUse::new(declared.over(&usual), self.short_term.unwrap_or(!adaptive)))
     }
 }
 

@@ -90,6 +90,8 @@ pub struct RelationUse {
     pub kept: u64,
     /// Its entries at the end.
     pub held: u64,
+    /// Whether it is declared as pinned.
+    pub pinned: bool,
 }
 
 /// Held-out scores on a log. The policy and the baselines are all played in one way, the log's.
@@ -167,7 +169,11 @@ fn relations(log: &Log, policy: &Policy) -> Result<Vec<RelationUse>> {
             .for_each(|asked| count(asked.pattern(), |relation| &mut relation.questions));
     }
     agent.memory.iter().for_each(|(_, entry)| count(entry.fact, |relation| &mut relation.held));
-    let named = |(name, counts)| RelationUse { relation: log.names().text(name).to_owned(), ..counts };
+    let named = |(name, counts)| RelationUse {
+        relation: log.names().text(name).to_owned(),
+        pinned: agent.memory.declared(log.names(), name).pinned,
+        ..counts
+    };
     let mut uses: Vec<_> = uses.into_iter().map(named).collect();
     uses.sort_by_key(|relation| std::cmp::Reverse(relation.facts));
     Ok(uses)

@@ -67,6 +67,17 @@ impl Relations {
         self.lists.iter().flatten().map(String::as_str).filter(|&name| name != ALL)
     }
 
+    /// These declarations added to `usual`. Where the two differ on a relation's tails, these hold.
+    pub fn over(&self, usual: &Self) -> Self {
+        let [single, many, pinned] = &self.lists;
+        let is_open = |name: &&String| !single.contains(name) && !many.contains(name);
+        let [usual_single, usual_many, usual_pinned] = &usual.lists;
+        let single: Vec<_> = single.iter().chain(usual_single.iter().filter(is_open)).collect();
+        let many: Vec<_> = many.iter().chain(usual_many.iter().filter(is_open)).collect();
+        let pinned: Vec<_> = pinned.iter().chain(usual_pinned).collect();
+        Self::new(&single, &many, &pinned).expect("neither has a relation both ways")
+    }
+
     /// Whether nothing is declared.
     pub fn is_empty(&self) -> bool {
         self.lists.iter().all(Vec::is_empty)

@@ -7,7 +7,7 @@ use super::header::{Table, find_table, is_filler};
 use super::lines::Lines;
 use super::log::LogOptions;
 use super::rows::{Layout, Sink};
-use super::table::{DECISION_COLUMNS, unguarded};
+use super::table::{DECISION_COLUMNS, EVENTS, unguarded};
 use crate::Result;
 use crate::error::ensure;
 
@@ -16,6 +16,7 @@ pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mu
     let Table { separator, first, has_header } = find_table(lines, options, sink)?;
     let mut layout = if has_header { Layout::new(lines.number, &first, &options.columns, sink)? } else { Layout::BARE };
     let is_ours = DECISION_COLUMNS.iter().all(|column| first.iter().any(|cell| cell == column));
+    let decision = first.iter().position(|cell| is_ours && cell == "decision");
     let (mut splitter, width) = (Splitter::new(separator), first.len());
     let (mut is_first_row, mut is_noted) = (!has_header, false);
     while std::mem::take(&mut is_first_row) || lines.advance()? {
@@ -23,6 +24,10 @@ pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mu
         let cells = splitter.split(lines)?;
         // Files that were joined repeat their header.
         if cells.as_slice().is_empty() || has_header && cells.iter().take(width).map(str::trim).eq(&first) {
+            continue;
+        }
+        // What `filter` prints beside its decisions was never a fact of the log.
+        if decision.and_then(|place| cells.get(place)).is_some_and(|word| EVENTS.contains(&word)) {
             continue;
         }
         ensure!(

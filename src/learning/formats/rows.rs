@@ -39,7 +39,11 @@ impl Row<'_> {
         match self.kind {
             Kind::Question => {
                 let (head, relation) = (name(head), name(relation));
-                LogRow::Question(LogQuestion { head, relation, truth: (!is_blank(tail)).then(|| name(tail)) })
+                LogRow::Question(LogQuestion {
+                    head,
+                    relation,
+                    truth: (!is_blank(tail) && tail != "?").then(|| name(tail)),
+                })
             }
             Kind::Retraction => LogRow::Retraction(fact(self.names.map(name))),
             Kind::Fact => LogRow::Fact(fact(self.names.map(name))),

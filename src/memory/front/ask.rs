@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Memory, unlocked};
 use crate::hash::FastMap;
-use crate::memory::{EntryId, Observation, Query, Request, Stored, View};
+use crate::memory::{Entry, EntryId, Observation, Query, Request, Stored, View};
 
 /// [`Memory::about`] weighs at least this many entries of each kind.
 const LEAST_WEIGHED: usize = 256;
@@ -42,8 +42,8 @@ impl Memory {
         self.recall_all(ids)
     }
 
-    /// Up to `limit` entries with this name as head or tail: the pinned first, and then the most
-    /// valuable. They count as recalled.
+    /// Up to `limit` entries with this name as head or tail: the pinned first, then the most
+    /// valuable, and last the tails that a newer one has followed. They count as recalled.
     ///
     /// So that a name in a great many entries costs no more than any other, only the newest are
     /// weighed: 256, or four times `limit`, each of the pinned, of those ever recalled, and of the rest.
@@ -58,8 +58,9 @@ impl Memory {
         values.resize(ids.len(), 0.0);
 
         let mut weighed: Vec<_> = ids.iter().filter_map(|&id| self.entries.get(id)).zip(values).collect();
-        weighed.sort_by_key(|(entry, _)| Reverse((self.entries.is_current(entry), entry.last_accessed, entry.serial)));
-        weighed.sort_by(|(a, a_value), (b, b_value)| b.pinned.cmp(&a.pinned).then(b_value.total_cmp(a_value)));
+        let standing = |entry: &Entry| (entry.pinned && !entry.outdated, self.entries.is_current(entry));
+        weighed.sort_by_key(|(entry, _)| Reverse((entry.last_accessed, entry.serial)));
+        weighed.sort_by(|(a, a_value), (b, b_value)| standing(b).cmp(&standing(a)).then(b_value.total_cmp(a_value)));
         let mut seen = FastMap::default();
         let distinct = weighed.iter().filter(|(entry, _)| seen.insert(entry.fact, ()).is_none());
         let best = distinct.take(limit).map(|(entry, _)| entry.id).collect();

@@ -24,7 +24,7 @@ pub struct MemoryBuilder {
     config: MemoryConfig,
     /// The relations that are single, many and pinned.
     lists: [Vec<String>; 3],
-    /// Those that the policy was trained with, which hold unless any are declared here.
+    /// Those that the policy was trained with, to which those declared here are added.
     pub(crate) usual_relations: Relations,
     pub(crate) curator: Result<Box<dyn Curator + Send>>,
     pub(crate) origin: Option<Box<dyn Any + Send + Sync>>,
@@ -91,8 +91,7 @@ impl MemoryBuilder {
     pub fn build(self) -> Result<Memory> {
         self.config.validate()?;
         let [single, many, pinned] = &self.lists;
-        let declared = Relations::new(single, many, pinned)?;
-        let relations = if declared.is_empty() { self.usual_relations } else { declared };
+        let relations = Relations::new(single, many, pinned)?.over(&self.usual_relations);
         Ok(Memory {
             names: Names::default(),
             entries: LongTerm::with_relations(self.config, Some(Arc::new(relations))),

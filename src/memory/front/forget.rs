@@ -7,24 +7,29 @@ use crate::fact::{Question, composed};
 use crate::hash::FastMap;
 use crate::memory::{EntryId, Step};
 
-/// Whether `text` has `word` in it, in any letter case, and not as a part of a longer word. `word` is
-/// in lower case.
+/// Text in lower case, with one space between its words.
+fn plain(text: &str) -> String {
+    composed(text).to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Whether `text` has `word`, which is [`plain`], other than in the middle or at the end of a longer
+/// word. So `ann` is in "Anns" and "2ann", and not in "planning".
 fn mentions(text: &str, word: &str) -> bool {
-    let text = composed(text).to_lowercase();
-    let goes_on = |next: Option<char>| next.is_some_and(|next| next.is_ascii_alphanumeric());
-    let stands_alone =
-        |(at, _)| !goes_on(text[..at].chars().next_back()) && !goes_on(text[at + word.len()..].chars().next());
-    !word.is_empty() && text.match_indices(word).any(stands_alone)
+    let text = plain(text);
+    let is_letter = |c: char| c.is_ascii_alphabetic();
+    let begins_there = |(at, _)| !(word.starts_with(is_letter) && text[..at].ends_with(is_letter));
+    !word.is_empty() && text.match_indices(word).any(begins_there)
 }
 
 impl Memory {
-    /// Makes a fact safe from eviction. If it is not stored, it is observed first, and the [`Step`]
+    /// Makes a fact safe from eviction. If it is not stored, or no longer answers, it is observed first, and the [`Step`]
     /// says what that did. When a `single` relation gets a new tail, the pin passes to it.
     ///
     /// It is refused if pins already fill the memory.
     pub fn pin(&mut self, head: &str, relation: &str, tail: &str) -> Result<Step> {
-        if let Some(id) = self.newest_copy(head, relation, tail).map(|entry| entry.id) {
-            self.entries.set_pinned(id, true);
+        let copy = self.newest_copy(head, relation, tail).copied();
+        if let Some(entry) = copy.filter(|entry| !entry.outdated) {
+            self.entries.set_pinned(entry.id, true);
             return Ok(Step::default());
         }
         let takes_over = self.names.get(head).zip(self.names.get(relation)).is_some_and(|(head, relation)| {
@@ -32,7 +37,7 @@ impl Memory {
             self.entries.declared(&self.names, relation).single && !tails.is_empty()
         });
         ensure!(
-            takes_over || !self.entries.is_full_of_pins(),
+            takes_over || copy.is_some() || !self.entries.is_full_of_pins(),
             "pins fill all {} places, so ({head}, {relation}, {tail}) cannot be pinned; unpin a fact, or use a larger memory",
             self.config().capacity
         );
@@ -63,7 +68,7 @@ impl Memory {
     pub fn forget_name(&mut self, name: &str) -> usize {
         let ids = self.names.get(name).map(|name| self.entries.naming(name)).unwrap_or_default();
         if !self.sources.is_empty() {
-            let word = composed(name).to_lowercase();
+            let word = plain(name);
             // Entries share their source, so each is judged once.
             let mut tainted: FastMap<_, _> =
                 ids.iter().filter_map(|id| Some((self.sources.get(id)?.as_ptr(), true))).collect();

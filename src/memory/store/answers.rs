@@ -104,8 +104,10 @@ impl LongTerm {
         let prefers_current = self.guard.is_some() && question.missing() != Part::Tail;
         let current = prefers_current.then(in_order).into_iter().flatten().filter(|entry| self.is_current(entry));
         let mut seen = FastMap::<Name, ()>::default();
+        // An outdated tail is held by its pin, and must not come first because the newer has gone.
+        let others = in_order().filter(|entry| !entry.outdated || question.missing() != Part::Tail);
         let distinct =
-            current.chain(in_order()).filter(|entry| seen.insert(entry.fact.part(question.missing()), ()).is_none());
+            current.chain(others).filter(|entry| seen.insert(entry.fact.part(question.missing()), ()).is_none());
         distinct.take(limit).map(|entry| entry.id).collect()
     }
 }

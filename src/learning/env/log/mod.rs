@@ -16,7 +16,7 @@ use crate::fact::{Fact, Name, Names, Part, Vocabulary};
 use crate::memory::Stream;
 
 /// The mend for a log that asks nothing.
-pub(crate) const ADD_QUESTIONS: &str = "add rows of kind question, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
+pub(crate) const ADD_QUESTIONS: &str = "add rows of kind question with the right answer as their tail, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
 /// The most facts that one step may hold.
 pub(crate) const MAX_FACTS_PER_STEP: usize = 100_000;
 /// The mend for a step that holds more.
