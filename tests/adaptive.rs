@@ -87,3 +87,34 @@ fn every_decision_and_eviction_has_its_value_and_two_runs_agree() {
     assert!(steps.iter().flat_map(|step| &step.evicted).any(|evicted| evicted.value.is_some()));
     assert!(steps.iter().any(|step| step.dropped().count() > 0) && steps == run());
 }
+
+#[test]
+fn a_broad_request_does_not_crowd_out_the_facts_that_narrow_ones_need() {
+    let broad: [fn(&mut Memory); 5] = [
+        |memory| _ = memory.about("ann", 3),
+        |memory| _ = memory.about("ann", usize::MAX),
+        |memory| _ = memory.answers(Query::Tail("ann", "said"), 3),
+        |memory| _ = memory.ask(Query::Tail("ann", "said")),
+        |memory| _ = memory.ask(Query::Head("status", "open")),
+    ];
+    for (which, request) in broad.into_iter().enumerate() {
+        let (mut memory, mut right) = (Memory::builder(100).many(["said"]).build().unwrap(), 0);
+        let people: Vec<_> = (0..20).map(|i| format!("person{i}")).collect();
+        memory.observe(people.iter().map(|person| (&**person, "allergic_to", "nuts")));
+        for step in 0..5000 {
+            let new = step.to_string();
+            memory.observe([("ann", "said", &*new), (&*new, "status", "open")]);
+            request(&mut memory);
+            right += usize::from(memory.ask(Query::Tail(&people[step % 20], "allergic_to")).is_some());
+        }
+        assert_eq!(right, 5000, "request {which}");
+    }
+}
+
+#[test]
+fn a_fact_that_comes_twice_and_is_dropped_is_reported_as_dropped_both_times() {
+    let mut memory = Memory::new(1);
+    memory.observe([("a", "r", "x")]);
+    memory.ask(Query::Tail("a", "r"));
+    assert_eq!((memory.observe([("b", "q", "y"); 2]).dropped().count(), memory.contains("b", "q", "y")), (2, false));
+}

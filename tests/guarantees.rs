@@ -152,6 +152,7 @@ fn a_pinned_tail_that_was_followed_does_not_answer_until_it_is_pinned_again() {
     assert!(
         memory.contains("ann", "lives_in", "paris") && memory.ask(home).is_none() && memory.answers(home, 9).is_empty()
     );
+    assert_eq!(memory.ask(Query::Head("lives_in", "paris")), None);
     memory.pin("ann", "lives_in", "paris").unwrap();
     assert_eq!(memory.ask(home), Some("paris"));
 }
@@ -311,7 +312,6 @@ proptest! {
         let (folder, learned) = (Folder::new(), !matches!(transfer, Transfer::Rule(_)));
 
         for call in &calls {
-            let was_stored = matches!(*call, Call::Pin((h, r, t)) if memory.contains(h, r, t));
             let (result, step) = apply(&mut memory, call);
             prop_assert_eq!(&apply(&mut reloaded, call), &(result, step.clone()));
             match (call, &step) {
@@ -320,8 +320,8 @@ proptest! {
                     let had_room = memory.len() < capacity && step.refused.is_empty();
                     prop_assert!(!(learned && had_room) || step.dropped().count() == 0);
                 }
-                (&Call::Pin(fact), Some(_)) => {
-                    if !was_stored {
+                (&Call::Pin(fact), Some(step)) => {
+                    if !step.decisions.is_empty() {
                         plain.observe(fact, capacity);
                     }
                     plain.pins.insert(fact);

@@ -43,7 +43,8 @@ impl Setup {
     fn score(self, log: &Log) -> Score {
         let keyed = log.memory_use().filter(|_| self.keyed).and_then(|usage| {
             let [_, many, pinned] = usage.relations.lists();
-            Some(MemoryUse::new(Relations::new(&["all".to_owned()], many, pinned).ok()?, usage.short_term))
+            let keyed = Relations::new(&["all"], &[], &[]).ok()?;
+            Some(MemoryUse::new(keyed.over(&Relations::new(&[], many, pinned).ok()?), usage.short_term))
         });
         one_pass(&keyed.into_iter().fold(log.clone(), Log::used_as), &self.rule.into(), self.config)
     }

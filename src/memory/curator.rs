@@ -115,8 +115,9 @@ pub trait Curator {
     fn value(&mut self, _view: &View<'_>, _entries: &[EntryId], _values: &mut Vec<f32>) {}
 
     /// Hears of each request, whether or not the memory can meet it. `digests` stand for its names in
-    /// order, on every machine, for a curator that counts without holding text.
-    fn notice(&mut self, _request: Request<'_>, _digests: [u64; 2]) {}
+    /// order, on every machine, for a curator that counts without holding text. `wanted` is how
+    /// many entries it takes: 1, or more for a list that several entries fill.
+    fn notice(&mut self, _request: Request<'_>, _digests: [u64; 2], _wanted: usize) {}
 
     /// Forgets what it has learned in an episode, as the next begins.
     fn begin(&mut self) {}
@@ -153,8 +154,8 @@ impl Curator for Box<dyn Curator + Send + '_> {
         (**self).value(view, entries, values);
     }
 
-    fn notice(&mut self, request: Request<'_>, digests: [u64; 2]) {
-        (**self).notice(request, digests);
+    fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {
+        (**self).notice(request, digests, wanted);
     }
 
     fn begin(&mut self) {

@@ -3,10 +3,10 @@
 use super::{Agent, Briefing, Navigator, Reasons, Turn};
 use crate::Result;
 use crate::codec::Parts;
-use crate::fact::{Fact, Name, Part, Question};
+use crate::fact::{Fact, Name, Names, Part, Question};
 use crate::hash::FastMap;
 use crate::learning::env::{MemoryUse, Move};
-use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, Observation, Query, Request, Stream, View};
+use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, Observation, Query, Stream, View};
 
 /// Up to this many questions, scanning the observation for each is quicker than a table.
 const FEW_QUESTIONS: usize = 4;
@@ -47,7 +47,7 @@ impl<C: Curator> Symbolic<C> {
             short_term: true,
             commits_first: false,
             in_view,
-            used: Vec::new(),
+            used: Vec::with_capacity(32),
         }
     }
 
@@ -110,14 +110,18 @@ impl<C: Curator> Symbolic<C> {
         let is_listed = if lists.is_empty() { Vec::new() } else { self.answer_lists(turn, in_view, answers) };
         for (place, (&question, answer)) in questions.iter().zip(answers).enumerate() {
             if is_listed.get(place) != Some(&true) {
-                let (query, digests) = Query::spell(question, observation.names);
-                self.curator.notice(Request::Ask(query), digests);
+                self.announce(question, None, observation.names);
                 *answer = answer.or_else(|| {
                     let entry = self.memory.recall(question, observation, &mut self.curator, turn.stream)?;
                     Some(entry.fact.part(question.missing()))
                 });
             }
         }
+    }
+
+    #[inline]
+    fn announce(&mut self, question: Question, limit: Option<usize>, names: &Names) {
+        self.memory.announce(Query::spell(question, names), Some(question), limit, &mut self.curator);
     }
 
     /// Fills the places of each list with its best answers, and says which places those are.
@@ -130,8 +134,7 @@ impl<C: Curator> Symbolic<C> {
         let mut is_listed = vec![false; questions.len()];
         for places in lists {
             let question = questions[places[0]];
-            let (query, digests) = Query::spell(question, observation.names);
-            self.curator.notice(Request::Answers(query), digests);
+            self.announce(question, Some(places.len()), observation.names);
             let mut found = seen.remove(&question).unwrap_or_default();
             let stored = self.memory.answers(question, places.len() + found.len(), observation, &mut self.curator);
             found.extend(stored.into_iter().filter_map(|id| Some((self.memory.get(id)?.fact.tail, Some(id)))));

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
-use crate::fact::{Fact, Names};
+use crate::fact::{Fact, Part};
 use crate::hash::mix;
-use crate::memory::{Query, Request};
+use crate::memory::{Query, Request, View};
 
 /// A value is the number of requests expected within this many turns.
 pub(super) const HORIZON: f32 = 2.0;
@@ -26,6 +26,8 @@ enum Event {
 
 /// The bit that tells the keys of relations from all others.
 const OF_RELATION: u32 = 2;
+/// A request counts as one for this many entries at most, so that it cannot crowd out narrower ones.
+const BROADEST: usize = 4;
 /// A trained policy holds the demand of this many relations, the most asked.
 const MOST_RELATIONS: usize = 256;
 
@@ -45,12 +47,23 @@ pub(super) struct Subject {
     names: [u32; 3],
     /// Whether it is, or would be, the tail that answers.
     current: bool,
+    /// For each of [`Subject::events`], the entries that could meet it, this one included.
+    rivals: [u8; 6],
 }
 
 impl Subject {
+    /// The keys of the requests that it could meet.
     #[inline]
-    pub fn new(fact: Fact, names: &Names, current: bool) -> Self {
-        Self { names: fact.parts().map(|name| names.digest(name) as u32), current }
+    fn events(&self) -> [(Event, u32, u32); 6] {
+        let [head, relation, tail] = self.names;
+        [
+            (Event::AskTail, head, relation),
+            (Event::ListTails, head, relation),
+            (Event::AskHead, tail, relation),
+            (Event::AskRelation, head, tail),
+            (Event::About, head, 0),
+            (Event::About, tail, 0),
+        ]
     }
 }
 
@@ -123,19 +136,36 @@ impl Demand {
         self.clock
     }
 
+    /// Counts a request for k entries as k², of which each of n rivals has the share 1/n². That is its
+    /// chance of being given, times the same again since another could stand in for it.
     #[inline]
-    fn count(&mut self, event: Event, first: u32, second: u32) {
+    fn count(&mut self, event: Event, first: u32, second: u32, wanted: usize) {
         self.events |= 1 << event as u8;
-        self.sketch.add(key(event, first, second), self.clock, SLOW, [1.0; 2]);
+        self.sketch.add(key(event, first, second), self.clock, SLOW, [wanted.min(BROADEST).pow(2) as f32; 2]);
     }
 
     #[inline]
-    fn counts(&self, event: Event, first: u32, second: u32) -> Counts {
-        if self.events >> event as u8 & 1 == 0 {
-            Counts::NONE
-        } else {
-            self.sketch.get(key(event, first, second), self.clock, SLOW)
-        }
+    fn has_met(&self, event: Event) -> bool {
+        self.events >> event as u8 & 1 == 1
+    }
+
+    /// A fact that is `stored`, or would be. Rivals are counted only for the kinds of request that occur.
+    #[inline]
+    pub fn subject(&self, view: &View<'_>, fact: Fact, current: bool, stored: bool) -> Subject {
+        let matches = |part| view.memory.matches(fact.question(part)).len();
+        let count = |event, count: &dyn Fn() -> usize| {
+            if self.has_met(event) { (count() + usize::from(!stored)).clamp(1, 255) as u8 } else { 1 }
+        };
+        let many = view.memory.declared(view.names, fact.relation).many;
+        let rivals = [
+            if many { count(Event::AskTail, &|| matches(Part::Tail)) } else { 1 },
+            count(Event::ListTails, &|| matches(Part::Tail)),
+            count(Event::AskHead, &|| matches(Part::Head)),
+            count(Event::AskRelation, &|| matches(Part::Relation)),
+            count(Event::About, &|| view.names.holders(fact.head)),
+            count(Event::About, &|| view.names.holders(fact.tail)),
+        ];
+        Subject { names: fact.parts().map(|name| view.names.digest(name) as u32), current, rivals }
     }
 
     #[inline]
@@ -144,36 +174,34 @@ impl Demand {
     }
 
     #[inline]
-    pub fn notice(&mut self, request: Request<'_>, digests: [u64; 2]) {
+    pub fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {
         self.last_request = Some(self.facts);
         let [first, second] = digests.map(|digest| digest as u32);
         let (query, for_tails) = match request {
             Request::Ask(query) => (query, Event::AskTail),
             Request::Answers(query) => (query, Event::ListTails),
-            Request::About(_) => return self.count(Event::About, first, 0),
+            Request::About(_) => return self.count(Event::About, first, 0, wanted),
         };
         let (event, entity, relation) = match query {
             Query::Tail(..) => (for_tails, first, second),
             Query::Head(..) => (Event::AskHead, second, first),
-            Query::Relation(..) => return self.count(Event::AskRelation, first, second),
+            Query::Relation(..) => return self.count(Event::AskRelation, first, second, wanted),
         };
-        self.count(event, entity, relation);
+        self.count(event, entity, relation, wanted);
         self.sketch.add(key(Event::Relation, relation, 0), self.clock, FAST, [1.0, 0.0]);
     }
 
     /// The requests that an entry for `subject` could have met.
     #[inline]
-    pub fn of(&self, Subject { names: [head, relation, tail], current }: Subject) -> Counts {
-        let asked = if current { self.counts(Event::AskTail, head, relation) } else { Counts::NONE };
-        if self.events >> Event::ListTails as u8 == 0 {
-            return asked;
+    pub fn of(&self, subject: Subject) -> Counts {
+        let mut all = Counts::NONE;
+        let events = subject.events().into_iter().zip(subject.rivals).skip(usize::from(!subject.current));
+        for ((event, first, second), rivals) in events.filter(|&((event, ..), _)| self.has_met(event)) {
+            let Counts { fast, slow, idle } = self.sketch.get(key(event, first, second), self.clock, SLOW);
+            let share = 1.0 / (f32::from(rivals) * f32::from(rivals));
+            all = Counts { fast: all.fast + share * fast, slow: all.slow + share * slow, idle: all.idle.min(idle) };
         }
-        asked
-            .and(self.counts(Event::ListTails, head, relation))
-            .and(self.counts(Event::AskHead, tail, relation))
-            .and(self.counts(Event::AskRelation, head, tail))
-            .and(self.counts(Event::About, head, 0))
-            .and(self.counts(Event::About, tail, 0))
+        all
     }
 
     /// Describes a fact that was last observed this many facts ago.

@@ -25,10 +25,12 @@ use crate::fact::{Fact, Part};
 use crate::hash::{FastMap, mix};
 use crate::nn::{Params, SavedTensor};
 
-/// For each entry that must go, a step looks at this many in turn, and at one of the oldest.
+/// For each entry that must go, a step looks at this many from all over the memory, and at one of the oldest.
 const SAMPLE: usize = 2;
 /// The least valued that it spared compete again at the next, as they were valued.
 const RUNNERS_UP: usize = 3;
+/// A seat may be empty or hold a pin, so this many are tried for each entry of the sample.
+const TRIES: usize = 8;
 /// The most samples in one step of descent.
 const BATCH: usize = 8;
 /// Buffers with room for more candidates than this are let go after their step.
@@ -85,8 +87,8 @@ pub(crate) struct Adaptive {
     model: Model,
     demand: Demand,
     hindsight: Hindsight,
-    /// Where the next sample starts.
-    hand: usize,
+    /// Where the last entry of the sample sat, as a fraction of 2³² of the seats.
+    hand: u32,
     /// Each with its seat, its serial number, its recalls and its value.
     runners_up: Vec<(u32, u64, u64, f32)>,
     capacity: usize,
@@ -139,7 +141,7 @@ impl Adaptive {
 
     #[inline]
     fn describe(&self, view: &View<'_>, entry: &Entry, current: bool) -> (Subject, Description) {
-        let subject = Subject::new(entry.fact, view.names, current);
+        let subject = self.demand.subject(view, entry.fact, current, true);
         (subject, self.demand.describe(subject, view.memory.next_serial() - entry.serial))
     }
 
@@ -147,7 +149,7 @@ impl Adaptive {
     fn add_facts(&mut self, view: &View<'_>) -> usize {
         let Scratch { subjects, descriptions, candidates, overtaken, takers, .. } = &mut self.scratch;
         let (memory, mut places) = (view.memory, 0);
-        subjects.extend(view.facts.iter().map(|&fact| Subject::new(fact, view.names, true)));
+        subjects.extend(view.facts.iter().map(|&fact| self.demand.subject(view, fact, true, false)));
         subjects.iter().for_each(|&subject| self.demand.observe(subject));
         descriptions.extend(subjects.iter().map(|&subject| self.demand.describe(subject, 0)));
 
@@ -183,15 +185,25 @@ impl Adaptive {
         }
     }
 
-    /// Describes `sample` entries in turn and makes candidates of them, and of the likeliest to go.
+    /// Describes `sample` entries and makes candidates of them, and of the likeliest to go.
     fn add_entries(&mut self, view: &View<'_>, sample: usize, excess: usize) {
         let memory = view.memory;
-        memory.scan(self.hand).take(sample).for_each(|entry| self.add_entry(view, entry, memory.is_current(entry)));
-        self.hand = self.hand.wrapping_add(sample);
+        for _ in 0..sample {
+            // Steps of the golden ratio cover the seats evenly, and never stay among neighbours.
+            let mut next = || {
+                self.hand = self.hand.wrapping_add(0x9e37_79b9);
+                memory.seated(((u64::from(self.hand) * memory.seats() as u64) >> 32) as u32)
+            };
+            if let Some(entry) = (0..TRIES).find_map(|_| next().filter(|entry| !entry.pinned)) {
+                self.add_entry(view, entry, memory.is_current(entry));
+            }
+        }
         if excess == 0 {
             return;
         }
-        let (mut oldest, enough) = (memory.oldest_unpinned(), self.scratch.candidates.len() + excess);
+        // There may be any number of pins among the oldest, so the search for the others is bounded.
+        let mut oldest = memory.oldest_in_line().take(4 * excess + self.scratch.overtaken.len());
+        let enough = self.scratch.candidates.len() + excess;
         while self.scratch.candidates.len() < enough
             && let Some(entry) = oldest.next()
         {
@@ -225,7 +237,7 @@ impl Adaptive {
         }
         for (seat, serial, recalls, value) in self.runners_up.drain(..) {
             let unchanged = |entry: &&Entry| (entry.serial, entry.num_recalled) == (serial, recalls) && !entry.pinned;
-            if let Some(entry) = view.memory.scan(seat as usize).next().filter(unchanged)
+            if let Some(entry) = view.memory.seated(seat).filter(unchanged)
                 && overtaken.binary_search(&serial).is_err()
             {
                 candidates.push(Candidate { value, serial, place: Place::Entry(entry.id, seat, recalls) });
@@ -321,8 +333,8 @@ impl Curator for Adaptive {
     }
 
     #[inline]
-    fn notice(&mut self, request: Request<'_>, digests: [u64; 2]) {
-        self.demand.notice(request, digests);
+    fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {
+        self.demand.notice(request, digests, wanted);
     }
 
     fn begin(&mut self) {

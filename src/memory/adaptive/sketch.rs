@@ -49,11 +49,6 @@ pub(super) struct Counts {
 
 impl Counts {
     pub const NONE: Self = Self { fast: 0.0, slow: 0.0, idle: f32::INFINITY };
-
-    #[inline]
-    pub fn and(self, other: Self) -> Self {
-        Self { fast: self.fast + other.fast, slow: self.slow + other.slow, idle: self.idle.min(other.idle) }
-    }
 }
 
 impl Counter {

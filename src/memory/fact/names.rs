@@ -155,6 +155,10 @@ impl Names {
         self.records[name.index()].digest
     }
 
+    pub(crate) fn holders(&self, name: Name) -> usize {
+        self.records[name.index()].holders as usize
+    }
+
     /// Counts `change` more holders of each of a fact's names.
     #[inline]
     pub(crate) fn hold(&mut self, fact: Fact, change: i32) {

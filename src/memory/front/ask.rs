@@ -16,7 +16,7 @@ impl Memory {
     pub fn ask(&mut self, query: Query<'_>) -> Option<&str> {
         let curator = unlocked(&mut self.curator);
         let (question, digests) = query.look_up(&self.names);
-        curator.notice(Request::Ask(query), digests);
+        self.entries.announce((query, digests), question, None, curator);
         let question = question?;
         let entry = self.entries.recall(question, Observation::new(&[], &self.names), curator, &mut self.stream)?;
         Some(self.names.text(entry.fact.part(question.missing())))
@@ -36,7 +36,7 @@ impl Memory {
     pub fn answers(&mut self, query: Query<'_>, limit: usize) -> Vec<Stored> {
         let curator = unlocked(&mut self.curator);
         let (question, digests) = query.look_up(&self.names);
-        curator.notice(Request::Answers(query), digests);
+        self.entries.announce((query, digests), question, Some(limit), curator);
         let Some(question) = question else { return Vec::new() };
         let ids = self.entries.answers(question, limit, Observation::new(&[], &self.names), curator);
         self.recall_all(ids)
@@ -50,7 +50,11 @@ impl Memory {
     pub fn about(&mut self, name: &str, limit: usize) -> Vec<Stored> {
         let curator = unlocked(&mut self.curator);
         let (known, digest) = self.names.find(name);
-        curator.notice(Request::About(name), [digest; 2]);
+        curator.notice(
+            Request::About(name),
+            [digest; 2],
+            known.map_or(0, |name| self.names.holders(name)).min(limit).max(1),
+        );
         let Some(name) = known else { return Vec::new() };
         let ids = self.entries.about(name, limit.saturating_mul(4).max(LEAST_WEIGHED));
         let mut values = Vec::new();

@@ -5,9 +5,24 @@ use std::cmp::Reverse;
 use super::{Entry, EntryId, LongTerm};
 use crate::fact::{Name, Part, Question};
 use crate::hash::FastMap;
-use crate::memory::{Curator, Observation, Ranking, Stream, Tie, View};
+use crate::memory::{Curator, Observation, Query, Ranking, Request, Stream, Tie, View};
 
 impl LongTerm {
+    /// Tells `curator` of a request for the best answer or, with a `limit`, for a list. `question` is
+    /// `None` if the memory lacks one of the names.
+    #[inline]
+    pub(crate) fn announce(
+        &self,
+        (query, digests): (Query<'_>, [u64; 2]),
+        question: Option<Question>,
+        limit: Option<usize>,
+        curator: &mut (impl Curator + ?Sized),
+    ) {
+        let Some(limit) = limit else { return curator.notice(Request::Ask(query), digests, 1) };
+        let matches = question.map_or(0, |question| self.matches(question).len());
+        curator.notice(Request::Answers(query), digests, matches.min(limit).max(1));
+    }
+
     /// Finds the entry that answers `question`, and touches it.
     #[inline]
     pub fn recall(
@@ -51,7 +66,7 @@ impl LongTerm {
             return Some(best);
         }
         let current = self.matches(question).iter().find(|(_, entry)| self.is_current(entry));
-        current.map(|(id, _)| id).or((!forward).then_some(best))
+        current.map(|(id, _)| id).or((!entry.outdated).then_some(best))
     }
 
     /// Whether a curator has no say in the answer, of which `entry` is one. A learned ranking must not
@@ -104,8 +119,8 @@ impl LongTerm {
         let prefers_current = self.guard.is_some() && question.missing() != Part::Tail;
         let current = prefers_current.then(in_order).into_iter().flatten().filter(|entry| self.is_current(entry));
         let mut seen = FastMap::<Name, ()>::default();
-        // An outdated tail is held by its pin, and must not come first because the newer has gone.
-        let others = in_order().filter(|entry| !entry.outdated || question.missing() != Part::Tail);
+        // An outdated tail is held by its pin, and must not answer because the newer has gone.
+        let others = in_order().filter(|entry| !entry.outdated);
         let distinct =
             current.chain(others).filter(|entry| seen.insert(entry.fact.part(question.missing()), ()).is_none());
         distinct.take(limit).map(|entry| entry.id).collect()

@@ -90,7 +90,7 @@ impl LongTerm {
             }
         }
         if !unwanted.is_empty() && self.excess() > 0 {
-            self.drop_unwanted(&mut unwanted);
+            self.drop_unwanted(&mut unwanted, observation.facts);
         }
         unwanted.clear();
         unwanted.shrink_to(1024);
@@ -147,7 +147,7 @@ impl LongTerm {
     }
 
     /// Evicts unwanted entries, the least valued first, and records them as never kept.
-    fn drop_unwanted(&mut self, unwanted: &mut [(f32, usize, EntryId)]) {
+    fn drop_unwanted(&mut self, unwanted: &mut [(f32, usize, EntryId)], facts: &[Fact]) {
         unwanted.sort_by(|a, b| a.0.total_cmp(&b.0));
         for &(_, _, id) in &*unwanted {
             self.evict(id, None);
@@ -156,6 +156,12 @@ impl LongTerm {
             unwanted.iter().filter(|(.., id)| self.get(*id).is_none()).map(|&(.., id)| (id, ())).collect();
         for &(_, i, id) in &*unwanted {
             self.decisions[i].keep = !gone.contains_key(&id);
+        }
+        if self.config.repeats == Repeats::Refresh && facts.len() > 1 {
+            // A fact that came twice had one entry.
+            let dropped: FastMap<Fact, ()> =
+                unwanted.iter().filter(|(.., id)| gone.contains_key(id)).map(|&(_, i, _)| (facts[i], ())).collect();
+            facts.iter().zip(&mut self.decisions).for_each(|(fact, d)| d.keep &= !dropped.contains_key(fact));
         }
         self.changes.retain(|change| match change {
             Change::Added(e) | Change::Refreshed(e) | Change::Evicted(e, _) | Change::Replaced(e) => {

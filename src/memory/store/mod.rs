@@ -150,9 +150,20 @@ impl LongTerm {
         self.dial.walk(offset).map(|slot| &self.slots[slot.index()])
     }
 
-    /// The entries that are not pinned, oldest first.
-    pub(crate) fn oldest_unpinned(&self) -> impl Iterator<Item = &Entry> {
-        self.queue.waiting().map(|slot| &self.slots[slot.index()]).filter(|entry| !entry.pinned)
+    /// One more than the highest seat that may be taken.
+    pub(crate) fn seats(&self) -> usize {
+        self.dial.seats.len()
+    }
+
+    /// The entry in this seat of the order that [`Self::scan`] goes by.
+    #[inline]
+    pub(crate) fn seated(&self, seat: u32) -> Option<&Entry> {
+        self.slots.get(self.dial.seats.get(seat as usize)?.index())
+    }
+
+    /// The entries from the oldest that is not pinned onwards.
+    pub(crate) fn oldest_in_line(&self) -> impl Iterator<Item = &Entry> {
+        self.queue.waiting().map(|slot| &self.slots[slot.index()])
     }
 
     /// The serial number that the next entry gets.

@@ -128,7 +128,8 @@ impl Navigator for Explorer {
 
 impl Explorer {
     pub fn new(terms: Terms, alphabetical: Arc<[u16]>) -> Self {
-        let (rooms, stale, queue, route) = Default::default();
+        let (rooms, stale, queue) = Default::default();
+        let route = Vec::with_capacity(32);
         Self { terms, alphabetical, rooms, next_step: None, stale, draws: 0, searches: 0, queue, route }
     }
 
