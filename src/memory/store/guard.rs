@@ -158,10 +158,12 @@ impl LongTerm {
             self.decisions[i].keep = !gone.contains_key(&id);
         }
         if self.config.repeats == Repeats::Refresh && facts.len() > 1 {
-            // A fact that came twice had one entry.
-            let dropped: FastMap<Fact, ()> =
-                unwanted.iter().filter(|(.., id)| gone.contains_key(id)).map(|&(_, i, _)| (facts[i], ())).collect();
-            facts.iter().zip(&mut self.decisions).for_each(|(fact, d)| d.keep &= !dropped.contains_key(fact));
+            // A fact that came twice had one entry, and so has one fate.
+            let dropped = unwanted.iter().filter(|(.., id)| gone.contains_key(id));
+            let fates: FastMap<Fact, Decision> = dropped.map(|&(_, i, _)| (facts[i], self.decisions[i])).collect();
+            for (fact, decision) in facts.iter().zip(&mut self.decisions) {
+                *decision = fates.get(fact).copied().unwrap_or(*decision);
+            }
         }
         self.changes.retain(|change| match change {
             Change::Added(e) | Change::Refreshed(e) | Change::Evicted(e, _) | Change::Replaced(e) => {
