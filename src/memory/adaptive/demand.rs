@@ -218,7 +218,7 @@ impl Demand {
         let age = facts_ago as f32 * self.clock.turns_per_fact;
         let steady = HORIZON * slow / self.span;
         let shared = if subject.current { relation_demand } else { 0.1 * relation_demand };
-        let terms = [0.8 * steady, 0.2 * HORIZON / FAST * fast, (shared + 0.01) / ((1.0 + age) * (1.0 + age))];
+        let terms = [0.8 * steady, 0.02 * HORIZON / FAST * fast, (shared + 0.01) / ((1.0 + age) * (1.0 + age))];
         let levels = [
             level(age, -3, 8),
             level(steady, -5, 9),

@@ -13,7 +13,7 @@ const LEARNING_RATE: f32 = 0.015;
 /// The terms' weights are few and every sample speaks of them, so they learn this many times faster.
 const HASTE: f32 = 15.0;
 /// The range of a weight's logarithm. A term that has been of no use must be able to come back.
-const LOG_WEIGHTS: [f32; 2] = [-6.0, 3.5];
+const LOG_WEIGHTS: [f32; 2] = [-8.0, 3.5];
 /// One sample's gradient is clipped to this.
 const STEEPEST: f32 = 3.0;
 
