@@ -125,7 +125,7 @@ fn filter_prints_what_leaves_and_answers_a_question_with_no_known_truth() {
     let folder = Folder::new();
     let rows = "a,in,x,1,fact\na,in,y,2,fact\na,in,,2,question\nb,in,z,3,fact\na,in,?,4,question\nb,in,z,4,retract\n";
     folder.write("open.csv", HEADER.to_owned() + rows);
-    let flags = "--transfer always --capacity 1 --single in --short-term false --answers --evictions";
+    let flags = "--transfer always --evict oldest --capacity 1 --single in --short-term false --answers --evictions";
     assert_eq!(
         succeeds(folder.kg(&format!("filter open.csv {flags}"))).0.lines().skip(1).collect::<Vec<_>>(),
         [

@@ -14,8 +14,8 @@ use crate::learning::network::scorer::{Candidate, Contender, Draw, Omission, Sam
 use crate::nn::tests::assert_gradient;
 use crate::nn::{Adam, Bags, Params, SimdLevel};
 
-fn whole(width: usize) -> ScorerDesign {
-    ScorerDesign::new(Scope::Guess, width, Omission::Nothing, &World::preset(Preset::Large02).vocabulary())
+fn design(scope: Scope, width: usize) -> ScorerDesign {
+    ScorerDesign::new(scope, width, Omission::Nothing, &World::preset(Preset::Large02).vocabulary())
 }
 
 fn bags() -> Bags {
@@ -29,7 +29,7 @@ fn bags() -> Bags {
 #[test]
 fn the_gradient_policies_networks_pass_a_gradient_check() {
     for width in [16, 20] {
-        let (mut scorers, layout) = whole(width).scorers::<f64>();
+        let (mut scorers, layout) = design(Scope::Guess, width).scorers::<f64>();
         let bags = bags();
         let loss = |params: &Params<f64>, grads: &mut Params<f64>| {
             let half_squares = scorers.iter_mut().map(|scorer| {
@@ -45,7 +45,7 @@ fn the_gradient_policies_networks_pass_a_gradient_check() {
 
 /// Ten f32 updates at one SIMD level.
 pub(crate) fn trained_scorers(level: SimdLevel) -> Params<f32> {
-    let (mut scorers, layout) = whole(16).scorers::<f32>();
+    let (mut scorers, layout) = design(Scope::Joint, 16).scorers::<f32>();
     let (mut params, mut grads) = (layout.initial(&mut Pcg64Mcg::seed_from_u64(0)), layout.zeros());
     let (bags, mut adam) = (bags(), Adam::new(&layout));
     level.run(|| {
@@ -62,7 +62,7 @@ pub(crate) fn trained_scorers(level: SimdLevel) -> Params<f32> {
 
 #[test]
 fn a_policy_saved_before_a_feature_existed_gives_it_no_weight() {
-    let layout = whole(16).scorers::<f32>().1;
+    let layout = design(Scope::Guess, 16).scorers::<f32>().1;
     let mut saved = layout.export(&layout.initial::<f32>(&mut Pcg64Mcg::seed_from_u64(0)));
     let place = saved.iter().position(|tensor| tensor.name == "evict.features.idle").unwrap();
     let mut idle = saved.remove(place);
