@@ -28,9 +28,11 @@ pub(crate) type TieBreak = fn(Tie, &mut Stream) -> usize;
 pub struct Stream {
     seed: u64,
     twister: Option<Box<Mt>>,
-    /// The twister's latest outputs, or none before the first draw. They determine its state.
-    words: Vec<u32>,
+    /// The twister's latest outputs, which determine its state.
+    words: [u32; WORDS],
     used: usize,
+    /// Seeding is slow, and is put off until the first draw.
+    has_drawn: bool,
     /// Takes the place of a plain draw, for whoever must keep in step with another program's stream.
     pub(crate) tie_break: Option<TieBreak>,
 }
@@ -46,7 +48,7 @@ pub(crate) struct SavedStream {
 impl Stream {
     /// The stream with this seed.
     pub fn new(seed: u64) -> Self {
-        Self { seed, twister: None, words: Vec::new(), used: 0, tie_break: None }
+        Self { seed, twister: None, words: [0; WORDS], used: WORDS, has_drawn: false, tie_break: None }
     }
 
     /// The seed of a stream that is independent of the one with `seed`, for decisions made beside it.
@@ -56,33 +58,32 @@ impl Stream {
 
     /// Becomes [`Self::new`], keeping its allocations.
     pub(crate) fn restart(&mut self, seed: u64) {
-        self.words.clear();
-        (self.seed, self.used, self.tie_break) = (seed, 0, None);
+        (self.seed, self.used, self.has_drawn, self.tie_break) = (seed, WORDS, false, None);
     }
 
     pub(crate) fn has_drawn(&self) -> bool {
-        !self.words.is_empty()
+        self.has_drawn
     }
 
     #[cold]
-    fn refill(&mut self) -> u32 {
+    fn refill(&mut self) {
         let twister = self.twister.get_or_insert_with(|| Box::new(Mt::from([0; WORDS])));
-        if self.words.is_empty() {
+        if !std::mem::replace(&mut self.has_drawn, true) {
             let key = [self.seed as u32, (self.seed >> 32) as u32];
             twister.reseed_with_key(key[..if key[1] == 0 { 1 } else { 2 }].iter().copied());
-            self.words.resize(WORDS, 0);
         }
         self.words.fill_with(|| twister.next_u32());
         self.used = 0;
-        self.words[0]
     }
 
     /// Thirty-two random bits.
     #[inline]
     pub(crate) fn word(&mut self) -> u32 {
-        let word = self.words.get(self.used).copied().unwrap_or_else(|| self.refill());
+        if self.used >= WORDS {
+            self.refill();
+        }
         self.used += 1;
-        word
+        self.words[self.used - 1]
     }
 
     /// A uniform index below `n`. It draws even when `n` is 1.
@@ -125,14 +126,18 @@ impl Stream {
     }
 
     pub(crate) fn saved(&self) -> SavedStream {
-        SavedStream { seed: self.seed, words: self.words.clone(), used: self.used }
+        let (words, used) = if self.has_drawn { (self.words.to_vec(), self.used) } else { (Vec::new(), 0) };
+        SavedStream { seed: self.seed, words, used }
     }
 
     /// Goes on from where a saved stream was. The tie-break stays.
     pub(crate) fn restore(&mut self, SavedStream { seed, words, used }: SavedStream) -> Result<()> {
         ensure!([0, WORDS].contains(&words.len()), "its random stream has the wrong size");
-        self.twister = <[u32; WORDS]>::try_from(&words[..]).ok().map(|words| Box::new(Mt::from(words)));
-        (self.seed, self.words, self.used) = (seed, words, used);
+        (self.seed, self.used, self.has_drawn) = (seed, WORDS, false);
+        if let Ok(words) = <[u32; WORDS]>::try_from(words) {
+            (self.twister, self.words, self.used, self.has_drawn) =
+                (Some(Box::new(Mt::from(words))), words, used, true);
+        }
         Ok(())
     }
 }

@@ -149,23 +149,34 @@ impl Demand {
         self.events >> event as u8 & 1 == 1
     }
 
-    /// A fact that is `stored`, or would be. Rivals are counted only for the kinds of request that occur.
+    /// Whether every request so far has been `ask` for a tail.
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.events >> Event::ListTails as u8 == 0
+    }
+
+    /// A fact that is `stored`, or would be.
     #[inline]
     pub fn subject(&self, view: &View<'_>, fact: Fact, current: bool, stored: bool) -> Subject {
+        let many = view.memory.declared(view.names, fact.relation).many;
+        let rivals = if self.is_plain() && !many { [1; 6] } else { self.rivals(view, fact, many, stored) };
+        Subject { names: fact.parts().map(|name| view.names.digest(name) as u32), current, rivals }
+    }
+
+    /// They are counted only for the kinds of request that occur, since each kind needs an index.
+    fn rivals(&self, view: &View<'_>, fact: Fact, many: bool, stored: bool) -> [u8; 6] {
         let matches = |part| view.memory.matches(fact.question(part)).len();
         let count = |event, count: &dyn Fn() -> usize| {
             if self.has_met(event) { (count() + usize::from(!stored)).clamp(1, 255) as u8 } else { 1 }
         };
-        let many = view.memory.declared(view.names, fact.relation).many;
-        let rivals = [
+        [
             if many { count(Event::AskTail, &|| matches(Part::Tail)) } else { 1 },
             count(Event::ListTails, &|| matches(Part::Tail)),
             count(Event::AskHead, &|| matches(Part::Head)),
             count(Event::AskRelation, &|| matches(Part::Relation)),
             count(Event::About, &|| view.names.holders(fact.head)),
             count(Event::About, &|| view.names.holders(fact.tail)),
-        ];
-        Subject { names: fact.parts().map(|name| view.names.digest(name) as u32), current, rivals }
+        ]
     }
 
     #[inline]
@@ -194,14 +205,17 @@ impl Demand {
     /// The requests that an entry for `subject` could have met.
     #[inline]
     pub fn of(&self, subject: Subject) -> Counts {
-        let mut all = Counts::NONE;
-        let events = subject.events().into_iter().zip(subject.rivals).skip(usize::from(!subject.current));
-        for ((event, first, second), rivals) in events.filter(|&((event, ..), _)| self.has_met(event)) {
+        let add = |all: Counts, place: usize| {
+            let (event, first, second) = subject.events()[place];
             let Counts { fast, slow, idle } = self.sketch.get(key(event, first, second), self.clock, SLOW);
-            let share = 1.0 / (f32::from(rivals) * f32::from(rivals));
-            all = Counts { fast: all.fast + share * fast, slow: all.slow + share * slow, idle: all.idle.min(idle) };
+            let share = 1.0 / (f32::from(subject.rivals[place]) * f32::from(subject.rivals[place]));
+            Counts { fast: all.fast + share * fast, slow: all.slow + share * slow, idle: all.idle.min(idle) }
+        };
+        let asked = if subject.current { add(Counts::NONE, 0) } else { Counts::NONE };
+        if self.is_plain() {
+            return asked;
         }
-        all
+        (1..subject.rivals.len()).filter(|&place| self.has_met(subject.events()[place].0)).fold(asked, add)
     }
 
     /// Describes a fact that was last observed this many facts ago.

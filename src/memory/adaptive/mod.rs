@@ -246,7 +246,8 @@ impl Adaptive {
         // One entry must not count for two of those that go. Its first value is its latest.
         candidates.sort_by_key(|candidate| candidate.serial);
         candidates.dedup_by_key(|candidate| candidate.serial);
-        candidates.sort_by(|a, b| a.value.total_cmp(&b.value));
+        // Values are positive, and so in the order of their bits.
+        candidates.sort_by_key(|candidate| candidate.value.to_bits());
     }
 
     /// Drops the new facts that are among the `excess` least valued. Dropping a fact is worth as much

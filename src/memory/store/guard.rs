@@ -44,7 +44,7 @@ impl LongTerm {
         self.guard.as_ref().is_some_and(|guard| guard.pinned >= self.config.capacity)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn count_pin(&mut self, entry: &Entry, change: isize) {
         if let Some(guard) = self.guard.as_mut().filter(|_| entry.pinned) {
             guard.pinned = guard.pinned.wrapping_add_signed(change);

@@ -69,7 +69,7 @@ impl Index {
         self.groups.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, id: Slot, entry: &Entry) {
         let group = self.groups.entry(self.pattern(entry.fact)).or_insert(Group::EMPTY);
         self.links.push(&mut group.chain, id);

@@ -291,8 +291,8 @@ impl LongTerm {
                 self.evict(self.slots[slot.index()].id, None);
             } else {
                 self.queue.unlink(slot);
-                let entry = self.vacate(slot);
-                self.changes.push(Change::Evicted(entry, None));
+                self.changes.push(Change::Evicted(self.slots[slot.index()], None));
+                self.vacate(slot);
             }
         }
         self.queue.pass_pins(&self.slots);
@@ -335,7 +335,7 @@ impl LongTerm {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, fact: Fact, pinned: bool, many: bool) -> EntryId {
         let (now, serial) = (self.now, self.next_serial);
         self.next_serial += 1;
@@ -353,8 +353,8 @@ impl LongTerm {
             outdated: false,
             seat,
         };
-        self.place(slot, entry);
         self.changes.push(Change::Added(entry));
+        self.place(slot, entry);
         id
     }
 
@@ -377,15 +377,16 @@ impl LongTerm {
     }
 
     /// Makes `entry` the newest, in a slot that is free or is the next past the end.
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, slot: Slot, entry: Entry) {
         match self.slots.get_mut(slot.index()) {
             Some(vacant) => *vacant = entry,
             None => self.slots.push(entry),
         }
-        self.queue.insert(slot, &entry);
-        self.mentions.iter_mut().for_each(|mentions| mentions.insert(slot, &entry));
-        self.update_indexes(|index, _| index.insert(slot, &entry));
+        // A reference to `entry` itself would put it on the stack, and copying it from there stalls.
+        self.queue.insert(slot, &self.slots[slot.index()]);
+        self.mentions.iter_mut().for_each(|mentions| mentions.insert(slot, &self.slots[slot.index()]));
+        self.update_indexes(|index, slots| index.insert(slot, &slots[slot.index()]));
         self.count_pin(&entry, 1);
     }
 
@@ -395,13 +396,13 @@ impl LongTerm {
     }
 
     /// Frees the slot of an entry that has left the queue.
-    #[inline]
+    #[inline(always)]
     fn vacate(&mut self, slot: Slot) -> Entry {
         self.update_indexes(|index, slots| index.remove(slot, slots));
         self.free.push(slot);
+        self.mentions.iter_mut().for_each(|mentions| mentions.remove(&self.slots[slot.index()]));
         let entry = self.slots[slot.index()];
         self.dial.leave(entry.seat);
-        self.mentions.iter_mut().for_each(|mentions| mentions.remove(&entry));
         self.count_pin(&entry, -1);
         self.slots[slot.index()].serial = VACANT;
         entry

@@ -142,7 +142,7 @@ impl Explorer {
         known.stale |= 1 << way;
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, fact: Fact, gain: i32) {
         if let Some(way) = self.terms.way(fact.relation) {
             self.mark(fact.head.index(), way);
@@ -156,13 +156,12 @@ impl Explorer {
     fn catch_up(&mut self, memory: &LongTerm) {
         if self.next_step.replace(memory.now() + 1) == Some(memory.now()) {
             for change in memory.changes() {
-                match change {
-                    Change::Added(entry) => self.count(entry.fact, 1),
-                    Change::Refreshed(entry) | Change::Evicted(entry, _) | Change::Replaced(entry) => {
-                        self.count(entry.fact, -1)
-                    }
-                    Change::Refused(_) => {}
-                }
+                let (entry, gain) = match change {
+                    Change::Added(entry) => (entry, 1),
+                    Change::Refreshed(entry) | Change::Evicted(entry, _) | Change::Replaced(entry) => (entry, -1),
+                    Change::Refused(_) => continue,
+                };
+                self.count(entry.fact, gain);
             }
         } else {
             self.rooms.clear();
