@@ -1,4 +1,4 @@
-//! Binary files: those of format 1 keep opening, and damaged ones are refused.
+//! Binary files: those of every format keep opening, and damaged ones are refused.
 
 mod common;
 
@@ -129,6 +129,43 @@ fn a_checkpoint_of_format_1_on_a_log_resumes_in_the_middle_of_its_window() {
     assert_eq!(trainer.updates(), 34);
     // A short-term network does not see the memory, so no tie between entries can change its weights.
     assert!(finish(trainer).weights() == train(&log, Method::GCN_LOCAL_STM, &settings, 0).unwrap().weights());
+}
+
+fn kept_2(name: &str) -> PathBuf {
+    kept("../format-2").join(name)
+}
+
+/// The scores are those that the policies had when they were saved.
+#[test]
+fn policies_and_checkpoints_of_format_2_open_and_play_as_they_did() {
+    let (world, adaptive) = (small(), settings("capacity=12"));
+    for (name, then) in
+        [("gcn-local-stm", 7.8), ("gradient-joint", 54.44), ("gradient-guess", 52.0), ("adaptive", 54.56)]
+    {
+        let policy = Policy::load(kept_2(&format!("{name}.policy"))).unwrap();
+        assert!((score(policy.clone()) - then).abs() < 1e-9, "{name}");
+        let mut resumed = match policy.method() {
+            Method::GradientGuess => continue,
+            Method::Adaptive => Trainer::new(&world, Method::Adaptive, &adaptive, 0).unwrap(),
+            method => trainer(&world, method),
+        };
+        resumed.resume(kept_2(&format!("{name}.checkpoint"))).unwrap();
+        assert!(resumed.updates() > 0 && finish(resumed).weights() == policy.weights(), "{name}");
+    }
+}
+
+#[test]
+fn a_memory_of_format_2_opens_with_its_pins_sources_declarations_and_learning() {
+    let mut memory = Memory::load(kept_2("adaptive.memory")).unwrap();
+    let first: Vec<_> = memory.entries().take(2).map(|e| (e.fact.tail, e.num_recalled, e.pinned, e.source)).collect();
+    let source = Some("Ann wrote from Rome".into());
+    assert_eq!(first, [("rome".into(), 60, false, source.clone()), ("nuts".into(), 0, true, source)]);
+    assert_eq!((memory.len(), memory.steps()), (6, 61));
+
+    // Dee's home was asked for in vain, and Eve's never.
+    let step = memory.observe([("dee", "lives_in", "oslo"), ("eve", "lives_in", "lima"), ("ann", "lives_in", "bern")]);
+    let [dee, eve] = [0, 1].map(|i| step.decisions[i].values.unwrap().keep);
+    assert!(dee > 1.5 * eve && step.replaced.len() == 1, "{step:?}");
 }
 
 const FILES: [&str; 3] = ["gcn-local-stm.policy", "rule.memory", "gcn-local-stm.checkpoint"];
