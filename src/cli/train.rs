@@ -86,6 +86,11 @@ impl Train {
         let report = match self.source.split(&self.logs, self.test.as_deref(), self.method() == Method::Adaptive)? {
             AnySplit::Worlds(split) => {
                 let task = split.task(protocol)?;
+                if self.method().moves() && !split.has_test_source() {
+                    note(
+                        "This method can learn its worlds by heart; to hold others out, pass --test generated:1000..1100.",
+                    );
+                }
                 Report::new(&task, self.train(&task, &settings)?, &self.source.rules(), split.held_out())
             }
             AnySplit::Logs(split) => {

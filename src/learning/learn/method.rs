@@ -75,14 +75,17 @@ impl Method {
 
     /// Refuses a source with these choices if the method learns to move and there is nowhere to go.
     pub(crate) fn check_moves(self, choices: Option<&Choices>) -> Result<()> {
-        let moves = |method: Self| method.with(|algorithm| algorithm.moves());
-        let fitting = || Self::all().filter(|&method| method.has_memory() && !moves(method)).collect::<Vec<_>>();
+        let fitting = || Self::all().filter(|&method| method.has_memory() && !method.moves()).collect::<Vec<_>>();
         ensure!(
-            !moves(self) || choices.is_some_and(|choices| choices.moves > 1),
+            !self.moves() || choices.is_some_and(|choices| choices.moves > 1),
             "{self} learns to move, and this source has no moves to choose among; use one of {}",
             list(&fitting())
         );
         Ok(())
+    }
+
+    pub(crate) fn moves(self) -> bool {
+        self.with(|algorithm| algorithm.moves())
     }
 }
 

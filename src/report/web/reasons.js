@@ -11,7 +11,6 @@ function showReasons({ names, map }, step) {
 
   byId("guess-panel").hidden = guess === null;
   byId("guess-title").textContent = `The answer is a guess, from ${guess?.length ? "these entries" : "the weights alone"}`;
-  byId("guess").hidden = !guess?.length;
   showTable(byId("guess"), [["Fact"], ["Added", "number"]], guess ?? [], ([fact, added]) => [
     fact.map((name) => names[name]).join(" "),
     added,
