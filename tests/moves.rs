@@ -164,6 +164,40 @@ fn two_worlds_that_differ_only_in_what_has_not_been_seen_give_the_same_decisions
     }
 }
 
+/// Here the worlds differ from step 0, so they are compared for as long as they look the same.
+#[test]
+fn distant_walls_unseen_wanderers_and_later_questions_change_no_decision() {
+    const SHARED: usize = 6;
+    for policy in policies() {
+        let mut compared = 0;
+        for world in (10_000..10_020).map(World::generated) {
+            let (first, mut plan) = (record(&world, policy, 8, 0), world.plan().clone());
+            let heads: Vec<_> = first.steps[..SHARED]
+                .iter()
+                .flat_map(|step| &step.decisions)
+                .map(|(fact, _)| world.names().text(fact.head))
+                .collect();
+            let unseen: Vec<_> =
+                (0..plan.rooms.len()).filter(|&room| !heads.contains(&&*plan.rooms[room].name)).collect();
+            for wall in plan.walls.iter_mut().filter(|wall| wall.rooms.iter().all(|room| unseen.contains(room))) {
+                wall.pattern.iter_mut().for_each(|closed| *closed = !*closed);
+            }
+            for object in plan.objects.iter_mut().filter(|object| !heads.contains(&&*object.name)) {
+                object.room = unseen[object.room % unseen.len()];
+            }
+            plan.questions[SHARED..].fill(0);
+            let second = record(&World::new(plan).unwrap(), policy, 8, 0);
+
+            let facts = |step: &StepRecord| step.decisions.iter().map(|&(fact, _)| fact).collect::<Vec<_>>();
+            for (a, b) in first.steps.iter().zip(&second.steps).take(SHARED).take_while(|(a, b)| facts(a) == facts(b)) {
+                assert_eq!(decided(a), decided(b));
+                compared += 1;
+            }
+        }
+        assert!(compared > 20, "{compared}");
+    }
+}
+
 #[test]
 fn a_new_agent_at_each_step_that_is_handed_only_the_memory_plays_the_same_episode() {
     let world = [World::generated(10_001)];
