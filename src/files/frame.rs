@@ -37,6 +37,10 @@ impl Kind {
 }
 
 pub(crate) fn save(path: &Path, kind: Kind, parts: &Parts) -> Result<()> {
+    disk::write(path, &bytes(kind, parts))
+}
+
+pub(super) fn bytes(kind: Kind, parts: &Parts) -> Vec<u8> {
     let payload = codec::encode(parts);
     let pieces: [&[u8]; 6] = [
         MAGIC,
@@ -46,23 +50,32 @@ pub(crate) fn save(path: &Path, kind: Kind, parts: &Parts) -> Result<()> {
         &xxh64(&payload, 0).to_le_bytes(),
         &payload,
     ];
-    disk::write(path, &pieces.concat())
+    pieces.concat()
 }
 
 /// A file's parts. `from_format_1` makes them of a payload in that format.
 pub(crate) fn load(path: &Path, kind: Kind, from_format_1: impl FnOnce(&[u8]) -> Result<Parts>) -> Result<Parts> {
-    let (version, payload) = open(path, kind)?;
+    read(File::open(path).map_err(Error::io(path))?, path, kind, from_format_1)
+}
+
+/// The same, of contents that `path` only names in messages.
+pub(super) fn read(
+    input: impl Read,
+    path: &Path,
+    kind: Kind,
+    from_format_1: impl FnOnce(&[u8]) -> Result<Parts>,
+) -> Result<Parts> {
+    let (version, payload) = open(input, path, kind)?;
     if version == 1 { from_format_1(&payload) } else { codec::decode(&payload) }.map_err(Error::in_file(path))
 }
 
 /// The format version and the payload of a file whose header and checksum are sound.
-fn open(path: &Path, kind: Kind) -> Result<(u64, Vec<u8>)> {
+fn open(mut input: impl Read, path: &Path, kind: Kind) -> Result<(u64, Vec<u8>)> {
     let refuse = |reason: String| Error::Unreadable { path: path.to_owned(), reason };
     let damaged = |how: &str| refuse(format!("the file is damaged ({how}); restore it or make it again"));
-    let file = File::open(path).map_err(Error::io(path))?;
-    let read = |most: u64| {
+    let mut read = |most: u64| {
         let mut bytes = Vec::new();
-        (&file).take(most).read_to_end(&mut bytes).map_err(Error::io(path))?;
+        input.by_ref().take(most).read_to_end(&mut bytes).map_err(Error::io(path))?;
         Ok(bytes)
     };
 

@@ -36,7 +36,7 @@ impl Memory {
         Self::from_parts(parts, Some(Self::builder(0).curator(curator))).map_err(Error::in_file(path.as_ref()))
     }
 
-    fn to_parts(&self) -> Parts {
+    pub(super) fn to_parts(&self) -> Parts {
         let (mut parts, mut learned, mut names) = (Parts::default(), Parts::default(), Names::default());
         match self.origin.as_ref().map(|origin| origin.downcast_ref::<Transfer>()) {
             Some(Some(Transfer::Policy(policy))) => parts.put("policy", &policy.to_parts()),
@@ -71,7 +71,7 @@ impl Memory {
     }
 
     /// `own` has the user's curator, if there is one.
-    fn from_parts(mut parts: Parts, own: Option<MemoryBuilder>) -> Result<Self> {
+    pub(super) fn from_parts(mut parts: Parts, own: Option<MemoryBuilder>) -> Result<Self> {
         let (rule, policy) = (parts.take_optional::<String>("rule")?, parts.take_optional("policy")?);
         let mut learned: Option<Parts> = parts.take_optional("learned")?;
         let builder = match (own, rule, policy) {

@@ -3,6 +3,7 @@
 //! A file is a frame around named [`Parts`](crate::codec::Parts). A file of an earlier format is
 //! migrated to today's parts as it is read, so each kind has one reader.
 
+mod bytes;
 mod checkpoint;
 mod format1;
 pub(crate) mod frame;
