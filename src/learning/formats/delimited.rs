@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use csv::StringRecord;
+
 use super::cells::Splitter;
 use super::header::{Table, find_table, is_filler};
 use super::lines::Lines;
@@ -11,23 +13,54 @@ use super::table::{DECISION_COLUMNS, EVENTS, unguarded};
 use crate::Result;
 use crate::error::ensure;
 
+/// The rows under a header.
+pub(super) struct Body {
+    layout: Layout,
+    /// Empty if there is none.
+    header: Vec<String>,
+    /// The column of decisions, in a table that `filter` printed.
+    decision: Option<usize>,
+}
+
+impl Body {
+    pub fn new(layout: Layout, header: Vec<String>) -> Self {
+        let is_ours = DECISION_COLUMNS.iter().all(|column| header.iter().any(|cell| cell == column));
+        Self { layout, decision: header.iter().position(|cell| is_ours && cell == "decision"), header }
+    }
+
+    pub fn width(&self) -> usize {
+        self.header.len()
+    }
+
+    /// Files that were joined repeat their header, and what `filter` prints beside its decisions was never a
+    /// fact of the log.
+    pub fn passes_over(&self, cells: &StringRecord) -> bool {
+        cells.as_slice().is_empty()
+            || !self.header.is_empty() && cells.iter().take(self.width()).map(str::trim).eq(&self.header)
+            || self.decision.and_then(|place| cells.get(place)).is_some_and(|word| EVENTS.contains(&word))
+    }
+
+    pub fn read(&mut self, line: u64, cells: &mut StringRecord, sink: &mut Sink<'_>) -> Result<()> {
+        if self.decision.is_some() {
+            *cells = cells.iter().map(unguarded).collect();
+        }
+        self.layout.read(line, cells, sink)
+    }
+}
+
 /// Reads the table that starts on the current line, or below its titles.
 pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mut Sink<'_>) -> Result<()> {
     let Table { separator, first, has_header } = find_table(lines, options, sink)?;
-    let mut layout = if has_header { Layout::new(lines.number, &first, &options.columns, sink)? } else { Layout::BARE };
-    let is_ours = DECISION_COLUMNS.iter().all(|column| first.iter().any(|cell| cell == column));
-    let decision = first.iter().position(|cell| is_ours && cell == "decision");
     let (mut splitter, width) = (Splitter::new(separator), first.len());
+    let mut body = match has_header {
+        true => Body::new(Layout::new(lines.number, &first, &options.columns, sink)?, first),
+        false => Body::new(Layout::BARE, Vec::new()),
+    };
     let (mut is_first_row, mut is_noted) = (!has_header, false);
     while std::mem::take(&mut is_first_row) || lines.advance()? {
         let line = lines.number;
         let cells = splitter.split(lines)?;
-        // Files that were joined repeat their header.
-        if cells.as_slice().is_empty() || has_header && cells.iter().take(width).map(str::trim).eq(&first) {
-            continue;
-        }
-        // What `filter` prints beside its decisions was never a fact of the log.
-        if decision.and_then(|place| cells.get(place)).is_some_and(|word| EVENTS.contains(&word)) {
+        if body.passes_over(cells) {
             continue;
         }
         ensure!(
@@ -41,10 +74,7 @@ pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mu
         if lines.number > line && !std::mem::replace(&mut is_noted, true) {
             (sink.note)(format!("line {line}: a quoted cell runs on to line {}, as part of one row", lines.number));
         }
-        if is_ours {
-            *cells = cells.iter().map(unguarded).collect();
-        }
-        layout.read(line, cells, sink)?;
+        body.read(line, cells, sink)?;
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ const MAX_BYTES: u64 = 2 << 30;
 const MAX_STREAMED_ROWS: usize = 3 * MAX_FACTS_PER_STEP;
 
 /// How to read a log. The default suits most.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LogOptions {
     /// Headers other than the usual ones.
@@ -68,17 +68,15 @@ pub fn read_log(path: impl AsRef<Path>, options: &LogOptions, mut note: impl FnM
     let bytes = file.metadata().map_err(Error::io(path))?.len();
     ensure!(bytes <= MAX_BYTES, "{source}: the file is over 2 GiB; split it, or stream it through `filter --log -`");
     let mut note = |message| note(format!("{source}: {message}"));
-    let log = collect(file, options, &mut note).map_err(|error| in_source(&source, error))?;
-
-    let mut seen = HashMap::new();
-    let twin = |name| Some((seen.insert(str::trim(name).to_lowercase(), name)?, name));
-    if let Some((a, b)) = log.names().iter().find_map(twin) {
-        note(format!("{a:?} and {b:?} differ only in letter case or spaces, and count as two names"));
-    }
-    Ok(log)
+    collect(options, &mut note, |sink| read_rows(file, options, sink)).map_err(|error| in_source(&source, error))
 }
 
-fn collect(file: File, options: &LogOptions, note: &mut dyn FnMut(String)) -> Result<Log> {
+/// The log of the rows that `read` hands on.
+pub(super) fn collect(
+    options: &LogOptions,
+    note: &mut dyn FnMut(String),
+    read: impl FnOnce(Sink<'_>) -> Result<()>,
+) -> Result<Log> {
     let (mut clock, mut names, mut asks) = (Clock::new(options)?, Names::default(), Questions::NextStep);
     let (mut texts, mut rows) = (Vec::<(u64, String)>::new(), Vec::new());
     let row = &mut |row: Row<'_>| {
@@ -90,7 +88,7 @@ fn collect(file: File, options: &LogOptions, note: &mut dyn FnMut(String)) -> Re
         asks = row.asks;
         Ok(())
     };
-    read_rows(file, options, Sink { row, note })?;
+    read(Sink { row, note })?;
     let times = clock.read(&texts)?;
     rows.sort_by_key(|&(at, _)| times[at].billionths);
     let step_of = |at: usize| options.step_of(times[at]);
@@ -100,6 +98,12 @@ fn collect(file: File, options: &LogOptions, note: &mut dyn FnMut(String)) -> Re
     });
     let mut log = Log::new(names, steps.collect(), asks)?;
     log.step_size = Some(options.step_size());
+
+    let mut seen = HashMap::new();
+    let twin = |name| Some((seen.insert(str::trim(name).to_lowercase(), name)?, name));
+    if let Some((a, b)) = log.names().iter().find_map(twin) {
+        note(format!("{a:?} and {b:?} differ only in letter case or spaces, and count as two names"));
+    }
     Ok(log)
 }
 

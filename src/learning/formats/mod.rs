@@ -1,12 +1,14 @@
 //! Text formats: fact logs, and the CSV that we write. `docs/logs.md` describes logs.
 //!
 //! A log goes from `lines` through `delimited` (split by `cells`) or `json_lines` to `rows`, and
-//! then to the steps of `log`. `clock` finds which `spelling` its times have.
+//! then to the steps of `log`; a program's cells start at `given`.
+//! `clock` finds which `spelling` its times have.
 
 mod cells;
 mod clock;
 mod columns;
 mod delimited;
+mod given;
 mod header;
 mod json_lines;
 mod lines;
@@ -18,6 +20,7 @@ mod table;
 mod time;
 
 pub use columns::Columns;
+pub use given::Rows;
 pub use log::{LogOptions, read_log, stream_log};
 pub use spelling::{DateOrder, TimeFormat};
 #[cfg(feature = "cli")]

@@ -72,6 +72,7 @@ pub(super) struct Layout {
 
 impl Layout {
     pub const BARE: Self = Self { places: [Some(0), Some(1), Some(2), Some(3), None], suspects: Vec::new() };
+    pub const WITH_KIND: Self = Self { places: [Some(0), Some(1), Some(2), Some(3), Some(4)], suspects: Vec::new() };
 
     /// The layout under a header that has the four needed columns.
     pub fn new(line: u64, header: &[String], columns: &Columns, sink: &mut Sink<'_>) -> Result<Self> {
