@@ -2,17 +2,22 @@
 //!
 //! `docs/roomkg.md` gives the rules.
 
+mod batch;
 mod explore;
 #[cfg(feature = "formats")]
 mod file;
 mod generate;
+mod observations;
 mod plan;
+mod render;
 mod world;
 
+pub use batch::{Autoreset, Batch, History, Problem, Stepped};
 use explore::Explorer;
 #[cfg(feature = "formats")]
 pub use file::{named_worlds, read_world, world_json};
 pub use generate::{Preset, Recipe};
+pub use observations::{Field, Observations};
 pub use plan::{Direction, Object, Orientation, Plan, Room, Wall};
 use serde::{Deserialize, Serialize};
 pub use world::World;

@@ -105,6 +105,12 @@ impl World {
         self.moments[step].places[object].into()
     }
 
+    /// The most facts that any room shows at any step.
+    pub fn most_facts(&self) -> usize {
+        let crowds = self.moments.iter().flat_map(|moment| moment.starts.windows(2).map(|ends| ends[1] - ends[0]));
+        Direction::ALL.len() + usize::from(crowds.max().unwrap_or(0)) + 1
+    }
+
     /// Where `way` leads from `room` at `step`, unless it is blocked.
     #[inline]
     pub(super) fn exit(&self, step: usize, room: usize, way: Direction) -> Option<usize> {
