@@ -24,9 +24,12 @@ fn folder_of(path: &Path) -> &Path {
 /// The file that writing to `path` replaces or makes: the end of its symbolic links, whether or not
 /// that exists yet. Anything there but a plain file is refused.
 pub(crate) fn destination(path: &Path) -> Result<PathBuf> {
-    if let Ok(found) = fs::metadata(path) {
-        let what = if found.is_dir() { "a folder" } else { "a pipe, a socket or a device" };
-        ensure!(found.is_file(), "{} is {what}; name a plain file to write", path.display());
+    if let Some(found) = fs::metadata(path).ok().filter(|found| !found.is_file()) {
+        let (kind, what) = match found.is_dir() {
+            true => (ErrorKind::IsADirectory, "a folder"),
+            false => (ErrorKind::Other, "a pipe, a socket or a device"),
+        };
+        return Err(Error::io(path)(io::Error::new(kind, format!("this is {what}; name a plain file to write"))));
     }
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
@@ -46,8 +49,8 @@ pub(crate) fn prepare_folder(folder: &Path) -> Result<()> {
         fs::write(&probe, []).and_then(|()| fs::remove_file(&probe))
     };
     prepare().map_err(|error| {
-        let folder = folder.display();
-        Error::Invalid(format!("cannot write in the folder {folder}: {error}; choose another place for the output"))
+        let message = format!("cannot write in the folder: {error}; choose another place for the output");
+        Error::io(folder)(io::Error::new(error.kind(), message))
     })
 }
 
