@@ -23,6 +23,8 @@ mod transfer;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "cli")]
+pub mod job;
+#[cfg(feature = "cli")]
 pub mod report;
 
 // The public names are laid out by topic.

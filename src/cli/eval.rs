@@ -4,13 +4,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::flags::{MemoryFlags, ProtocolFlags, TransferFlags};
-use super::source::{LogFlags, Source, SourceFlags};
-use super::terminal::{Progress, say};
+use super::source::{LogFlags, SourceFlags};
+use super::terminal::{Notes, Progress, say};
 use crate::Result;
-use crate::agent::player;
-use crate::env::log::ADD_QUESTIONS;
-use crate::error::ensure;
 use crate::experiment::ceiling;
+use crate::job::Loaded;
 
 /// Score a rule or a policy, in right answers per episode
 #[derive(Args)]
@@ -34,21 +32,15 @@ pub(super) struct Eval {
 impl Eval {
     pub fn run(self, json: bool) -> Result<()> {
         let protocol = self.protocol.protocol()?;
-        let (transfer, config) = self.transfer.load(&self.memory, self.source.is_log())?;
-        let source = self.source.load_for(&self.logs, &transfer, config)?;
-        let progress = Progress::new("scoring");
-        let (agent, watch) = (|| player(&transfer, config), |done| progress.set(done));
-        let score = match &source {
-            Source::Worlds(worlds) => protocol.score_watched(worlds, agent, watch),
-            Source::Log(log) => protocol.score_watched(log, agent, watch),
-        };
-        drop(progress);
-        ensure!(score.questions > 0.0, "{} asks no questions that can be scored; {ADD_QUESTIONS}", self.source.name());
+        let source = self.source.get();
+        let player = self.transfer.load(&self.memory, source.is_log())?;
+        let loaded = source.load_for(&player, &self.logs.reading(), &Notes)?;
+        let score = loaded.score(&player, &protocol, &Progress::new("scoring"))?;
         if !json {
             return say(score);
         }
         let mut result = json!(score);
-        if let Source::Log([log]) = &source {
+        if let Loaded::Log(log) = &loaded {
             result["ceiling"] = json!(ceiling(log));
         }
         say(result)

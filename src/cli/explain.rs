@@ -6,11 +6,10 @@ use clap::Args;
 use serde_json::{Map, json};
 
 use super::flags::{MemoryFlags, TransferFlags};
-use super::source::{LogFlags, Source, SourceFlags};
-use super::terminal::say;
+use super::source::{LogFlags, SourceFlags};
+use super::terminal::{Notes, say};
 use crate::Result;
 use crate::agent::Tally;
-use crate::error::ensure;
 use crate::report::Explanation;
 
 /// Play one episode, and write a page that shows every decision in it
@@ -37,17 +36,11 @@ pub(super) struct Explain {
 
 impl Explain {
     pub fn run(self, json: bool) -> Result<()> {
-        let (transfer, config) = self.transfer.load(&self.memory, self.source.is_log())?;
-        self.source
-            .check_outputs(self.transfer.policy.as_deref(), Explanation::FILES.map(|name| self.out.join(name)))?;
-        let explanation = match self.source.load_for(&self.logs, &transfer, config)? {
-            Source::Worlds(worlds) => {
-                ensure!(worlds.len() == 1, "an episode has one world; name one, as in generated:7..8");
-                Explanation::of_world(&worlds[0], &transfer, config, self.seed)?
-            }
-            Source::Log([log]) => Explanation::of_log(&log, &transfer, config, self.seed)?,
-        };
-        explanation.write(&self.source.name(), &self.out)?;
+        let source = self.source.get();
+        let player = self.transfer.load(&self.memory, source.is_log())?;
+        source.check_outputs(self.transfer.policy.as_deref(), Explanation::FILES.map(|name| self.out.join(name)))?;
+        let loaded = source.load_for(&player, &self.logs.reading(), &Notes)?;
+        let explanation = loaded.explain(&source, &player, self.seed, &self.out, &Notes)?;
 
         let (Tally { right, asked }, causes) = (explanation.recording.tally, explanation.recording.causes());
         let page = self.out.join("episode.html");

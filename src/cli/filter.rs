@@ -7,13 +7,14 @@ use serde_json::json;
 
 use super::flags::{MemoryFlags, TransferFlags};
 use super::source::LogFlags;
-use super::terminal::{emit, note};
-use super::usage::{Used, note_other_step, note_refused_pins};
+use super::terminal::{Notes, emit, note};
 use crate::Result;
 use crate::agent::{Followed, Follower};
 use crate::env::Environment;
 use crate::env::log::{Questions, TextStep};
 use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells, read_log, stream_log};
+use crate::job::notes::{Used, note_other_step, note_refused_pins};
+use crate::job::{Player, Reading};
 use crate::memory::{Change, Decision};
 
 /// A stream may never end, so it is held against the policy once it has brought this many facts.
@@ -84,24 +85,24 @@ impl Event<'_> {
 
 impl Filter {
     pub fn run(self, json: bool) -> Result<()> {
-        let (transfer, config) = self.transfer.load(&self.memory, true)?;
-        let (options, usage) =
-            (self.logs.options(), self.logs.usage.usage(transfer.is_adaptive(), transfer.relations())?);
+        let Player { transfer, config, .. } = self.transfer.load(&self.memory, true)?;
+        let Reading { options, declarations } = self.logs.reading();
+        let usage = declarations.usage(transfer.is_adaptive(), &transfer.relations())?;
         let mut follower = Follower::new(config, transfer.curator()?, usage.clone());
-        note_other_step(&transfer, &options.step_size());
+        note_other_step(&transfer, &options.step_size(), &Notes);
 
         let (mut used, mut facts, mut refused) = (Used::default(), 0, false);
         let mut play = |step: &TextStep, questions: Questions| {
             step.facts.iter().for_each(|[_, relation, _]| used.add(relation));
             step.questions.iter().for_each(|question| used.add(&question.relation));
             if facts < FACTS_TO_JUDGE_BY && facts + step.facts.len() >= FACTS_TO_JUDGE_BY {
-                used.note_foreign(&transfer);
+                used.note_foreign(&transfer, &Notes);
             }
             facts += step.facts.len();
             let followed = follower.play(step, questions);
             if !refused && followed.memory.changes().iter().any(|change| matches!(change, Change::Refused(_))) {
                 refused = true;
-                note_refused_pins(config.capacity);
+                note_refused_pins(config.capacity, &Notes);
             }
             emit(&self.lines(&followed, step, json))
         };
@@ -113,9 +114,9 @@ impl Filter {
             log.steps().iter().try_for_each(|step| play(&step.spell(log.names()), log.questions()))?;
         }
         if facts < FACTS_TO_JUDGE_BY {
-            used.note_foreign(&transfer);
+            used.note_foreign(&transfer, &Notes);
         }
-        used.note_unused(&usage.relations);
+        used.note_unused(&usage.relations, &Notes);
         Ok(())
     }
 

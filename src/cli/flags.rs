@@ -7,10 +7,11 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::error::ensure;
 use crate::experiment::Protocol;
+use crate::job::Player;
 use crate::learn::Settings;
 use crate::memory::MemoryConfig;
 use crate::policy::{Policy, Transfer};
-use crate::setting::{Record, Setting, SettingsReader, normal_key, value_of};
+use crate::setting::{Record, Setting, normal_key, value_of};
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1024;
@@ -104,10 +105,6 @@ impl MemoryFlags {
     pub fn as_sets(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|(key, value)| format!("{key}={value}"))
     }
-
-    fn over(&self, base: MemoryConfig) -> Result<MemoryConfig> {
-        base.read(&mut SettingsReader::new(&self.0))
-    }
 }
 
 #[derive(Args)]
@@ -123,23 +120,9 @@ pub(super) struct TransferFlags {
 
 impl TransferFlags {
     /// The rule or the policy, and the memory that it runs with.
-    pub fn load(&self, memory: &MemoryFlags, on_log: bool) -> Result<(Transfer, MemoryConfig)> {
+    pub fn load(&self, memory: &MemoryFlags, on_log: bool) -> Result<Player> {
         let policy = self.policy.as_ref().map(Policy::load).transpose()?;
-        if let Some(method) = policy.as_ref().map(Policy::method).filter(|method| !method.has_memory()) {
-            ensure!(!on_log, "a {method} policy plays in worlds only");
-            ensure!(memory.0.is_empty(), "a {method} policy keeps no memory; leave the memory flags out");
-        }
-        policy.iter().filter(|_| on_log).try_for_each(|policy| policy.method().check_moves(None))?;
-        let chosen =
-            policy.map(Transfer::from).or_else(|| self.transfer.clone()).or(on_log.then_some(Transfer::Adaptive));
-        let transfer = chosen.ok_or_else(|| Error::Invalid("a world needs --transfer RULE or --policy FILE".into()))?;
-        let config = memory.over(transfer.memory())?;
-        ensure!(
-            !transfer.is_adaptive() || config.evict == transfer.memory().evict,
-            "adaptive chooses what to evict by itself; for --evict {}, add --transfer always",
-            config.evict
-        );
-        Ok((transfer, config))
+        Player::on(on_log, policy.map(Transfer::from).or_else(|| self.transfer.clone()), &memory.0)
     }
 }
 

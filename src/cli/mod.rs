@@ -9,8 +9,6 @@ mod source;
 mod sweep;
 mod terminal;
 mod train;
-mod train_report;
-mod usage;
 mod world;
 
 use std::process::ExitCode;

@@ -1,20 +1,13 @@
-//! From `--world`, `--log` and `--test` to environments.
+//! The flags that name a source, and say how to read it.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::terminal::note;
-use super::usage::{UseFlags, Used, note_excess_pins, note_other_step};
-use crate::env::log::Log;
-use crate::env::room::{World, named_worlds};
-use crate::env::{Environment, MemoryUse};
-use crate::error::ensure;
-use crate::experiment::Split;
-use crate::formats::{Columns, DateOrder, LogOptions, StepSize, TimeFormat, read_log};
-use crate::memory::Relations;
-use crate::policy::Transfer;
-use crate::{MemoryConfig, Result, Rule, disk};
+use super::terminal::Notes;
+use crate::formats::{Columns, DateOrder, LogOptions, StepSize, TimeFormat};
+use crate::job::{AnySplit, Declarations, Reading, Source};
+use crate::{Result, Rule};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading logs")]
@@ -32,18 +25,37 @@ pub(super) struct LogFlags {
     #[arg(long, value_name = "FORMAT")]
     time_format: Option<TimeFormat>,
     #[command(flatten)]
-    pub usage: UseFlags,
+    usage: UseFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The memory on a log")]
+struct UseFlags {
+    /// Relations in which a new tail replaces the old, or all
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    single: Vec<String>,
+    /// Relations whose tails accumulate, all of them true, or all
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    many: Vec<String>,
+    /// Relations whose facts are never dropped or evicted, or all
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pinned: Vec<String>,
+    /// Whether a step's own facts answer its questions, stored or not, as in the paper [default: false
+    /// for adaptive, which is asked as in your program; otherwise true]
+    #[arg(long, value_name = "BOOL")]
+    short_term: Option<bool>,
 }
 
 impl LogFlags {
-    pub fn options(&self) -> LogOptions {
+    pub fn reading(&self) -> Reading {
+        let UseFlags { single, many, pinned, short_term } = &self.usage;
+        let [single, many, pinned] = [single, many, pinned]
+            .map(|list| list.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect());
         let columns = self.columns.clone().unwrap_or_default();
-        LogOptions { columns, step: self.step, dates: self.dates, time_format: self.time_format.clone() }
-    }
-
-    fn read(&self, path: &Path, usage: &MemoryUse) -> Result<Log> {
-        ensure!(path != Path::new("-"), "only `filter` reads standard input; save the log to a file");
-        Ok(read_log(path, &self.options(), note)?.used_as(usage.clone()))
+        Reading {
+            options: LogOptions { columns, step: self.step, dates: self.dates, time_format: self.time_format.clone() },
+            declarations: Declarations { single, many, pinned, short_term: *short_term },
+        }
     }
 }
 
@@ -58,84 +70,25 @@ pub(super) struct SourceFlags {
     log: Option<PathBuf>,
 }
 
-pub(super) enum Source {
-    Worlds(Vec<World>),
-    Log([Log; 1]),
-}
-
-pub(super) enum AnySplit {
-    Worlds(Split<World>),
-    Logs(Split<Log>),
-}
-
 impl SourceFlags {
-    /// The source, as the user wrote it.
-    pub fn path(&self) -> &Path {
-        self.log.as_deref().unwrap_or_else(|| Path::new(self.world.as_deref().unwrap_or_default()))
+    pub fn get(&self) -> Source {
+        self.log.clone().map_or_else(|| Source::Worlds(self.world.clone().unwrap_or_default()), Source::Log)
     }
 
     /// Refuses `outputs` if one of them is the source, or `other` input of the command.
     pub fn check_outputs(&self, other: Option<&Path>, outputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-        disk::check_outputs(&[self.path()].into_iter().chain(other).collect::<Vec<_>>(), outputs)
-    }
-
-    /// The source as the user wrote it; of a file, its name alone.
-    pub fn name(&self) -> String {
-        self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
-    }
-
-    pub fn is_log(&self) -> bool {
-        self.log.is_some()
+        self.get().check_outputs(other, outputs)
     }
 
     /// The rules that make sense on it.
     pub fn rules(&self) -> Vec<Rule> {
-        Rule::ALL.iter().copied().filter(|&rule| !self.is_log() || rule != Rule::Locations).collect()
-    }
-
-    fn load(&self, logs: &LogFlags, usage: &MemoryUse) -> Result<Source> {
-        let Some(path) = &self.log else {
-            ensure!(
-                matches!(logs, LogFlags { columns: None, step: None, dates: None, time_format: None, .. }),
-                "--columns, --step, --dates and --time-format are for logs; leave them out with --world"
-            );
-            ensure!(
-                logs.usage == UseFlags::default(),
-                "--single, --many, --pinned and --short-term are for logs; leave them out with --world"
-            );
-            return named_worlds(self.world.as_deref().unwrap_or_default()).map(Source::Worlds);
-        };
-        let log = logs.read(path, usage)?;
-        Used::of_log(&log).note_unused(&usage.relations);
-        Ok(Source::Log([log]))
-    }
-
-    /// The source for `transfer` to play, with a note on whatever does not fit it.
-    pub fn load_for(&self, logs: &LogFlags, transfer: &Transfer, config: MemoryConfig) -> Result<Source> {
-        let source = self.load(logs, &logs.usage.usage(transfer.is_adaptive(), transfer.relations())?)?;
-        match &source {
-            Source::Worlds(worlds) => Used::of_names(worlds[0].names()).note_foreign(transfer),
-            Source::Log([log]) => {
-                Used::of_log(log).note_foreign(transfer);
-                note_other_step(transfer, &logs.options().step_size());
-                note_excess_pins(log, config.capacity);
-            }
-        }
-        Ok(source)
+        self.get().rules()
     }
 
     /// What to train on and to hold out. `adaptive` says whether that method is among those to train.
     pub fn split(&self, logs: &LogFlags, test: Option<&str>, adaptive: bool) -> Result<AnySplit> {
-        let (name, usage) = (self.name(), logs.usage.usage(adaptive, Relations::default())?);
-        Ok(match self.load(logs, &usage)? {
-            Source::Worlds(train) => {
-                let worlds = test.map(named_worlds).transpose()?;
-                AnySplit::Worlds(Split::of_episodes((&name, train), test.zip(worlds)))
-            }
-            Source::Log([log]) => {
-                let later = test.map(|path| logs.read(Path::new(path), &usage)).transpose()?;
-                AnySplit::Logs(Split::of_log((&name, log), test.zip(later))?)
-            }
-        })
+        let alike =
+            |text: &str| if self.log.is_some() { Source::Log(text.into()) } else { Source::Worlds(text.into()) };
+        self.get().split(test.map(alike).as_ref(), &logs.reading(), adaptive, &Notes)
     }
 }

@@ -7,13 +7,14 @@ use clap::Args;
 use serde_json::json;
 
 use super::flags::{MemoryFlags, ProtocolFlags, pairs, settings_help};
-use super::source::{AnySplit, LogFlags, SourceFlags};
+use super::source::{LogFlags, SourceFlags};
 use super::terminal::{Progress, note, say};
 use crate::Rule;
 use crate::env::Environment;
 use crate::error::ensure;
 use crate::experiment::{Cell, Event, Experiment, Row, RowSummary, Shard, Split};
 use crate::formats::csv_text;
+use crate::job::AnySplit;
 use crate::learn::Settings;
 use crate::policy::Method;
 use crate::report::{

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use indicatif::{FormattedDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::experiment::Event;
+use crate::job::Watch;
 use crate::{Error, Result};
 
 const TICKS: u64 = 10_000;
@@ -30,6 +31,21 @@ pub fn say(line: impl std::fmt::Display) -> Result<()> {
 /// Prints a message. If nobody is listening, the work goes on.
 pub(super) fn note(message: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Prints a job's notes, and shows no progress.
+pub(super) struct Notes;
+
+impl Watch for Notes {
+    fn note(&self, message: String) {
+        note(message);
+    }
+}
+
+impl Watch for Progress {
+    fn progress(&self, share: f64) {
+        self.set(share);
+    }
 }
 
 /// Reports an error, if there is one, and gives the process's status.

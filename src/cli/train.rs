@@ -4,17 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use serde_json::json;
 
 use super::flags::{MemoryFlags, settings, settings_help};
 use super::interrupt::Interrupts;
-use super::source::{AnySplit, LogFlags, SourceFlags};
-use super::terminal::{Progress, note, say};
-use super::train_report::Report;
-use super::usage::note_excess_pins;
-use crate::agent::Survey;
-use crate::env::Environment;
+use super::source::{LogFlags, SourceFlags};
+use super::terminal::{Notes, Progress, note, say};
 use crate::error::ensure;
-use crate::experiment::{Protocol, Task};
+use crate::job::AnySplit;
 use crate::learn::{Settings, Trainer};
 use crate::policy::{Method, Policy};
 use crate::{Error, Result, disk};
@@ -82,29 +79,23 @@ impl Train {
             "{} holds an unfinished run; pass --resume to go on with it, or --force to start afresh",
             checkpoint.display()
         );
-        let protocol = Protocol::new(vec![self.seed], 5)?;
-        let report = match self.source.split(&self.logs, self.test.as_deref(), self.method() == Method::Adaptive)? {
-            AnySplit::Worlds(split) => {
-                let task = split.task(protocol)?;
-                if self.method().moves() && !split.has_test_source() {
-                    note(
-                        "This method can learn its worlds by heart; to hold others out, pass --test generated:1000..1100.",
-                    );
-                }
-                Report::new(&task, self.train(&task, &settings)?, &self.source.rules(), split.held_out())
-            }
-            AnySplit::Logs(split) => {
-                let task = split.task(protocol)?;
-                note_excess_pins(&task.train[0], settings.memory.capacity);
-                Report::new(&task, self.train(&task, &settings)?, &self.source.rules(), split.held_out())
-                    .compared(&task)?
-            }
-        };
-        if json { say(report.json(&self.out)) } else { say(report.text(&self.out).trim_end()) }
+        let split = self.source.split(&self.logs, self.test.as_deref(), self.method() == Method::Adaptive)?;
+        if self.method().moves() && matches!(&split, AnySplit::Worlds(split) if !split.has_test_source()) {
+            note("This method can learn its worlds by heart; to hold others out, pass --test generated:1000..1100.");
+        }
+        let policy = self.train(&split, &settings)?;
+        let parameters = policy.parameters();
+        let report = split.report(policy, self.seed, &self.source.rules(), &Notes)?;
+        if !json {
+            return say(format_args!("{out} has {parameters} parameters.\n{report}"));
+        }
+        let mut result = report.json();
+        result["policy"] = json!(self.out.to_string_lossy());
+        say(result)
     }
 
     fn method(&self) -> Method {
-        self.method.unwrap_or(if self.source.is_log() { Method::Adaptive } else { Method::Gradient })
+        self.method.unwrap_or_else(|| self.source.get().usual_method())
     }
 
     fn checkpoint(&self) -> PathBuf {
@@ -113,16 +104,16 @@ impl Train {
         path.into()
     }
 
-    fn train<E: Environment>(&self, task: &Task<'_, E>, settings: &Settings) -> Result<Policy> {
+    fn train(&self, split: &AnySplit, settings: &Settings) -> Result<Policy> {
         let checkpoint = self.checkpoint();
-        let mut trainer = task.trainer(self.method(), settings, self.seed)?;
+        let mut trainer = split.trainer(self.method(), settings, self.seed, &Notes)?;
         let resumed = (self.resume && checkpoint.exists()).then(|| trainer.resume(&checkpoint));
         let has_checkpoint = matches!(resumed, Some(Ok(())));
         let policy = match self.finished(&trainer, has_checkpoint)? {
             // A checkpoint that does not fit is then another run's, and stays.
             Some(policy) if !has_checkpoint => return Ok(policy),
             Some(policy) => policy,
-            None => resumed.transpose().and_then(|_| self.finish(&mut trainer, task))?,
+            None => resumed.transpose().and_then(|_| self.finish(&mut trainer, split))?,
         };
         if checkpoint.exists() {
             std::fs::remove_file(disk::destination(&checkpoint)?).map_err(Error::io(&checkpoint))?;
@@ -150,8 +141,8 @@ impl Train {
     }
 
     /// Trains to the end and saves the policy.
-    fn finish<E: Environment>(&self, trainer: &mut Trainer<'_>, task: &Task<'_, E>) -> Result<Policy> {
-        let (checkpoint, survey) = (self.checkpoint(), Survey::of(task.train)?);
+    fn finish(&self, trainer: &mut Trainer<'_>, split: &AnySplit) -> Result<Policy> {
+        let (checkpoint, survey) = (self.checkpoint(), split.survey()?);
         if self.resume && checkpoint.exists() {
             note(format_args!("Resuming at update {}.", trainer.updates()));
         } else if self.resume {

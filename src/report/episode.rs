@@ -9,7 +9,7 @@ use super::charts::Chart;
 use super::data::Data;
 use super::{behaviour, glossary, html};
 use crate::Result;
-use crate::agent::{Guess, Survey, player};
+use crate::agent::{Agent, Guess, Survey, Symbolic, player};
 use crate::env::log::Log;
 use crate::env::room::{Direction, MOVES, World};
 use crate::env::{Environment, Move};
@@ -40,7 +40,8 @@ const SCRIPT: &str = concat!(
 pub struct Explanation {
     /// Every step.
     pub recording: Recording,
-    transfer: String,
+    /// Who played, for the title.
+    pub(crate) transfer: String,
     /// What the page's words and numbers mean, as HTML.
     terms: String,
     seed: u64,
@@ -57,11 +58,15 @@ impl Explanation {
 
     /// Plays and records the episode of a world with this seed.
     pub fn of_world(world: &World, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
+        Self::of_agent_in_world(world, player(transfer, config), transfer, seed)
+    }
+
+    /// The same for an agent that decides in the way of `transfer`.
+    pub(crate) fn of_agent_in_world(world: &World, agent: impl Agent, transfer: &Transfer, seed: u64) -> Result<Self> {
         let plan = world.plan();
         let whereabouts = |fact| matches!(world.names().spell(fact), ["agent", "at_location", _]).then_some(fact.tail);
         let is_link = |fact: Fact| Direction::ALL.iter().any(|way| way.name() == world.names().text(fact.relation));
-        let recording = Recording::with_beliefs(world, player(transfer, config), seed, is_link)
-            .ok_or_else(|| transfer.no_memory())?;
+        let recording = Recording::with_beliefs(world, agent, seed, is_link).ok_or_else(|| transfer.no_memory())?;
         let way = |&(Move(way), value): &(Move, f32)| (MOVES[way as usize].map_or("stay", |way| way.name()), value);
         let behind = |guess: &Guess| guess.entries.iter().map(|e| (e.fact.parts(), e.time_added)).collect::<Vec<_>>();
         let moment = |(step, record): (usize, &StepRecord)| {
@@ -91,13 +96,18 @@ impl Explanation {
 
     /// Plays and records one pass over a log.
     pub fn of_log(log: &Log, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
+        Self::of_agent_on_log(log, Symbolic::new(config, transfer.curator()?), transfer, seed)
+    }
+
+    /// The same for an agent that decides in the way of `transfer`.
+    pub(crate) fn of_agent_on_log(log: &Log, agent: impl Agent, transfer: &Transfer, seed: u64) -> Result<Self> {
         let Survey { facts, questions, .. } = Survey::of(std::slice::from_ref(log))?;
         ensure!(
             facts + questions <= MAX_EXPLAINED,
             "the log has {} facts and questions, and a page holds {MAX_EXPLAINED}; explain a part of it, or use `filter`",
             facts + questions
         );
-        let recording = Recording::new(log, config, transfer.curator()?, seed);
+        let recording = Recording::of_agent(log, agent, seed).ok_or_else(|| transfer.no_memory())?;
         // A held-out part is played after steps that are not its own.
         let earlier = (0..recording.steps.len() - log.steps().len()).map(|step| step.to_string());
         let times = earlier.chain(log.steps().iter().map(|step| step.label.clone())).collect();

@@ -23,22 +23,36 @@ impl Tally {
     }
 }
 
-/// Scores each (environment's index, seed) on all cores, with agents from `agent`. The scores come
-/// in the same order, whatever the number of threads.
-pub(crate) fn evaluate<A: Agent>(
-    envs: &Environments<'_>,
-    episodes: &[(usize, u64)],
-    agent: impl Fn() -> A + Sync,
-) -> Vec<Tally> {
-    // Each piece warms up an agent of its own, so there are few.
-    let piece = episodes.len().div_ceil(2 * rayon::current_num_threads() - 1).max(1);
-    let play = |piece: &[(usize, u64)]| {
-        let (mut agent, mut episode) = (agent(), Episode::new(envs));
-        let tallies = piece.iter().map(|&(index, seed)| {
-            episode.begin(&mut agent, index, seed, Purpose::Score);
-            episode.finish(&mut agent)
-        });
-        tallies.collect::<Vec<_>>()
-    };
-    episodes.par_chunks(piece).flat_map_iter(play).collect()
+/// Where episodes are played.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Pace {
+    /// On all cores.
+    Parallel,
+    /// One after another, on the calling thread.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only jobs ask for it"))]
+    InOrder,
+}
+
+impl Pace {
+    /// Scores each (environment's index, seed), with agents from `agent`. The scores come in the same
+    /// order, whatever the number of threads.
+    pub fn evaluate<A: Agent>(
+        self,
+        envs: &Environments<'_>,
+        episodes: &[(usize, u64)],
+        agent: impl Fn() -> A + Sync,
+    ) -> Vec<Tally> {
+        let play = |piece: &[(usize, u64)]| {
+            let (mut agent, mut episode) = (agent(), Episode::new(envs));
+            let tallies = piece.iter().map(|&(index, seed)| {
+                episode.begin(&mut agent, index, seed, Purpose::Score);
+                episode.finish(&mut agent)
+            });
+            tallies.collect::<Vec<_>>()
+        };
+        let Self::Parallel = self else { return play(episodes) };
+        // Each piece warms up an agent of its own, so there are few.
+        let piece = episodes.len().div_ceil(2 * rayon::current_num_threads() - 1).max(1);
+        episodes.par_chunks(piece).flat_map_iter(play).collect()
+    }
 }

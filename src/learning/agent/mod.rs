@@ -10,8 +10,8 @@ mod transfer;
 
 pub use episode::Episode;
 pub(crate) use episode::SavedEpisode;
+pub(crate) use evaluate::Pace;
 pub use evaluate::Tally;
-pub(crate) use evaluate::evaluate;
 pub use follower::{Followed, Follower};
 pub use reasons::{Guess, Reasons};
 pub(crate) use survey::{Survey, fingerprint};

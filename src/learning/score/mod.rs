@@ -8,7 +8,7 @@ use std::ops::Range;
 pub use protocol::Protocol;
 use serde::{Deserialize, Serialize};
 
-use super::agent::{Agent, Episode, Tally, evaluate};
+use super::agent::{Agent, Episode, Pace, Tally};
 use super::env::{Environments, Purpose};
 
 /// The episodes of one run.
@@ -29,7 +29,10 @@ impl Played {
         seeds: Range<u64>,
         agent: impl Fn() -> A + Sync,
     ) -> Self {
-        let envs = envs.into();
+        Self::at(Pace::Parallel, envs.into(), seeds, agent)
+    }
+
+    fn at<A: Agent>(pace: Pace, envs: Environments<'_>, seeds: Range<u64>, agent: impl Fn() -> A + Sync) -> Self {
         if envs.len() == 1 && envs.at(0).is_recorded() {
             let (mut episode, mut player) = (Episode::new(&envs), agent());
             episode.begin(&mut player, 0, seeds.start, Purpose::Score);
@@ -38,10 +41,10 @@ impl Played {
                 return Self { seeds: 0..0, tallies: vec![first] };
             }
             let others: Vec<_> = seeds.clone().skip(1).map(|seed| (0, seed)).collect();
-            return Self { seeds, tallies: [vec![first], evaluate(&envs, &others, agent)].concat() };
+            return Self { seeds, tallies: [vec![first], pace.evaluate(&envs, &others, agent)].concat() };
         }
         let episodes: Vec<_> = seeds.clone().flat_map(|seed| (0..envs.len()).map(move |env| (env, seed))).collect();
-        Self { seeds, tallies: evaluate(&envs, &episodes, agent) }
+        Self { seeds, tallies: pace.evaluate(&envs, &episodes, agent) }
     }
 }
 

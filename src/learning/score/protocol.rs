@@ -6,10 +6,9 @@ use std::ops::Range;
 use super::{Played, Score};
 use crate::Result;
 use crate::error::ensure;
-use crate::learning::agent::Agent;
+use crate::learning::agent::{Agent, Pace};
 use crate::learning::env::Environment;
 
-const MAX_RUNS: usize = 10_000;
 const MAX_EPISODES: u64 = 1_000_000;
 
 /// Run s plays the episodes seeded s, s + 1, … on every environment. The default is the paper's:
@@ -27,9 +26,16 @@ impl Default for Protocol {
 }
 
 impl Protocol {
+    /// The most runs.
+    pub const MAX_RUNS: usize = 10_000;
+
     /// One run for each of the distinct `seeds`, of `episodes` episodes.
     pub fn new(seeds: Vec<u64>, episodes: u64) -> Result<Self> {
-        ensure!((1..=MAX_RUNS).contains(&seeds.len()), "give 1 to {MAX_RUNS} seeds, such as 0,5,10,15,20");
+        ensure!(
+            (1..=Self::MAX_RUNS).contains(&seeds.len()),
+            "give 1 to {} seeds, such as 0,5,10,15,20",
+            Self::MAX_RUNS
+        );
         ensure!((1..=MAX_EPISODES).contains(&episodes), "episodes is {episodes}; it must be 1 to {MAX_EPISODES}");
         let mut seen = HashSet::new();
         for &seed in &seeds {
@@ -56,21 +62,19 @@ impl Protocol {
 
     /// Scores one fixed agent, such as a rule or a trained policy, on all cores.
     pub fn score<E: Environment, A: Agent>(&self, envs: &[E], agent: impl Fn() -> A + Sync) -> Score {
-        self.score_watched(envs, agent, |_| {})
+        self.score_at(Pace::Parallel, envs, agent)
     }
 
-    /// As [`Self::score`], telling `watch` the share that is done before each run.
-    pub(crate) fn score_watched<E: Environment, A: Agent>(
+    pub(crate) fn score_at<E: Environment, A: Agent>(
         &self,
+        pace: Pace,
         envs: &[E],
         agent: impl Fn() -> A + Sync,
-        watch: impl Fn(f64),
     ) -> Score {
         let mut runs: Vec<Played> = Vec::new();
         for &seed in &self.seeds {
-            watch(runs.len() as f64 / self.seeds.len() as f64);
             let seedless = runs.last().filter(|run| run.seeds.is_empty()).cloned();
-            runs.push(seedless.unwrap_or_else(|| Played::new(envs, self.episodes_of(seed), &agent)));
+            runs.push(seedless.unwrap_or_else(|| Played::at(pace, envs.into(), self.episodes_of(seed), &agent)));
         }
         Score::of_one_agent(&runs)
     }

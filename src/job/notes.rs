@@ -1,49 +1,18 @@
-//! How the memory is used on a log, and notes on what does not fit.
+//! Notes on what does not fit: a source, a policy and the declarations.
 
 use std::collections::HashSet;
 
-use clap::Args;
-
-use super::terminal::note;
-use crate::Result;
+use super::Watch;
+use crate::env::Environment;
 use crate::env::log::{Log, LogStep};
-use crate::env::{Environment, MemoryUse};
 use crate::error::suggestion;
 use crate::fact::{Fact, Names, Part};
 use crate::memory::Relations;
 use crate::policy::Transfer;
 
-#[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "The memory on a log")]
-pub(super) struct UseFlags {
-    /// Relations in which a new tail replaces the old, or all
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    single: Vec<String>,
-    /// Relations whose tails accumulate, all of them true, or all
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    many: Vec<String>,
-    /// Relations whose facts are never dropped or evicted, or all
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    pinned: Vec<String>,
-    /// Whether a step's own facts answer its questions, stored or not, as in the paper [default: false
-    /// for adaptive, which is asked as in your program; otherwise true]
-    #[arg(long, value_name = "BOOL")]
-    short_term: Option<bool>,
-}
-
-impl UseFlags {
-    /// The flags' declarations are added to `usual`.
-    pub fn usage(&self, adaptive: bool, usual: Relations) -> Result<MemoryUse> {
-        let [single, many, pinned] = [&self.single, &self.many, &self.pinned]
-            .map(|list| list.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect::<Vec<_>>());
-        let declared = Relations::new(&single, &many, &pinned)?;
-        Ok(MemoryUse::new(declared.over(&usual), self.short_term.unwrap_or(!adaptive)))
-    }
-}
-
 /// The relations of a source's facts and questions.
 #[derive(Default)]
-pub(super) struct Used(HashSet<String>);
+pub(crate) struct Used(HashSet<String>);
 
 impl Used {
     /// A stream could have any number, and these are enough to go by.
@@ -69,37 +38,37 @@ impl Used {
     }
 
     /// Notes each declared relation that is not among these.
-    pub fn note_unused(&self, relations: &Relations) {
+    pub fn note_unused(&self, relations: &Relations, watch: &dyn Watch) {
         for relation in relations.named().filter(|&relation| self.0.len() != Self::MOST && !self.0.contains(relation)) {
             let nearest = suggestion(relation, self.0.iter().map(String::as_str));
-            note(format_args!("The relation {relation:?} is declared, but the log never uses it{nearest}."));
+            watch.note(format!("The relation {relation:?} is declared, but the log never uses it{nearest}."));
         }
     }
 
     /// Says so if `transfer` is a policy that knows none of these.
-    pub fn note_foreign(&self, transfer: &Transfer) {
+    pub fn note_foreign(&self, transfer: &Transfer, watch: &dyn Watch) {
         let Transfer::Policy(policy) = transfer else { return };
         let known = &policy.vocabulary().relations;
         if !known.is_empty() && known.iter().all(|relation| !self.0.contains(relation)) {
-            note("The policy knows none of this source's relations. Was it trained on another?");
+            watch.note("The policy knows none of this source's relations. Was it trained on another?".into());
         }
     }
 }
 
 /// Says so if `transfer` is a policy that was trained on steps of another size.
-pub(super) fn note_other_step(transfer: &Transfer, size: &str) {
+pub(crate) fn note_other_step(transfer: &Transfer, size: &str, watch: &dyn Watch) {
     let Transfer::Policy(policy) = transfer else { return };
     if let Some(trained) = policy.blueprint().step_size.as_ref().filter(|&trained| trained != size) {
-        note(format_args!("The policy was trained with a --step of {trained}, and here it is {size}."));
+        watch.note(format!("The policy was trained with a --step of {trained}, and here it is {size}."));
     }
 }
 
-pub(super) fn note_refused_pins(capacity: usize) {
-    note(format_args!("Pinned facts fill all {capacity} places, so further ones are not kept; raise --capacity."));
+pub(crate) fn note_refused_pins(capacity: usize, watch: &dyn Watch) {
+    watch.note(format!("Pinned facts fill all {capacity} places, so further ones are not kept; raise --capacity."));
 }
 
 /// Says so if a log's pinned facts would pass the capacity.
-pub(super) fn note_excess_pins(log: &Log, capacity: usize) {
+pub(crate) fn note_excess_pins(log: &Log, capacity: usize, watch: &dyn Watch) {
     let Some(usage) = log.memory_use() else { return };
     let place = |&fact: &Fact| {
         let declared = usage.relations.of(log.names(), fact.relation);
@@ -110,7 +79,7 @@ pub(super) fn note_excess_pins(log: &Log, capacity: usize) {
         step.retractions.iter().filter_map(place).for_each(|pin| _ = pins.remove(&pin));
         pins.extend(step.facts.iter().filter_map(place));
         if pins.len() > capacity {
-            return note_refused_pins(capacity);
+            return note_refused_pins(capacity, watch);
         }
     }
 }

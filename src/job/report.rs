@@ -1,6 +1,6 @@
-//! What `kg-memory train` prints.
+//! A trained policy's held-out score, beside the baselines.
 
-use std::path::Path;
+use std::fmt;
 
 use serde_json::{Map, Value, json};
 
@@ -15,7 +15,9 @@ use crate::{Policy, Result, Rule};
 /// The text lists the commonest relations, and JSON all.
 const MOST_RELATIONS: usize = 20;
 
-pub(super) struct Report {
+/// A trained policy's held-out score, beside the baselines. It prints as a table.
+#[derive(Debug)]
+pub struct Report {
     policy: Policy,
     held_out_data: String,
     held_out: Score,
@@ -26,7 +28,7 @@ pub(super) struct Report {
 }
 
 impl Report {
-    pub fn new<E: Environment>(task: &Task<'_, E>, policy: Policy, rules: &[Rule], held_out_data: &str) -> Self {
+    pub(super) fn new<E: Environment>(task: &Task<'_, E>, policy: Policy, rules: &[Rule], held_out_data: &str) -> Self {
         let score = |envs, seeds, transfer: Transfer| {
             Score::of_one_agent(&[Played::new(envs, seeds, || player(&transfer, policy.memory()))])
         };
@@ -42,13 +44,13 @@ impl Report {
     }
 
     /// The same report, with the baselines of a log.
-    pub fn compared(self, task: &Task<'_, Log>) -> Result<Self> {
+    pub(super) fn compared(self, task: &Task<'_, Log>) -> Result<Self> {
         Ok(Self { comparison: Some(Comparison::new(task, &self.policy, &self.held_out)?), ..self })
     }
 
-    pub fn json(&self, out: &Path) -> Value {
+    /// Every figure, as `kg-memory train --json` gives them.
+    pub fn json(&self) -> Value {
         let mut result = json!({
-            "policy": out.to_string_lossy(),
             "parameters": self.policy.parameters(),
             "settings": settings_json(self.policy.settings()),
             "held_out_data": self.held_out_data,
@@ -62,11 +64,10 @@ impl Report {
         result
     }
 
-    pub fn text(&self, out: &Path) -> String {
+    fn text(&self) -> String {
         let line = |name: &str, score: &Score| format!("  {name:<20} {score}\n");
         let name = self.policy.method().to_string();
-        let mut text = format!("{} has {} parameters.\n", out.display(), self.policy.parameters());
-        text += &format!("Held out: {}\n{}", self.held_out_data, line(&name, &self.held_out));
+        let mut text = format!("Held out: {}\n{}", self.held_out_data, line(&name, &self.held_out));
         let seen = format!("On training data, which flatters the policy\n{}", line(&name, &self.on_training_data));
         let Some(Comparison { best_fixed, keyed_lru, ceiling, verdict, relations }) = &self.comparison else {
             text.extend(self.rules.iter().map(|(rule, score)| line(rule.name(), score)));
@@ -77,6 +78,12 @@ impl Report {
         text += &line("ceiling (no bound)", ceiling);
         text += &format!("{verdict}\nThe best fixed setting on the training steps was {}.\n{seen}", best_fixed.flags);
         text + &kept(relations)
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text().trim_end())
     }
 }
 

@@ -1,0 +1,68 @@
+//! Scoring and explaining a player on a source that has been read.
+
+use std::path::Path;
+use std::slice;
+
+use super::source::only;
+use super::watch::Meter;
+use super::{Loaded, Player, Source, Watch};
+use crate::Result;
+use crate::agent::Pace;
+use crate::env::Environment;
+use crate::env::log::ADD_QUESTIONS;
+use crate::error::ensure;
+use crate::experiment::{Protocol, Score};
+use crate::report::Explanation;
+
+/// Each episode's score is held until the end.
+const MAX_EPISODES: u64 = 100_000_000;
+
+fn score<E: Environment>(envs: &[E], player: &Player, protocol: &Protocol, watch: &dyn Watch) -> Result<Score> {
+    let seeds = protocol.seeds().iter().map(|&seed| protocol.episodes_of(seed));
+    let passes: u64 = seeds.map(|seeds| seeds.end - seeds.start).sum();
+    let episodes = passes * envs.len() as u64;
+    ensure!(episodes <= MAX_EPISODES, "that is {episodes} episodes and the limit is {MAX_EPISODES}; ask for fewer");
+    let steps: u64 = envs.iter().filter_map(E::horizon).sum();
+    // A recording is played only once, unless something in it is drawn at random.
+    let meter = Meter::new(watch, if envs[0].is_recorded() { steps } else { 0 }, steps * passes);
+    let pace = if player.is_own() { Pace::InOrder } else { Pace::Parallel };
+    let score = protocol.score_at(pace, envs, || meter.counting(player.agent()));
+    ensure!(score.questions > 0.0, "the log asks no questions that can be scored; {ADD_QUESTIONS}");
+    Ok(score)
+}
+
+impl Loaded {
+    /// The player's right answers per episode.
+    pub fn score(&self, player: &Player, protocol: &Protocol, watch: &dyn Watch) -> Result<Score> {
+        match self {
+            Self::Worlds(worlds) => score(worlds, player, protocol, watch),
+            Self::Log(log) => score(slice::from_ref(log), player, protocol, watch),
+        }
+    }
+
+    /// Plays the episode with this seed, and writes [its files](Explanation::FILES) in `folder`.
+    /// `source` is what this was read from.
+    pub fn explain(
+        &self,
+        source: &Source,
+        player: &Player,
+        seed: u64,
+        folder: &Path,
+        watch: &dyn Watch,
+    ) -> Result<Explanation> {
+        source.check_outputs(None, Explanation::FILES.map(|name| folder.join(name)))?;
+        let steps = match self {
+            Self::Worlds(worlds) => worlds.first().and_then(Environment::horizon),
+            Self::Log(log) => log.horizon(),
+        };
+        let meter = Meter::new(watch, 0, steps.unwrap_or_default());
+        let (agent, kind) = (meter.counting(player.agent()), &player.transfer);
+        let mut explanation = match self {
+            Self::Worlds(worlds) => Explanation::of_agent_in_world(only(worlds)?, agent, kind, seed)?,
+            Self::Log(log) => Explanation::of_agent_on_log(log, agent, kind, seed)?,
+        };
+        explanation.transfer = player.name();
+        watch.progress(1.0);
+        explanation.write(&source.name(), folder).map(|()| explanation)
+    }
+}
