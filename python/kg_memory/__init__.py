@@ -1,0 +1,40 @@
+"""A bounded knowledge-graph memory that learns what to keep, its trainers, and the RoomKG benchmark.
+
+>>> memory = Memory(1000, single=["is_in"])
+>>> memory.observe([("ann", "is_in", "garden")])
+Step(kept=[Fact(head='ann', relation='is_in', tail='garden')])
+>>> memory.ask("ann", "is_in")
+'garden'
+
+If Gymnasium is installed, importing this package registers `kg_memory/Room-v0` and `kg_memory/Transfer-v0`.
+"""
+
+from importlib.util import find_spec
+
+from . import _native
+from ._jobs import compare, evaluate, explain, train
+from ._native import Memory, Policy, Step, View
+from ._records import Comparison, Decision, Entry, Explanation, Fact, Score
+
+__all__ = [
+    "Comparison",
+    "Decision",
+    "Entry",
+    "Explanation",
+    "Fact",
+    "Memory",
+    "Policy",
+    "Score",
+    "Step",
+    "View",
+    "compare",
+    "evaluate",
+    "explain",
+    "train",
+]
+__version__: str = _native.VERSION
+
+if find_spec("gymnasium"):
+    from . import envs
+
+    envs.register()

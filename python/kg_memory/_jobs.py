@@ -1,0 +1,116 @@
+"""Training, scoring and explaining, as the command does them."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from . import _native
+from ._native import Policy, View
+from ._records import Comparison, Explanation, Fact, Score
+from ._sources import Source, keywords, native_source
+from ._watch import Progress, Watch
+
+RuleOrPolicy: TypeAlias = str | Policy | Callable[[Fact, View], object]
+
+
+def train(
+    source: Source,
+    method: str | None = None,
+    seed: int = 0,
+    *,
+    test: Source | None = None,
+    progress: Progress = None,
+    threads: int | None = None,
+    **settings: Any,
+) -> Policy:
+    """Trains a policy: the very one that `kg-memory train` writes with this seed.
+
+    Args:
+        source: A preset such as "large-02", "generated:0..100", the path of a world file or a log, a DataFrame,
+            or rows of (head, relation, tail, time[, kind]).
+        method: "adaptive", "gradient", "gradient-joint", "gcn-local-stm" and so on. The default is "adaptive" on a
+            log and "gradient" on worlds.
+        seed: Fixes the whole run.
+        test: What `compare` will test on. Without it, a log's last fifth is held out of training.
+        progress: Whether to show a bar, or a function that takes the share done. The default is a bar in a
+            terminal or a notebook.
+        threads: How many to use; results do not depend on it. The default is every core.
+        **settings: `steps`, `capacity` and whatever else `kg-memory train --help` lists. For a log also `single`,
+            `many`, `pinned`, `short_term`, `columns`, `step`, `dates` and `time_format`.
+    """
+    if not isinstance(method, str | None):
+        raise TypeError(f"method must be a str, not {type(method).__name__}")
+    held_out = None if test is None else native_source(test)
+    with Watch("training", progress, threads) as watch:
+        return _native.train(native_source(source), held_out, method, seed, keywords(settings), watch)
+
+
+def compare(
+    source: Source,
+    policy: Policy,
+    *,
+    test: Source | None = None,
+    progress: Progress = None,
+    threads: int | None = None,
+    **reading: Any,
+) -> Comparison:
+    """Scores a policy on the data that `train` held out, beside the baselines, as `kg-memory train` does.
+
+    Give the `source`, the `test` and the keywords for reading a log that `train` was given.
+    """
+    held_out = None if test is None else native_source(test)
+    with Watch("comparing", progress, threads) as watch:
+        text, figures = _native.compare(native_source(source), held_out, policy, keywords(reading), watch)
+    return Comparison(json.loads(figures), text)
+
+
+def evaluate(
+    source: Source,
+    rule_or_policy: RuleOrPolicy | None = None,
+    seeds: Iterable[int] | None = None,
+    episodes: int = 5,
+    *,
+    progress: Progress = None,
+    threads: int | None = None,
+    **memory: Any,
+) -> Score:
+    """Scores a rule or a policy, in right answers per episode. The defaults are the paper's protocol.
+
+    >>> print(evaluate("large-02-q", "always"))
+    29.680 ± 1.248 of 100 questions (29.68%)
+
+    Args:
+        source: As for `train`. All of a log is scored, so use `compare` on the log that a policy was trained on.
+        rule_or_policy: A `Policy`, "adaptive", "always", "novel", "random", "locations", or a function
+            `rule(fact, view)` that says whether to keep a fact. The default on a log is "adaptive".
+        seeds: Run s plays the episodes seeded s, s + 1, … The default is five runs that share none.
+        episodes: The episodes of each run.
+        progress: As for `train`.
+        threads: As for `train`. A function is always called on the caller's thread, in order.
+        **memory: `capacity`, `answer`, `explore`, `evict` and `repeats`, which default to those that a policy was
+            trained with. For a log also `train`'s keywords.
+    """
+    with Watch("scoring", progress, threads) as watch:
+        return Score(*_native.evaluate(native_source(source), rule_or_policy, seeds, episodes, keywords(memory), watch))
+
+
+def explain(
+    source: Source,
+    rule_or_policy: RuleOrPolicy | None,
+    out: str | os.PathLike[str],
+    seed: int = 0,
+    *,
+    progress: Progress = None,
+    **memory: Any,
+) -> Explanation:
+    """Plays the episode with this seed, and writes a page that shows every decision in it to the folder `out`.
+
+    The other arguments are those of `evaluate`.
+    """
+    with Watch("explaining", progress, 1) as watch:
+        score, asked, causes = _native.explain(
+            native_source(source), rule_or_policy, out, seed, keywords(memory), watch
+        )
+    return Explanation(score, asked, dict(causes), Path(out) / "episode.html")

@@ -1,0 +1,191 @@
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, ClassVar, TypeAlias, final, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._records import Decision, Entry, Fact
+from ._watch import Watch
+
+__all__ = ["VERSION", "Batch", "Memory", "Policy", "Source", "Step", "View", "compare", "evaluate", "explain", "train"]
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Fact: TypeAlias = Sequence[str] | Entry
+_Rule: TypeAlias = Callable[[Fact, View], object]
+_Arrays: TypeAlias = dict[str, NDArray[Any]]
+_Histories: TypeAlias = list[tuple[int, list[int]] | None]
+
+VERSION: str
+
+@final
+class Memory:
+    """A bounded memory of facts, each a (head, relation, tail) of strings. Threads may share one."""
+
+    def __new__(
+        cls,
+        capacity: int,
+        *,
+        single: str | Iterable[str] | None = None,
+        many: str | Iterable[str] | None = None,
+        pinned: str | Iterable[str] | None = None,
+        policy: str | Policy | _Rule | None = None,
+        **settings: str,
+    ) -> Memory: ...
+    def observe(self, facts: Iterable[_Fact], source: str | None = None) -> Step:
+        """Takes one step: decides on each fact, stores those kept, and evicts down to the capacity."""
+    def ask(self, head: str | None = None, relation: str | None = None, tail: str | None = None) -> str | None:
+        """The best stored answer. Give two of head, relation and tail; the third is asked for."""
+    def answers(
+        self, head: str | None = None, relation: str | None = None, limit: int | None = None, *, tail: str | None = None
+    ) -> list[Entry]:
+        """The current entries that answer, best first."""
+    def about(self, name: str, limit: int | None = None) -> list[Entry]:
+        """The entries with this name as head or tail: the pinned first, then the most valuable."""
+    def matches(self, head: str | None = None, relation: str | None = None, tail: str | None = None) -> list[Entry]:
+        """Every entry that matches, newest first. It does not count as use."""
+    def entries(self) -> list[Entry]:
+        """Every entry, oldest first."""
+    @overload
+    def pin(self, head: _Fact) -> Step:
+        """Makes a fact safe from eviction, observing it first if need be."""
+    @overload
+    def pin(self, head: str, relation: str, tail: str) -> Step: ...
+    @overload
+    def unpin(self, head: _Fact) -> bool:
+        """Lets a fact be evicted again, and says whether it was pinned."""
+    @overload
+    def unpin(self, head: str, relation: str, tail: str) -> bool: ...
+    @overload
+    def forget(self, head: _Fact) -> int:
+        """Removes every entry that holds this fact, and says how many there were."""
+    @overload
+    def forget(self, head: str, relation: str, tail: str) -> int: ...
+    def forget_name(self, name: str) -> int:
+        """Removes every entry with this name, and every source text that mentions it."""
+    def turtle(self) -> str:
+        """The entries as RDF 1.2 Turtle."""
+    def save(self, path: _Path) -> None:
+        """Writes the memory to a file, atomically, with all that it has learned."""
+    @staticmethod
+    def load(path: _Path, rule: _Rule | None = None) -> Memory:
+        """Reads a saved memory, which goes on exactly as it would have."""
+    @property
+    def capacity(self) -> int: ...
+    @property
+    def steps(self) -> int: ...
+    @property
+    def settings(self) -> dict[str, Any]: ...
+    def __len__(self) -> int: ...
+    def __contains__(self, fact: _Fact, /) -> bool: ...
+    def __iter__(self) -> Iterator[Entry]: ...
+
+@final
+class Step:
+    """What one `Memory.observe` did."""
+
+    __hash__: ClassVar[None]  # type: ignore[assignment]
+    @property
+    def kept(self) -> list[Fact]: ...
+    @property
+    def dropped(self) -> list[Fact]: ...
+    @property
+    def replaced(self) -> list[Entry]: ...
+    @property
+    def evicted(self) -> list[Entry]: ...
+    @property
+    def refused(self) -> list[Fact]: ...
+    @property
+    def decisions(self) -> list[Decision]: ...
+    @property
+    def evicted_values(self) -> list[float | None]: ...
+    def __eq__(self, other: object, /) -> bool: ...
+
+@final
+class View:
+    """What a rule sees: the step's facts, and long-term memory as it was before any of them."""
+
+    @property
+    def step(self) -> int: ...
+    @property
+    def capacity(self) -> int: ...
+    @property
+    def facts(self) -> list[Fact]: ...
+    def count(self, fact: _Fact) -> int: ...
+    def matches(self, head: str | None = None, relation: str | None = None, tail: str | None = None) -> list[Entry]: ...
+    def entries(self) -> list[Entry]: ...
+    def __len__(self) -> int: ...
+    def __contains__(self, fact: _Fact, /) -> bool: ...
+
+@final
+class Policy:
+    """A trained policy, from `train` or `Policy.load`."""
+
+    @staticmethod
+    def load(path: _Path) -> Policy: ...
+    def save(self, path: _Path) -> None: ...
+    @property
+    def method(self) -> str: ...
+    @property
+    def parameters(self) -> int: ...
+    @property
+    def settings(self) -> dict[str, Any]: ...
+    @property
+    def memory(self) -> dict[str, Any]: ...
+    def weights(self) -> dict[str, list[list[float]]]: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+@final
+class Source:
+    @staticmethod
+    def named(text: str) -> Source: ...
+    @staticmethod
+    def file(path: _Path) -> Source: ...
+    @staticmethod
+    def rows(labels: list[str], strict: bool, rows: Iterable[list[object]]) -> Source: ...
+
+@final
+class Batch:
+    def __new__(
+        cls, world: Source, settings: dict[str, Any] | None, shows_memory: bool, num_envs: int | None, autoreset: str
+    ) -> Batch: ...
+    @property
+    def names(self) -> list[str]: ...
+    @property
+    def rooms(self) -> list[str]: ...
+    @property
+    def moves(self) -> list[str]: ...
+    @property
+    def choices(self) -> list[int]: ...
+    @property
+    def fields(self) -> list[tuple[str, list[int], int | None]]: ...
+    @property
+    def seeds(self) -> list[int | None]: ...
+    @property
+    def is_running(self) -> bool: ...
+    def reset(self, seeds: list[int | None], chosen: list[bool]) -> _Arrays: ...
+    def step(
+        self, actions: NDArray[np.int64]
+    ) -> tuple[_Arrays, NDArray[np.float64], NDArray[np.bool_], _Arrays | None]: ...
+    def render(self) -> list[str]: ...
+    def histories(self) -> _Histories: ...
+    def replay(self, histories: _Histories) -> None: ...
+
+def train(
+    source: Source, test: Source | None, method: str | None, seed: int, given: dict[str, Any], caller: Watch
+) -> Policy: ...
+def compare(
+    source: Source, test: Source | None, policy: Policy, given: dict[str, Any], caller: Watch
+) -> tuple[str, str]: ...
+def evaluate(
+    source: Source,
+    policy: str | Policy | _Rule | None,
+    seeds: Iterable[int] | None,
+    episodes: int,
+    given: dict[str, Any],
+    caller: Watch,
+) -> tuple[float, float, list[float], tuple[float, float] | None, float, str]: ...
+def explain(
+    source: Source, policy: str | Policy | _Rule | None, out: _Path, seed: int, given: dict[str, Any], caller: Watch
+) -> tuple[int, int, list[tuple[str, int]]]: ...

@@ -1,0 +1,88 @@
+"""The plain values that calls return."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Fact(NamedTuple):
+    """A fact. It equals the plain tuple of its three names."""
+
+    head: str
+    relation: str
+    tail: str
+
+
+class Entry(NamedTuple):
+    """A stored fact with its annotations, as it was when it was returned. Times are steps, counted from 0."""
+
+    head: str
+    relation: str
+    tail: str
+    time_added: int
+    """When it was kept or last refreshed."""
+    last_accessed: int
+    """When it was last kept, refreshed or used."""
+    num_recalled: int
+    """How many questions it has answered."""
+    pinned: bool
+    source: str | None
+    """The text that it was last observed with."""
+
+    @property
+    def fact(self) -> Fact:
+        """Head, relation and tail."""
+        return Fact(self.head, self.relation, self.tail)
+
+
+class Decision(NamedTuple):
+    """An observed fact and its fate. Only a learned policy gives values."""
+
+    fact: Fact
+    keep: bool
+    keep_value: float | None
+    drop_value: float | None
+
+
+@dataclass(frozen=True)
+class Score:
+    """Right answers per episode, over several runs. It prints as the command prints it."""
+
+    mean: float
+    std: float
+    """The runs' population standard deviation, as in the paper. It is NaN if they share some of their episodes."""
+    per_seed: list[float]
+    """Each run's mean."""
+    interval: tuple[float, float] | None
+    """Student's 95% interval of the mean, if the runs are several and independent."""
+    questions: float
+    """Questions per episode."""
+    _text: str = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A trained policy's held-out score beside the baselines. It prints as a table."""
+
+    figures: dict[str, Any]
+    """What `kg-memory train --json` gives, such as `figures["held_out"]["mean"]`."""
+    _text: str = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """How one episode went."""
+
+    score: int
+    """Right answers."""
+    questions: int
+    causes: dict[str, int]
+    """The wrong answers, counted by cause."""
+    page: Path
+    """The page that steps through the episode. `decisions.csv`, `memory.ttl` and the charts lie beside it."""

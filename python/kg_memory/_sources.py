@@ -1,0 +1,86 @@
+"""From what Python programs hold to a source: names, paths, rows and DataFrames."""
+
+import datetime
+import numbers
+import os
+from collections.abc import Iterable, Mapping, Set
+from decimal import Decimal
+from enum import Enum
+from typing import Any, TypeAlias
+from uuid import UUID
+
+from . import _native
+
+Source: TypeAlias = str | os.PathLike[str] | Iterable[Any]
+
+
+def native_source(source: Source) -> _native.Source:
+    if isinstance(source, str):
+        return _native.Source.named(source)
+    if isinstance(source, os.PathLike):
+        return _native.Source.file(source)
+    if hasattr(source, "itertuples"):
+        return _of_frame(source)
+    if isinstance(source, bytes | Mapping | Set) or not isinstance(source, Iterable):
+        raise TypeError(f"a source must be a preset's name, a path, rows or a DataFrame, not {type(source).__name__}")
+    rows: list[Any] = list(source)
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        keys = list({key: None for row in rows for key in row})
+        return _of_rows(keys, True, ([row.get(key) for key in keys] for row in rows))
+    for index, row in enumerate(rows):
+        if type(row) is not tuple and (isinstance(row, str | bytes | Mapping | Set) or not isinstance(row, Iterable)):
+            raise TypeError(f"row {index} must be (head, relation, tail, time[, kind]), not {type(row).__name__}")
+    return _of_rows(getattr(rows[0], "_fields", ()) if rows else (), False, rows)
+
+
+def _of_frame(frame: Any) -> _native.Source:
+    # Labels 0, 1, 2… are what pandas gives a table that has none.
+    has_header = not all(isinstance(label, numbers.Integral) for label in frame.columns)
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if has_header and levels:
+        frame = frame.reset_index(levels)
+    return _of_rows(frame.columns if has_header else (), has_header, frame.itertuples(index=False, name=None))
+
+
+def _of_rows(labels: Iterable[object], strict: bool, rows: Iterable[Iterable[object]]) -> _native.Source:
+    cells = ([cell if type(cell) is str else _text(cell) for cell in row] for row in rows)
+    return _native.Source.rows([str(label) for label in labels], strict, cells)
+
+
+def _text(cell: Any) -> object:
+    """A cell as a file would have it. One that no file could have is left as it is."""
+    if type(cell) is int:
+        return str(cell)
+    if isinstance(cell, Enum):
+        return _text(cell.value)
+    if isinstance(cell, str):
+        return cell
+    kind = type(cell).__name__
+    if cell is None or kind in ("NAType", "NaTType"):
+        return ""
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()
+    if isinstance(cell, datetime.timedelta):
+        return _text(cell.total_seconds())
+    if kind == "timedelta64":
+        return _text(cell / type(cell)(1, "s"))
+    if isinstance(cell, numbers.Integral | UUID) or kind in ("bool", "bool_"):
+        return str(cell)
+    if kind == "Period":
+        return _text(cell.start_time)
+    if isinstance(cell, numbers.Real | Decimal) or kind == "datetime64":
+        # Only a missing value differs from itself, and one of those turns a column of integers into floats.
+        return "" if cell != cell else str(cell).removesuffix(".0")
+    return cell
+
+
+def keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of a call, with `columns` and `step` spelled as the command's flags are."""
+    columns, step = given.get("columns"), given.get("step")
+    if isinstance(columns, Mapping):
+        columns = ",".join(f"{role}={'' if label is None else label}" for role, label in columns.items()) or None
+    if isinstance(step, datetime.timedelta):
+        step = f"{step.total_seconds()}s"
+    elif isinstance(step, numbers.Real):
+        step = str(step)
+    return {**given, "columns": columns, "step": step}

@@ -1,0 +1,125 @@
+//! From Python's values to the crate's, with errors that say what was wanted.
+
+use kg_memory::Query;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyBool, PyBytes, PyDict, PyFrozenSet, PyList, PySet, PyString, PyTuple};
+
+use crate::records;
+
+pub type Fact = [PyBackedStr; 3];
+
+/// The error for a `value` that is not `wanted`.
+pub fn wrong_type(wanted: &str, value: &Bound<'_, PyAny>) -> PyErr {
+    value.get_type().name().map_or_else(|error| error, |name| PyTypeError::new_err(format!("{wanted}, not {name}")))
+}
+
+/// A whole number from 0 up.
+pub fn count<T: TryFrom<u64>>(name: &str, value: &Bound<'_, PyAny>) -> PyResult<T> {
+    match value.extract::<u64>() {
+        _ if value.is_instance_of::<PyBool>() => Err(wrong_type(&format!("{name} must be an int"), value)),
+        Err(error) if error.is_instance_of::<PyTypeError>(value.py()) => {
+            Err(wrong_type(&format!("{name} must be an int"), value))
+        }
+        number => number
+            .ok()
+            .and_then(|number| number.try_into().ok())
+            .ok_or_else(|| PyValueError::new_err(format!("{name} is {value}; it must be from 0 to 2**64 - 1"))),
+    }
+}
+
+/// As [`count`], where `None` stands for `default`.
+pub fn count_or<T: TryFrom<u64>>(name: &str, value: Option<&Bound<'_, PyAny>>, default: T) -> PyResult<T> {
+    value.map_or(Ok(default), |value| count(name, value))
+}
+
+#[inline]
+fn name(value: Bound<'_, PyAny>) -> PyResult<PyBackedStr> {
+    value.cast_into::<PyString>().map_err(|error| wrong_type("a name must be a str", &error.into_inner()))?.try_into()
+}
+
+/// One name, or any number.
+pub fn names(value: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<String>> {
+    let Some(value) = value else { return Ok(Vec::new()) };
+    if value.is_instance_of::<PyString>() {
+        return Ok(vec![value.extract()?]);
+    }
+    let items = value.try_iter().map_err(|_| wrong_type("relations must be a str or a list of them", value))?;
+    items.map(|item| Ok(name(item?)?.to_string())).collect()
+}
+
+/// A sequence of head, relation and tail, or an entry.
+#[inline]
+pub fn fact(value: &Bound<'_, PyAny>) -> PyResult<Fact> {
+    match value.cast::<PyTuple>() {
+        Ok(parts) if parts.len() == 3 || records::is_entry(value)? => {
+            Ok([name(parts.get_item(0)?)?, name(parts.get_item(1)?)?, name(parts.get_item(2)?)?])
+        }
+        _ => other_fact(value),
+    }
+}
+
+fn other_fact(value: &Bound<'_, PyAny>) -> PyResult<Fact> {
+    const WANTED: &str = "a fact must be (head, relation, tail)";
+    let is_text = value.is_instance_of::<PyString>() || value.is_instance_of::<PyBytes>();
+    let is_unordered =
+        value.is_instance_of::<PyDict>() || value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>();
+    let length = value.len().ok().filter(|_| !is_text && !is_unordered).ok_or_else(|| wrong_type(WANTED, value))?;
+    let misfit = || PyValueError::new_err(format!("{WANTED}, and this has {length} parts"));
+    if length != 3 {
+        return Err(misfit());
+    }
+    value.try_iter()?.take(4).map(|part| name(part?)).collect::<PyResult<Vec<_>>>()?.try_into().map_err(|_| misfit())
+}
+
+/// A fact that was given whole, or as three arguments.
+pub fn spread_fact(
+    head: Bound<'_, PyAny>,
+    relation: Option<Bound<'_, PyAny>>,
+    tail: Option<Bound<'_, PyAny>>,
+) -> PyResult<Fact> {
+    match (relation, tail) {
+        (None, None) => fact(&head),
+        (Some(relation), Some(tail)) => Ok([name(head)?, name(relation)?, name(tail)?]),
+        _ => Err(PyTypeError::new_err("give a whole fact: head, relation and tail")),
+    }
+}
+
+#[inline]
+pub fn facts(value: &Bound<'_, PyAny>) -> PyResult<Vec<Fact>> {
+    const WANTED: &str = "facts must be a list such as [(head, relation, tail)]";
+    let each = |item: Bound<'_, PyAny>| match item.is_instance_of::<PyString>() {
+        true => Err(PyTypeError::new_err(format!("{WANTED}, and this holds a str"))),
+        false => fact(&item),
+    };
+    match value.cast_exact::<PyList>() {
+        Ok(list) => list.iter().map(each).collect(),
+        Err(_) => value.try_iter().map_err(|_| wrong_type(WANTED, value))?.map(|item| each(item?)).collect(),
+    }
+}
+
+/// The question whose missing part is `None`.
+#[inline]
+pub fn query<'a>(head: Option<&'a str>, relation: Option<&'a str>, tail: Option<&'a str>) -> PyResult<Query<'a>> {
+    match (head, relation, tail) {
+        (Some(head), Some(relation), None) => Ok(Query::Tail(head, relation)),
+        (None, Some(relation), Some(tail)) => Ok(Query::Head(relation, tail)),
+        (Some(head), None, Some(tail)) => Ok(Query::Relation(head, tail)),
+        _ => Err(PyTypeError::new_err("give exactly two of head, relation and tail; the third is asked for")),
+    }
+}
+
+/// Keywords as settings in text. One that is `None` keeps its default.
+pub fn settings(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Vec<(String, String)>> {
+    let setting = |(key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
+        let text = match value.extract::<bool>() {
+            Ok(flag) => flag.to_string(),
+            Err(_) if value.is_instance_of::<PyString>() => value.extract()?,
+            Err(_) if value.extract::<f64>().is_ok() => value.str()?.extract()?,
+            Err(_) => return Err(wrong_type(&format!("{key} must be a number, a bool or a str"), &value)),
+        };
+        Ok((key.extract()?, text))
+    };
+    keywords.into_iter().flatten().filter(|(_, value)| !value.is_none()).map(setting).collect()
+}

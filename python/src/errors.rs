@@ -1,0 +1,90 @@
+//! The crate's errors as ordinary exceptions.
+
+use std::any::Any;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use kg_memory::Error;
+use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+/// What messages call things in the command or in Rust, and what they are called here.
+const WORDS: [(&str, &str); 19] = [
+    ("--transfer RULE or --policy FILE", "a rule or a policy"),
+    ("add --transfer always", "use the rule \"always\""),
+    ("with --world", "with a world"),
+    ("the memory flags", "the memory's settings"),
+    ("a curator of your own; pass that to `Memory::load_with`", "a function as its rule; pass that as `rule`"),
+    ("only `filter` reads standard input", "standard input cannot be read here"),
+    ("--columns head=user,relation=action,tail=item,time=day", "columns={\"head\": \"user\", \"time\": \"day\"}"),
+    ("--columns kind= ", "columns={\"kind\": None} "),
+    ("--columns", "`columns`"),
+    ("--step", "`step`"),
+    ("--dates", "`dates`"),
+    ("--time-format", "`time_format`"),
+    ("--single", "`single`"),
+    ("--many", "`many`"),
+    ("--pinned", "`pinned`"),
+    ("--short-term", "`short_term`"),
+    ("--capacity", "`capacity`"),
+    ("--evict", "`evict`"),
+    ("--json", "`figures`"),
+];
+
+/// A message in the words of Python's keywords.
+pub fn reworded(message: String) -> String {
+    WORDS.iter().fold(message, |message, (theirs, ours)| message.replace(theirs, ours))
+}
+
+pub fn exception(error: Error) -> PyErr {
+    let message = reworded(error.to_string());
+    match error {
+        Error::Io { path, source } => match source.raw_os_error() {
+            // `OSError` picks its subclass by the number.
+            Some(number) if cfg!(unix) => {
+                let reason = source.to_string().replace(&format!(" (os error {number})"), "");
+                PyOSError::new_err((number, reason, path.into_os_string()))
+            }
+            _ if matches!(source.kind(), io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput) => {
+                PyValueError::new_err(message)
+            }
+            _ => io::Error::new(source.kind(), message).into(),
+        },
+        Error::Diverged { .. } => PyFloatingPointError::new_err(message),
+        // A setting is a keyword.
+        _ if message.starts_with("unknown setting") => PyTypeError::new_err(message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+pub trait OrRaise<T> {
+    fn or_raise(self) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for kg_memory::Result<T> {
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(exception)
+    }
+}
+
+/// Leaves a callback, and the crate's code that called it, for the nearest [`guarded`] to raise `error`.
+pub fn abandon(error: PyErr) -> ! {
+    resume_unwind(Box::new(error))
+}
+
+/// Does `work`, so that neither [`abandon`] nor a panic passes.
+#[inline]
+pub fn guarded<T>(work: impl FnOnce() -> kg_memory::Result<T>) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(unwound)?.or_raise()
+}
+
+#[cold]
+fn unwound(payload: Box<dyn Any + Send>) -> PyErr {
+    payload.downcast::<PyErr>().map_or_else(
+        |panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            PyRuntimeError::new_err(format!("a fault in kg-memory: {}", text.unwrap_or("no message")))
+        },
+        |error| *error,
+    )
+}

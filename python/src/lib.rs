@@ -1,0 +1,28 @@
+//! The native module of the Python package. It converts values and errors, and the crate does the rest.
+
+mod arguments;
+mod batch;
+mod errors;
+mod jobs;
+mod memory;
+mod policy;
+mod records;
+mod rule;
+mod worker;
+
+/// The parts of kg_memory that are written in Rust. Import them from kg_memory itself.
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        batch::Batch,
+        jobs::{Source, compare, evaluate, explain, train},
+        memory::Memory,
+        policy::Policy,
+        records::Step,
+        rule::View,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

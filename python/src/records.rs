@@ -1,0 +1,160 @@
+//! What a memory gives back: the named tuples of `kg_memory._records`, and [`Step`].
+
+use kg_memory::{Decided, Stored, Triple};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyList, PyTuple, PyType};
+
+/// A named tuple's class.
+pub struct Record(&'static str, PyOnceLock<Py<PyType>>);
+
+pub static FACT: Record = Record("Fact", PyOnceLock::new());
+pub static ENTRY: Record = Record("Entry", PyOnceLock::new());
+static DECISION: Record = Record("Decision", PyOnceLock::new());
+
+impl Record {
+    fn class<'py>(&'py self, py: Python<'py>) -> PyResult<&'py Bound<'py, PyType>> {
+        self.1.import(py, "kg_memory._records", self.0)
+    }
+
+    /// `tuple.__new__` passes over the class's own constructor, which is Python code.
+    pub fn make<'py>(&'static self, py: Python<'py>, fields: impl IntoPyObject<'py>) -> PyResult<Bound<'py, PyAny>> {
+        static NEW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let new = NEW.get_or_try_init(py, || py.get_type::<PyTuple>().getattr("__new__").map(Bound::unbind))?;
+        new.bind(py).call1((self.class(py)?, fields))
+    }
+}
+
+pub fn is_entry(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    value.is_instance(ENTRY.class(value.py())?)
+}
+
+pub fn entry<'py>(py: Python<'py>, stored: &Stored) -> PyResult<Bound<'py, PyAny>> {
+    let Stored { fact, time_added, last_accessed, num_recalled, pinned, source, .. } = stored;
+    let (head, relation, tail) = fact.parts();
+    ENTRY.make(py, (head, relation, tail, time_added, last_accessed, num_recalled, pinned, source.as_deref()))
+}
+
+fn list<'py>(
+    py: Python<'py>,
+    items: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>,
+) -> PyResult<Bound<'py, PyList>> {
+    PyList::new(py, items.collect::<PyResult<Vec<_>>>()?)
+}
+
+pub fn entries<'py, 'a>(py: Python<'py>, stored: impl IntoIterator<Item = &'a Stored>) -> PyResult<Bound<'py, PyList>> {
+    list(py, stored.into_iter().map(|stored| entry(py, stored)))
+}
+
+fn facts<'py, 'a>(py: Python<'py>, facts: impl Iterator<Item = &'a Triple>) -> PyResult<Bound<'py, PyList>> {
+    list(py, facts.map(|fact| FACT.make(py, fact.parts())))
+}
+
+const LISTS: [&str; 7] = ["kept", "dropped", "replaced", "evicted", "refused", "decisions", "evicted_values"];
+
+enum Contents {
+    /// Most steps are never looked at, so a list is made when it is asked for.
+    Fresh(kg_memory::Step),
+    /// Each of [`LISTS`].
+    Unpickled(Py<PyTuple>),
+}
+
+/// What one `Memory.observe` did.
+#[pyclass(frozen, module = "kg_memory")]
+pub struct Step(Contents);
+
+impl From<kg_memory::Step> for Step {
+    fn from(step: kg_memory::Step) -> Self {
+        Self(Contents::Fresh(step))
+    }
+}
+
+impl Step {
+    fn list<'py>(&self, py: Python<'py>, place: usize) -> PyResult<Bound<'py, PyList>> {
+        let step = match &self.0 {
+            Contents::Fresh(step) => step,
+            Contents::Unpickled(lists) => return list(py, lists.bind(py).get_item(place)?.try_iter()?),
+        };
+        let decision = |Decided { fact, keep, values, .. }: &Decided| {
+            let (keep_value, drop_value) = values.map(|values| (values.keep, values.drop)).unzip();
+            DECISION.make(py, (FACT.make(py, fact.parts())?, keep, keep_value, drop_value))
+        };
+        match LISTS[place] {
+            "kept" => facts(py, step.kept().map(|decided| &decided.fact)),
+            "dropped" => facts(py, step.dropped().map(|decided| &decided.fact)),
+            "replaced" => entries(py, &step.replaced),
+            "evicted" => entries(py, step.evicted.iter().map(|evicted| &evicted.entry)),
+            "refused" => facts(py, step.refused.iter()),
+            "decisions" => list(py, step.decisions.iter().map(decision)),
+            _ => PyList::new(py, step.evicted.iter().map(|evicted| evicted.value)),
+        }
+    }
+
+    fn lists<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, (0..LISTS.len()).map(|place| self.list(py, place)).collect::<PyResult<Vec<_>>>()?)
+    }
+}
+
+#[pymethods]
+impl Step {
+    /// The facts that were kept.
+    #[getter]
+    fn kept<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.list(py, 0)
+    }
+
+    /// The facts that were not.
+    #[getter]
+    fn dropped<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.list(py, 1)
+    }
+
+    /// The entries removed because a newer tail made them out of date.
+    #[getter]
+    fn replaced<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.list(py, 2)
+    }
+
+    /// The entries removed to make room. A fact kept in this very step may be among them.
+    #[getter]
+    fn evicted<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.list(py, 3)
+    }
+
+    /// The facts of pinned relations that could not be kept, because pins fill the memory.
+    #[getter]
+    fn refused<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.list(py, 4)
+    }
+
+    /// Each observed fact in order, with its fate and the values behind that.
+    #[getter]
+    fn decisions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.list(py, 5)
+    }
+
+    /// For each of `evicted`: its value, if a learned policy chose it.
+    #[getter]
+    fn evicted_values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.list(py, 6)
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        let lists = self.lists(py)?;
+        let shown = LISTS[..5].iter().zip(&lists).filter(|(_, list)| list.len().is_ok_and(|len| len > 0));
+        Ok(format!("Step({})", shown.map(|(name, list)| format!("{name}={list}")).collect::<Vec<_>>().join(", ")))
+    }
+
+    fn __eq__(&self, py: Python<'_>, other: &Self) -> PyResult<bool> {
+        self.lists(py)?.eq(other.lists(py)?)
+    }
+
+    #[staticmethod]
+    fn _restore(lists: Py<PyTuple>) -> Self {
+        Self(Contents::Unpickled(lists))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyTuple>,))> {
+        Ok((py.get_type::<Self>().getattr("_restore")?, (self.lists(py)?,)))
+    }
+}
