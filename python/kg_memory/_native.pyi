@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, TypeAlias, final, overload
+from typing import Any, ClassVar, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,21 +46,12 @@ class Memory:
         """Every entry that matches, newest first. It does not count as use."""
     def entries(self) -> list[Entry]:
         """Every entry, oldest first."""
-    @overload
-    def pin(self, head: _Fact) -> Step:
-        """Makes a fact safe from eviction, observing it first if need be."""
-    @overload
-    def pin(self, head: str, relation: str, tail: str) -> Step: ...
-    @overload
-    def unpin(self, head: _Fact) -> bool:
+    def pin(self, head: str | _Fact, relation: str | None = None, tail: str | None = None) -> Step:
+        """Makes a fact safe from eviction, observing it first if need be. Give it whole, or as three arguments."""
+    def unpin(self, head: str | _Fact, relation: str | None = None, tail: str | None = None) -> bool:
         """Lets a fact be evicted again, and says whether it was pinned."""
-    @overload
-    def unpin(self, head: str, relation: str, tail: str) -> bool: ...
-    @overload
-    def forget(self, head: _Fact) -> int:
+    def forget(self, head: str | _Fact, relation: str | None = None, tail: str | None = None) -> int:
         """Removes every entry that holds this fact, and says how many there were."""
-    @overload
-    def forget(self, head: str, relation: str, tail: str) -> int: ...
     def forget_name(self, name: str) -> int:
         """Removes every entry with this name, and every source text that mentions it."""
     def turtle(self) -> str:
