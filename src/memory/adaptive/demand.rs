@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::model::{Design, Section, level};
 use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
 use crate::fact::{Fact, Part};
 use crate::hash::mix;
 use crate::memory::{Query, Request, View};
 
-/// A value is the number of requests expected within this many turns.
+/// A value is the number of requests expected within this many turns. A turn is a capacity's worth of facts.
 pub(super) const HORIZON: f32 = 2.0;
 
 /// What a key counts.
@@ -30,6 +31,9 @@ const OF_RELATION: u32 = 2;
 const BROADEST: usize = 4;
 /// A trained policy holds the demand of this many relations, the most asked.
 const MOST_RELATIONS: usize = 256;
+/// How the two counts fade: those of a request, and those of a relation.
+const OF_REQUESTS: [f32; 2] = [FAST, SLOW];
+const OF_RELATIONS: [f32; 2] = [FAST, FAST];
 
 #[inline]
 fn key(event: Event, first: u32, second: u32) -> u32 {
@@ -67,11 +71,11 @@ impl Subject {
     }
 }
 
-/// The features, each with its number of rows. Files hold the rows under these names.
-pub(super) const FEATURES: [(&str, usize); 7] =
+pub(super) const FEATURES: [Section; 7] =
     [("age", 9), ("slow", 10), ("fast", 8), ("idle", 9), ("relation-demand", 8), ("relation", 16), ("current", 2)];
 
 pub(super) const TERMS: usize = 3;
+pub(super) const DESIGN: Design = Design { name: "adaptive", graded: &FEATURES, hashed: &[] };
 
 /// What the network is given of a fact, and the rule's own estimate of its value.
 #[derive(Clone, Copy, Debug)]
@@ -84,15 +88,10 @@ pub(super) struct Description {
     pub slow: f32,
 }
 
-/// 0 below `2^least`, then one level for each doubling, up to `top`.
-#[inline]
-fn level(x: f32, least: i32, top: i32) -> u8 {
-    ((x.to_bits() >> 23) as i32 - 126 - least).clamp(0, top) as u8
-}
-
 #[derive(Clone, Debug, Default)]
 pub(super) struct Demand {
-    pub sketch: Sketch,
+    /// It takes 24 bytes for each place.
+    pub sketch: Sketch<2, 4, 3>,
     /// The facts observed so far.
     pub facts: u64,
     /// What `facts` was at the last request, if there has been one.
@@ -109,17 +108,17 @@ impl Demand {
     pub fn expecting(relations: &[RelationRow]) -> Self {
         let mut demand = Self::default();
         for &[high, low, asked, seen] in relations {
-            demand.sketch.add((high as u32) << 16 | low as u32, demand.clock, FAST, [asked, seen]);
+            demand.sketch.add((high as u32) << 16 | low as u32, demand.clock, OF_RELATIONS, [asked, seen]);
         }
         demand
     }
 
     /// The relations that have been asked for lately.
     pub fn relations(&self) -> Vec<RelationRow> {
-        let asked =
-            self.sketch.iter(self.clock, FAST).filter(|(key, counts)| key & OF_RELATION != 0 && counts.fast > 0.0);
+        let all = self.sketch.iter(self.clock, OF_RELATIONS).map(|(key, Counts { counts, .. })| (key, counts));
+        let asked = all.filter(|&(key, [asked, _])| key & OF_RELATION != 0 && asked > 0.0);
         let mut rows: Vec<_> =
-            asked.map(|(key, counts)| [(key >> 16) as f32, (key & 0xffff) as f32, counts.fast, counts.slow]).collect();
+            asked.map(|(key, [asked, seen])| [(key >> 16) as f32, (key & 0xffff) as f32, asked, seen]).collect();
         rows.sort_by(|a, b| b[2].total_cmp(&a[2]));
         rows.truncate(MOST_RELATIONS);
         rows
@@ -128,8 +127,8 @@ impl Demand {
     /// Sets the time, which moves only with the facts.
     #[inline]
     pub fn tick(&mut self, capacity: usize) {
-        self.clock = Clock { now: self.facts as u32, turns_per_fact: 1.0 / capacity.max(1) as f32 };
-        self.span = SLOW * (1.0 - fade((self.facts as f32 * self.clock.turns_per_fact + 1.0) / SLOW));
+        self.clock = Clock { now: self.facts as u32, turns_per_tick: 1.0 / capacity.max(1) as f32 };
+        self.span = SLOW * (1.0 - fade((self.facts as f32 * self.clock.turns_per_tick + 1.0) / SLOW));
     }
 
     pub fn clock(&self) -> Clock {
@@ -141,7 +140,7 @@ impl Demand {
     #[inline]
     fn count(&mut self, event: Event, first: u32, second: u32, wanted: usize) {
         self.events |= 1 << event as u8;
-        self.sketch.add(key(event, first, second), self.clock, SLOW, [wanted.min(BROADEST).pow(2) as f32; 2]);
+        self.sketch.add(key(event, first, second), self.clock, OF_REQUESTS, [wanted.min(BROADEST).pow(2) as f32; 2]);
     }
 
     #[inline]
@@ -181,7 +180,7 @@ impl Demand {
 
     #[inline]
     pub fn observe(&mut self, subject: Subject) {
-        self.sketch.add(key(Event::Relation, subject.names[1], 0), self.clock, FAST, [0.0, 1.0]);
+        self.sketch.add(key(Event::Relation, subject.names[1], 0), self.clock, OF_RELATIONS, [0.0, 1.0]);
     }
 
     #[inline]
@@ -199,17 +198,17 @@ impl Demand {
             Query::Relation(..) => return self.count(Event::AskRelation, first, second, wanted),
         };
         self.count(event, entity, relation, wanted);
-        self.sketch.add(key(Event::Relation, relation, 0), self.clock, FAST, [1.0, 0.0]);
+        self.sketch.add(key(Event::Relation, relation, 0), self.clock, OF_RELATIONS, [1.0, 0.0]);
     }
 
     /// The requests that an entry for `subject` could have met.
     #[inline]
-    pub fn of(&self, subject: Subject) -> Counts {
-        let add = |all: Counts, place: usize| {
+    pub fn of(&self, subject: Subject) -> Counts<2> {
+        let add = |all: Counts<2>, place: usize| {
             let (event, first, second) = subject.events()[place];
-            let Counts { fast, slow, idle } = self.sketch.get(key(event, first, second), self.clock, SLOW);
+            let Counts { counts, idle } = self.sketch.get(key(event, first, second), self.clock, OF_REQUESTS);
             let share = 1.0 / (f32::from(subject.rivals[place]) * f32::from(subject.rivals[place]));
-            Counts { fast: all.fast + share * fast, slow: all.slow + share * slow, idle: all.idle.min(idle) }
+            Counts { counts: [0, 1].map(|i| all.counts[i] + share * counts[i]), idle: all.idle.min(idle) }
         };
         let asked = if subject.current { add(Counts::NONE, 0) } else { Counts::NONE };
         if self.is_plain() {
@@ -224,12 +223,11 @@ impl Demand {
     /// relation's requests for each fact observed, and fades with the fact's age.
     #[inline]
     pub fn describe(&self, subject: Subject, facts_ago: u64) -> Description {
-        let Counts { fast, slow, idle } = self.of(subject);
+        let Counts { counts: [fast, slow], idle } = self.of(subject);
         let relation = subject.names[1];
-        let Counts { fast: asked, slow: seen, .. } =
-            self.sketch.get(key(Event::Relation, relation, 0), self.clock, FAST);
+        let [asked, seen] = self.sketch.get(key(Event::Relation, relation, 0), self.clock, OF_RELATIONS).counts;
         let relation_demand = asked / (seen + 1.0);
-        let age = facts_ago as f32 * self.clock.turns_per_fact;
+        let age = facts_ago as f32 * self.clock.turns_per_tick;
         let steady = HORIZON * slow / self.span;
         let shared = if subject.current { relation_demand } else { 0.1 * relation_demand };
         let terms = [0.8 * steady, 0.02 * HORIZON / FAST * fast, (shared + 0.01) / ((1.0 + age) * (1.0 + age))];

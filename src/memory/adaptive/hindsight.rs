@@ -64,7 +64,7 @@ impl Hindsight {
             if demand.last_request.is_some_and(|last| demand.clock().turns_since(last as u32) <= waited) {
                 // The count's rise over what it would have faded to, with the fading of the rise undone.
                 let now = demand.of(subject);
-                let rise = (now.slow - slow * fade(waited / SLOW)).max(0.0) / fade(0.5 * waited / SLOW);
+                let rise = (now.counts[1] - slow * fade(waited / SLOW)).max(0.0) / fade(0.5 * waited / SLOW);
                 let count = if now.idle <= waited { rise * HORIZON / waited } else { 0.0 };
                 return Some((Description { levels, terms, slow }, count));
             }

@@ -10,17 +10,16 @@ mod hindsight;
 mod model;
 mod sketch;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use demand::{Demand, Description, RelationRow, Subject};
+use demand::{DESIGN, Demand, Description, FEATURES, RelationRow, Subject, TERMS};
 use hindsight::Hindsight;
-use model::Model;
+use model::{Batch, Model, rows};
 use sketch::Sketch;
 
-use super::{Curator, Decision, Entry, EntryId, MemoryConfig, Repeats, Request, Stream, Values, View};
+use super::{Curator, Decision, Entry, EntryId, Repeats, Request, Stream, Values, View};
 use crate::Result;
 use crate::codec::Parts;
-use crate::error::ensure;
 use crate::fact::{Fact, Part};
 use crate::hash::{FastMap, mix};
 use crate::nn::{Params, SavedTensor};
@@ -71,7 +70,23 @@ struct Scratch {
     overtaken: Vec<u64>,
     /// For each place that the step's facts take, the last of them to take it.
     takers: FastMap<Fact, usize>,
-    labelled: Vec<(Description, f32)>,
+    batch: Batch<f32, TERMS>,
+    /// The labels of the batch, while it is learned from.
+    counts: Vec<f32>,
+}
+
+fn first_model() -> Model<f32, TERMS> {
+    static FIRST: LazyLock<Model<f32, TERMS>> = LazyLock::new(|| Model::new(DESIGN));
+    FIRST.clone()
+}
+
+impl Batch<f32, TERMS> {
+    #[inline]
+    fn of(&mut self, descriptions: impl Iterator<Item = Description>) -> &Self {
+        self.clear();
+        descriptions.for_each(|Description { levels, terms, .. }| self.push(&rows(&FEATURES, levels), terms));
+        self
+    }
 }
 
 /// What an episode begins with.
@@ -84,7 +99,7 @@ struct Start {
 #[derive(Clone, Debug)]
 pub(crate) struct Adaptive {
     start: Start,
-    model: Model,
+    model: Model<f32, TERMS>,
     demand: Demand,
     hindsight: Hindsight,
     /// Where the last entry of the sample sat, as a fraction of 2³² of the seats.
@@ -97,13 +112,13 @@ pub(crate) struct Adaptive {
 
 impl Default for Adaptive {
     fn default() -> Self {
-        Self::starting_with(Start { params: Model::default().params(), relations: Arc::default() })
+        Self::starting_with(Start { params: first_model().params(), relations: Arc::default() })
     }
 }
 
 impl Adaptive {
     fn starting_with(start: Start) -> Self {
-        let (model, demand) = (Model::with_params(start.params.clone()), Demand::expecting(&start.relations));
+        let (model, demand) = (first_model().with_params(start.params.clone()), Demand::expecting(&start.relations));
         let (hindsight, runners_up, scratch) = Default::default();
         Self { start, model, demand, hindsight, hand: 0, runners_up, capacity: 0, scratch }
     }
@@ -112,7 +127,7 @@ impl Adaptive {
     pub fn with_weights(weights: &[SavedTensor]) -> Result<Self> {
         let (relations, model): (Vec<_>, Vec<_>) = weights.iter().cloned().partition(|tensor| tensor.name == RELATIONS);
         let relations = relations.iter().flat_map(|tensor| tensor.values.as_chunks().0).copied().collect();
-        Ok(Self::starting_with(Start { params: Model::with_tensors(&model)?.params(), relations }))
+        Ok(Self::starting_with(Start { params: first_model().with_tensors(&model)?.params(), relations }))
     }
 
     /// What it has learned that holds beyond any one fact: the model, and which relations are asked for.
@@ -128,14 +143,15 @@ impl Adaptive {
     }
 
     fn learn(&mut self) {
-        let Scratch { labelled, values, .. } = &mut self.scratch;
+        let Scratch { batch, counts, values, .. } = &mut self.scratch;
         loop {
-            labelled.clear();
-            labelled.extend(std::iter::from_fn(|| self.hindsight.next_labelled(&self.demand)).take(BATCH));
-            if labelled.is_empty() {
+            counts.clear();
+            let labelled = std::iter::from_fn(|| self.hindsight.next_labelled(&self.demand)).take(BATCH);
+            batch.of(labelled.inspect(|&(_, count)| counts.push(count)).map(|(description, _)| description));
+            if counts.is_empty() {
                 return;
             }
-            self.model.learn(labelled, values);
+            self.model.fit_counts(batch, counts, values);
         }
     }
 
@@ -286,7 +302,7 @@ impl Curator for Adaptive {
         let facts = view.facts.len();
         if self.scratch.subjects.capacity() > USUAL_CANDIDATES.max(16 * facts) {
             self.scratch = Scratch::default();
-            self.model = Model::with_params(self.model.params());
+            self.model = first_model().with_params(self.model.params());
         }
         self.scratch.clear();
         if facts == 0 {
@@ -303,8 +319,9 @@ impl Curator for Adaptive {
         self.add_entries(view, SAMPLE * if excess > 0 { excess } else { wanted }, excess);
         self.take_samples(wanted);
 
-        let Scratch { descriptions, values, .. } = &mut self.scratch;
-        self.model.value(descriptions[..if excess > 0 { descriptions.len() } else { facts }].iter(), values);
+        let Scratch { descriptions, batch, values, .. } = &mut self.scratch;
+        let valued = if excess > 0 { descriptions.len() } else { facts };
+        self.model.value(batch.of(descriptions[..valued].iter().copied()), values);
         let first = decisions.len();
         decisions.extend(
             values[..facts].iter().map(|&keep| Decision { keep: true, values: Some(Values { keep, drop: 0.0 }) }),
@@ -330,7 +347,7 @@ impl Curator for Adaptive {
         let entries = entries.iter().filter_map(|&id| view.memory.get(id));
         let descriptions: Vec<_> =
             entries.map(|entry| self.describe(view, entry, view.memory.is_current(entry)).1).collect();
-        self.model.value(descriptions.iter(), values);
+        self.model.value(Batch::default().of(descriptions.into_iter()), values);
     }
 
     #[inline]
@@ -351,12 +368,11 @@ impl Curator for Adaptive {
     }
 
     fn restore(&mut self, parts: &mut Parts) -> Result<()> {
-        self.model = Model::with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
-        let (buckets, counters);
-        ((buckets, counters), self.demand.facts, self.demand.last_request, self.demand.events, self.capacity) =
+        self.model = first_model().with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
+        let sketch;
+        (sketch, self.demand.facts, self.demand.last_request, self.demand.events, self.capacity) =
             parts.take("demand")?;
-        ensure!(buckets <= MemoryConfig::MAX_CAPACITY, "its counts have the wrong size");
-        self.demand.sketch = Sketch::restored(buckets, counters);
+        self.demand.sketch = Sketch::restored(sketch)?;
         self.demand.tick(self.capacity);
         (self.hindsight.waiting, self.hindsight.due) = parts.take("samples")?;
         (self.hand, self.runners_up) = parts.take("hand")?;

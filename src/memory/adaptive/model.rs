@@ -1,9 +1,8 @@
-//! The value of a description, `Σ weight · term` times `exp(network(features))`, and its fit to what was then asked.
+//! The value of a description, `Σ weight · term` times `exp(network(features))`, and its fit to what then happened.
 
 use std::array::from_fn;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use super::demand::{Description, FEATURES, TERMS};
 use crate::Result;
 use crate::hash::mix;
 use crate::nn::{Axis, Bags, Init, Layout, Params, Real, SavedTensor, Scorer, Tensor};
@@ -17,22 +16,69 @@ const LOG_WEIGHTS: [f32; 2] = [-8.0, 3.5];
 /// One sample's gradient is clipped to this.
 const STEEPEST: f32 = 3.0;
 
-/// The network, the logarithms of the terms' weights, and the layout of both.
-fn network<T: Real>() -> (Scorer<T>, Tensor, Layout) {
-    let mut layout = Layout::default();
-    let rows = FEATURES.iter().map(|(_, rows)| rows).sum();
-    let scorer = Scorer::new(&mut layout, "adaptive", WIDTH, FEATURES.into_iter(), rows);
-    (scorer, layout.vector("adaptive.terms", Axis::Plain(TERMS), Init::Constant(0.0)), layout)
+/// A feature and its number of rows. Files hold the rows under its name.
+pub(super) type Section = (&'static str, usize);
+
+/// The features of one model.
+#[derive(Clone, Copy)]
+pub(super) struct Design {
+    pub name: &'static str,
+    /// Those with a row for each level.
+    pub graded: &'static [Section],
+    /// Those with a row for each hash of some names. They start at 0, so that one never met says nothing.
+    pub hashed: &'static [Section],
+}
+
+/// 0 below `2^least`, then one level for each doubling, up to `top`.
+#[inline]
+pub(super) fn level(x: f32, least: i32, top: i32) -> u8 {
+    ((x.to_bits() >> 23) as i32 - 126 - least).clamp(0, top) as u8
+}
+
+/// The row of each feature at its level.
+#[inline]
+pub(super) fn rows<const N: usize>(features: &[Section; N], levels: [u8; N]) -> [u16; N] {
+    let mut end = 0;
+    from_fn(|feature| {
+        end += features[feature].1;
+        (end - features[feature].1) as u16 + u16::from(levels[feature])
+    })
+}
+
+/// Descriptions to be valued together: for each, the rows of its features and the terms of its rule.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Batch<T, const TERMS: usize> {
+    pub bags: Bags,
+    pub terms: Vec<[T; TERMS]>,
+}
+
+impl<T, const TERMS: usize> Batch<T, TERMS> {
+    pub fn clear(&mut self) {
+        self.bags.clear();
+        self.terms.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, rows: &[u16], terms: [T; TERMS]) {
+        self.bags.push(rows);
+        self.terms.push(terms);
+    }
 }
 
 /// Hidden units come in equal pairs with opposite outputs. So the network starts at 0, which leaves
 /// the rule as it is, and yet every weight has a gradient.
-fn first_weights(layout: &Layout) -> Params<f32> {
-    let (mut tensors, mut pairs) = (layout.export(&layout.zeros::<f32>()), 0..);
-    for SavedTensor { name, values, .. } in tensors.iter_mut().filter(|tensor| tensor.name != "adaptive.terms") {
+fn first_weights<T: Real>(layout: &Layout, design: Design) -> Params<T> {
+    let (mut tensors, mut pairs) = (layout.export(&layout.zeros::<T>()), 0..);
+    let stays_zero = |name: &str| {
+        name.rsplit('.')
+            .next()
+            .is_some_and(|last| last == "terms" || design.hashed.iter().any(|(name, _)| *name == last))
+    };
+    for SavedTensor { name, values, .. } in tensors.iter_mut().filter(|tensor| !stays_zero(&tensor.name)) {
         for (pair, number) in values.as_chunks_mut().0.iter_mut().zip(&mut pairs) {
             let uniform = (mix(mix(number + 1)) >> 40) as f32 / (1 << 24) as f32;
-            *pair = if name.ends_with(".weight") { [0.3, -0.3] } else { [0.3 * (uniform - 0.5); 2] };
+            let first = if name.ends_with(".weight") { [0.3, -0.3] } else { [0.3 * (uniform - 0.5); 2] };
+            *pair = first.map(|weight| T::of(weight.into()));
         }
     }
     layout.import(&tensors).expect("the tensors are the layout's own")
@@ -45,130 +91,139 @@ fn gradient<T: Real>(mean: T, count: T) -> T {
 }
 
 #[inline]
-fn estimate<T: Real>(weights: [T; TERMS], terms: [T; TERMS]) -> T {
+fn estimate<T: Real, const TERMS: usize>(weights: [T; TERMS], terms: [T; TERMS]) -> T {
     (0..TERMS).fold(T::zero(), |sum, i| sum + weights[i] * terms[i])
 }
 
 /// Each term's share of the estimate, which is the gradient of its logarithm by that of the term's weight.
-fn shares<T: Real>(weights: [T; TERMS], terms: [T; TERMS]) -> [T; TERMS] {
+#[inline]
+fn shares<T: Real, const TERMS: usize>(weights: [T; TERMS], terms: [T; TERMS]) -> [T; TERMS] {
     from_fn(|i| weights[i] * terms[i] / estimate(weights, terms))
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Model {
-    scorer: Scorer<f32>,
+pub(super) struct Model<T, const TERMS: usize> {
+    scorer: Scorer<T>,
     log_weights: Tensor,
-    layout: Arc<Layout>,
+    pub layout: Arc<Layout>,
     /// Shared until the first update.
-    params: Arc<Params<f32>>,
+    params: Arc<Params<T>>,
     /// Of the terms, as `params` has them.
-    weights: [f32; TERMS],
-    changes: Option<Params<f32>>,
-    bags: Bags,
+    weights: [T; TERMS],
+    changes: Option<Params<T>>,
 }
 
-impl Default for Model {
-    fn default() -> Self {
-        static FIRST: LazyLock<Model> = LazyLock::new(|| {
-            let (scorer, log_weights, layout) = network();
-            let (params, layout) = (Arc::new(first_weights(&layout)), Arc::new(layout));
-            Model { scorer, log_weights, layout, params, weights: [1.0; TERMS], changes: None, bags: Bags::default() }
-        });
-        FIRST.clone()
-    }
-}
-
-impl Model {
-    pub fn with_params(params: Arc<Params<f32>>) -> Self {
-        let mut model = Self { params, ..Self::default() };
-        model.read_weights();
-        model
+impl<T: Real, const TERMS: usize> Model<T, TERMS> {
+    /// The model that follows its rule alone. The rows of its features are the first blocks of its parameters.
+    pub fn new(design: Design) -> Self {
+        let (mut layout, sections) = (Layout::default(), design.graded.iter().chain(design.hashed).copied());
+        let scorer = Scorer::new(&mut layout, design.name, WIDTH, sections, 0);
+        let log_weights = layout.vector(&format!("{}.terms", design.name), Axis::Plain(TERMS), Init::Constant(0.0));
+        let params = Arc::new(first_weights(&layout, design));
+        Self { scorer, log_weights, layout: Arc::new(layout), params, weights: [T::one(); TERMS], changes: None }
     }
 
-    pub fn params(&self) -> Arc<Params<f32>> {
+    pub fn with_params(mut self, params: Arc<Params<T>>) -> Self {
+        self.params = params;
+        self.read_weights();
+        self
+    }
+
+    pub fn params(&self) -> Arc<Params<T>> {
         self.params.clone()
     }
 
-    pub fn tensors(&self) -> Vec<SavedTensor> {
+    pub fn tensors(&self) -> Vec<SavedTensor<T>> {
         self.layout.export(&self.params)
     }
 
-    pub fn with_tensors(tensors: &[SavedTensor]) -> Result<Self> {
-        Ok(Self::with_params(Arc::new(Self::default().layout.import(tensors)?)))
+    pub fn with_tensors(self, tensors: &[SavedTensor<T>]) -> Result<Self> {
+        let params = self.layout.import(tensors)?;
+        Ok(self.with_params(Arc::new(params)))
     }
 
     fn read_weights(&mut self) {
-        self.weights = from_fn(|i| libm::expf(self.params.get(self.log_weights).at(0, i)));
+        self.weights = from_fn(|i| self.params.get(self.log_weights).at(0, i).portable_exp());
     }
 
     /// Replaces `values` with that of each description.
     #[inline]
-    pub fn value<'a>(&mut self, descriptions: impl Iterator<Item = &'a Description> + Clone, values: &mut Vec<f32>) {
-        self.bags.clear();
-        for Description { levels, .. } in descriptions.clone() {
-            let mut first_row = 0;
-            let rows: [u16; FEATURES.len()] = from_fn(|feature| {
-                first_row += FEATURES[feature].1;
-                (first_row - FEATURES[feature].1) as u16 + u16::from(levels[feature])
-            });
-            self.bags.push(&rows);
-        }
-        let corrections = self.scorer.forward(&self.params, &self.bags).map(|c| libm::expf(c.clamp(-20.0, 20.0)));
+    pub fn value(&mut self, batch: &Batch<T, TERMS>, values: &mut Vec<T>) {
+        let corrections = self.scorer.forward(&self.params, &batch.bags);
+        let factors = corrections.map(|correction| correction.clamp(T::of(-20.0), T::of(20.0)).portable_exp());
         values.clear();
-        values
-            .extend(descriptions.zip(corrections).map(|(d, correction)| estimate(self.weights, d.terms) * correction));
+        values.extend(batch.terms.iter().zip(factors).map(|(&terms, factor)| estimate(self.weights, terms) * factor));
     }
 
-    /// One step of gradient descent on descriptions, each with the count that followed it.
-    pub fn learn(&mut self, batch: &[(Description, f32)], scratch: &mut Vec<f32>) {
-        self.value(batch.iter().map(|(description, _)| description), scratch);
-        for (mean, (_, count)) in scratch.iter_mut().zip(batch) {
-            *mean = -LEARNING_RATE * gradient(*mean, *count).max(-STEEPEST);
-        }
-        let changes = self.changes.get_or_insert_with(|| self.layout.zeros());
-        self.scorer.backward(&self.params, changes, &self.bags, scratch);
-        let params = Arc::make_mut(&mut self.params);
-        params.absorb(changes);
-
-        let mut log_weights = params.get_mut(self.log_weights);
-        for (step, (description, _)) in scratch.iter().zip(batch) {
-            for (i, share) in shares(self.weights, description.terms).into_iter().enumerate() {
-                let log_weight = log_weights.at(0, i);
-                *log_weight = (*log_weight + HASTE * step * share).clamp(LOG_WEIGHTS[0], LOG_WEIGHTS[1]);
+    /// Hands the parameters to `update`, with the gradient of `Σ dlogs[i] · ln value[i]`, which it must leave zero.
+    #[inline]
+    pub fn descend(
+        &mut self,
+        batch: &Batch<T, TERMS>,
+        dlogs: &[T],
+        update: impl FnOnce(&mut Params<T>, &mut Params<T>),
+    ) {
+        let grads = self.changes.get_or_insert_with(|| self.layout.zeros());
+        self.scorer.backward(&self.params, grads, &batch.bags, dlogs);
+        let mut dlog_weights = grads.get_mut(self.log_weights);
+        for (&dlog, &terms) in dlogs.iter().zip(&batch.terms) {
+            for (i, share) in shares(self.weights, terms).into_iter().enumerate() {
+                *dlog_weights.at(0, i) += dlog * share;
             }
         }
+        update(Arc::make_mut(&mut self.params), grads);
         self.read_weights();
     }
 }
 
+impl<const TERMS: usize> Model<f32, TERMS> {
+    /// One step of gradient descent on descriptions, each with the count that followed it.
+    pub fn fit_counts(&mut self, batch: &Batch<f32, TERMS>, counts: &[f32], steps: &mut Vec<f32>) {
+        self.value(batch, steps);
+        for (mean, &count) in steps.iter_mut().zip(counts) {
+            *mean = -LEARNING_RATE * gradient(*mean, count).max(-STEEPEST);
+        }
+        let mut log_weights: [f32; TERMS] = from_fn(|i| self.params.get(self.log_weights).at(0, i));
+        for (step, &terms) in steps.iter().zip(&batch.terms) {
+            for (log_weight, share) in log_weights.iter_mut().zip(shares(self.weights, terms)) {
+                *log_weight = (*log_weight + HASTE * step * share).clamp(LOG_WEIGHTS[0], LOG_WEIGHTS[1]);
+            }
+        }
+        let tensor = self.log_weights;
+        self.descend(batch, steps, |params, changes| {
+            params.absorb(changes);
+            (0..TERMS).for_each(|i| *params.get_mut(tensor).at(0, i) = log_weights[i]);
+        });
+    }
+}
+
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::nn::tests::assert_gradient;
 
-    #[test]
-    fn the_loss_passes_a_gradient_check() {
-        let (mut scorer, log_weights, layout) = network::<f64>();
-        let samples = [
-            ([0.3, 0.0, 0.1], 0.0, [0, 12, 20, 61]),
-            ([2.0, 0.5, 0.2], 1.0, [3, 12, 40, 60]),
-            ([0.0, 0.05, 0.01], 4.0, [8, 9, 20, 50]),
-        ];
-        let mut bags = Bags::default();
-        samples.iter().for_each(|(.., rows)| bags.push(rows));
-        assert_gradient("adaptive", &layout, |params, grads| {
-            let weights = from_fn(|i| libm::exp(params.get(log_weights).at(0, i)));
-            let (mut loss, mut gradients) = (0.0, Vec::new());
-            for (correction, (terms, y, _)) in scorer.forward(params, &bags).zip(samples) {
-                let mean = estimate(weights, terms) * libm::exp(correction);
-                loss += (1.0 + y) * libm::log(1.0 + mean) - y * libm::log(mean);
-                gradients.push(gradient(mean, y));
-                for (i, share) in shares(weights, terms).into_iter().enumerate() {
-                    *grads.get_mut(log_weights).at(0, i) += gradient(mean, y) * share;
-                }
-            }
-            scorer.backward(params, grads, &bags, &gradients);
+    /// Checks a loss, which is given the values of three descriptions and returns itself and its gradient by their logarithms.
+    pub fn assert_loss_gradient(name: &str, loss: impl Fn(&[f64]) -> (f64, Vec<f64>)) {
+        let model = Model::<f64, 3>::new(Design { name: "test", graded: &[("a", 12), ("b", 9)], hashed: &[("c", 41)] });
+        let mut batch = Batch::default();
+        batch.push(&[0, 12, 20, 61], [0.3, 0.0, 0.1]);
+        batch.push(&[3, 12, 40, 60], [2.0, 0.5, 0.2]);
+        batch.push(&[8, 9, 20, 50], [0.0, 0.05, 0.01]);
+        assert_gradient(name, &model.layout, |params, grads| {
+            let (mut model, mut values) = (model.clone().with_params(Arc::new(params.clone())), Vec::new());
+            model.value(&batch, &mut values);
+            let (loss, dlogs) = loss(&values);
+            model.descend(&batch, &dlogs, |_, found| grads.absorb(found));
             loss
+        });
+    }
+
+    #[test]
+    fn the_loss_of_counts_passes_a_gradient_check() {
+        assert_loss_gradient("counts", |means| {
+            let samples = || means.iter().zip([0.0, 1.0, 4.0]);
+            let loss = samples().map(|(&mean, y)| (1.0 + y) * libm::log(1.0 + mean) - y * libm::log(mean)).sum();
+            (loss, samples().map(|(&mean, y)| gradient(mean, y)).collect())
         });
     }
 }

@@ -1,11 +1,16 @@
 //! Ageing counts of events by key, in a table of bounded size that holds no text.
 
+use std::array::from_fn;
+
 use serde::{Deserialize, Serialize};
 
-/// The times in which the two counts fall to 1/e, in turns. A turn is a capacity's worth of facts.
+use crate::Result;
+use crate::error::ensure;
+use crate::memory::MemoryConfig;
+
+/// The times in which a key's first two counts fall to 1/e, in turns of the [`Clock`].
 pub(super) const FAST: f32 = 6.0;
 pub(super) const SLOW: f32 = 92.0;
-const WAYS: usize = 4;
 const LEAST_BUCKETS: usize = 64;
 
 /// About `e^-x` for `x ≥ 0`, in operations that every machine rounds alike.
@@ -14,65 +19,75 @@ pub(super) fn fade(x: f32) -> f32 {
     1.0 / (1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0))))
 }
 
-/// The time, in facts observed. It may wrap round.
+/// The time, in ticks, which may wrap round.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Clock {
     pub now: u32,
-    pub turns_per_fact: f32,
+    pub turns_per_tick: f32,
 }
 
 impl Clock {
     #[inline]
     pub fn turns_since(self, then: u32) -> f32 {
-        self.now.wrapping_sub(then) as f32 * self.turns_per_fact
+        self.now.wrapping_sub(then) as f32 * self.turns_per_tick
     }
 }
 
 /// One key's counts, as of its last event. Files hold these, so the fields are frozen.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Counter {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(bound = "[f32; N]: Serialize + serde::de::DeserializeOwned")]
+pub(super) struct Counter<const N: usize> {
     /// Odd, or 0 in a free counter.
     tag: u32,
     last: u32,
-    fast: f32,
-    slow: f32,
+    counts: [f32; N],
 }
 
-/// Counts as of now.
+/// Counts as of now, from the one that fades fastest.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Counts {
-    pub fast: f32,
-    pub slow: f32,
+pub(super) struct Counts<const N: usize> {
+    pub counts: [f32; N],
     /// Turns since the last event.
     pub idle: f32,
 }
 
-impl Counts {
-    pub const NONE: Self = Self { fast: 0.0, slow: 0.0, idle: f32::INFINITY };
-}
+impl<const N: usize> Counts<N> {
+    pub const NONE: Self = Self { counts: [0.0; N], idle: f32::INFINITY };
 
-impl Counter {
+    /// The counts of events that are worth `counts` and were `idle` turns ago. `times` are those in which each falls to 1/e.
     #[inline]
-    fn at(&self, clock: Clock, slow_time: f32) -> Counts {
-        let idle = clock.turns_since(self.last);
-        Counts { fast: self.fast * fade(idle * (1.0 / FAST)), slow: self.slow * fade(idle * (1.0 / slow_time)), idle }
+    pub fn faded(counts: [f32; N], idle: f32, times: [f32; N]) -> Self {
+        Self { counts: from_fn(|i| counts[i] * fade(idle * (1.0 / times[i]))), idle }
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
-struct Bucket([Counter; WAYS]);
+impl<const N: usize> Counter<N> {
+    const FREE: Self = Self { tag: 0, last: 0, counts: [0.0; N] };
 
-/// A key has a bucket of four counters, and a new key takes the one with the least slow count.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Sketch {
-    buckets: Vec<Bucket>,
+    #[inline]
+    fn at(&self, clock: Clock, times: [f32; N]) -> Counts<N> {
+        Counts::faded(self.counts, clock.turns_since(self.last), times)
+    }
 }
 
-impl Sketch {
-    /// The buckets for a memory of this many entries: 24 bytes for each, and 4 kB besides.
+/// One cache line.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+struct Bucket<const N: usize, const WAYS: usize>([Counter<N>; WAYS]);
+
+/// `N` counts for each key. A key has a bucket of `WAYS` counters, and a new key takes the one with the
+/// least slow count. There are `EIGHTHS` buckets for each eight entries of the memory, and 4 kB besides.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sketch<const N: usize, const WAYS: usize, const EIGHTHS: usize> {
+    buckets: Vec<Bucket<N, WAYS>>,
+}
+
+/// The number of buckets, and the counters in use.
+pub(super) type SavedSketch<const N: usize> = (usize, Vec<Counter<N>>);
+
+impl<const N: usize, const WAYS: usize, const EIGHTHS: usize> Sketch<N, WAYS, EIGHTHS> {
     fn size_for(entries: usize) -> usize {
-        LEAST_BUCKETS + entries * 3 / 8
+        LEAST_BUCKETS + entries * EIGHTHS / 8
     }
 
     #[inline]
@@ -85,51 +100,55 @@ impl Sketch {
     pub fn grow(&mut self, entries: usize, capacity: usize) {
         if self.buckets.len() < Self::size_for(entries.min(capacity)) {
             let size = Self::size_for(entries.saturating_mul(2).max(64).min(capacity));
-            *self = Self::restored(size, self.counters().collect());
+            *self = Self::holding(size, self.counters());
         }
     }
 
-    /// `slow_time` is that of the key's second count.
+    /// `times` are those in which the key's counts fall to 1/e.
     #[inline]
-    pub fn get(&self, key: u32, clock: Clock, slow_time: f32) -> Counts {
+    pub fn get(&self, key: u32, clock: Clock, times: [f32; N]) -> Counts<N> {
         let bucket = self.buckets.get(self.place(key | 1));
         bucket
             .and_then(|bucket| bucket.0.iter().find(|c| c.tag == key | 1))
-            .map_or(Counts::NONE, |c| c.at(clock, slow_time))
+            .map_or(Counts::NONE, |c| c.at(clock, times))
     }
 
     #[inline]
-    pub fn add(&mut self, key: u32, clock: Clock, slow_time: f32, [fast, slow]: [f32; 2]) {
+    pub fn add(&mut self, key: u32, clock: Clock, times: [f32; N], amounts: [f32; N]) {
         self.grow(0, 0);
         let (tag, place) = (key | 1, self.place(key | 1));
         let Bucket(counters) = &mut self.buckets[place];
         let (way, before) = match counters.iter().position(|counter| counter.tag == tag) {
-            Some(way) => (way, counters[way].at(clock, slow_time)),
+            Some(way) => (way, counters[way].at(clock, times)),
             None => {
-                let worths = counters.each_ref().map(|counter| counter.at(clock, SLOW).slow);
+                let worths = counters.each_ref().map(|counter| counter.at(clock, [SLOW; N]).counts[1]);
                 ((1..WAYS).fold(0, |least, way| if worths[way] < worths[least] { way } else { least }), Counts::NONE)
             }
         };
-        counters[way] = Counter { tag, last: clock.now, fast: before.fast + fast, slow: before.slow + slow };
+        counters[way] = Counter { tag, last: clock.now, counts: from_fn(|i| before.counts[i] + amounts[i]) };
     }
 
-    fn counters(&self) -> impl Iterator<Item = Counter> {
+    fn counters(&self) -> impl Iterator<Item = Counter<N>> {
         self.buckets.iter().flat_map(|bucket| bucket.0).filter(|counter| counter.tag != 0)
     }
 
-    /// Every key, with its counts. `slow_time` is as in [`Self::get`].
-    pub fn iter(&self, clock: Clock, slow_time: f32) -> impl Iterator<Item = (u32, Counts)> {
-        self.counters().map(move |counter| (counter.tag, counter.at(clock, slow_time)))
+    /// Every key, with its counts. `times` is as in [`Self::get`].
+    pub fn iter(&self, clock: Clock, times: [f32; N]) -> impl Iterator<Item = (u32, Counts<N>)> {
+        self.counters().map(move |counter| (counter.tag, counter.at(clock, times)))
     }
 
-    /// The number of buckets, and the counters in use.
-    pub fn saved(&self) -> (usize, Vec<Counter>) {
+    pub fn saved(&self) -> SavedSketch<N> {
         (self.buckets.len(), self.counters().collect())
     }
 
+    pub fn restored((size, counters): SavedSketch<N>) -> Result<Self> {
+        ensure!(size <= Self::size_for(MemoryConfig::MAX_CAPACITY), "its counts have the wrong size");
+        Ok(Self::holding(size, counters.into_iter()))
+    }
+
     #[cold]
-    pub fn restored(size: usize, counters: Vec<Counter>) -> Self {
-        let mut sketch = Self { buckets: vec![Bucket::default(); size] };
+    fn holding(size: usize, counters: impl Iterator<Item = Counter<N>>) -> Self {
+        let mut sketch = Self { buckets: vec![Bucket([Counter::FREE; WAYS]); size] };
         for counter in counters {
             let place = sketch.place(counter.tag);
             let free = sketch.buckets.get_mut(place).and_then(|bucket| bucket.0.iter_mut().find(|c| c.tag == 0));

@@ -23,6 +23,9 @@ pub trait Real: NdFloat + Default + Debug {
 
     /// The same value as an `f64`.
     fn wide(self) -> f64;
+
+    /// `e` to this power, with the same bits on every system.
+    fn portable_exp(self) -> Self;
 }
 
 impl Real for f32 {
@@ -42,6 +45,11 @@ impl Real for f32 {
     fn wide(self) -> f64 {
         self.into()
     }
+
+    #[inline]
+    fn portable_exp(self) -> Self {
+        libm::expf(self)
+    }
 }
 
 impl Real for f64 {
@@ -57,6 +65,10 @@ impl Real for f64 {
 
     fn wide(self) -> f64 {
         self
+    }
+
+    fn portable_exp(self) -> Self {
+        libm::exp(self)
     }
 }
 
