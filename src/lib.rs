@@ -35,7 +35,9 @@ pub use learning::learn::{Method, Policy};
 pub use learning::{explain, learn};
 #[doc(hidden)]
 pub use memory::nn;
-pub use memory::{Decided, Evicted, Memory, MemoryBuilder, MemoryConfig, Query, Step, Stored, Triple, fact};
+pub use memory::{
+    Decided, Evicted, Memory, MemoryBuilder, MemoryConfig, Prediction, Query, Step, Stored, Triple, fact,
+};
 pub use paper::Rule;
 
 pub mod agent {

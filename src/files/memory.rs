@@ -9,6 +9,7 @@ use crate::codec::Parts;
 use crate::fact::Names;
 use crate::hash::FastMap;
 use crate::learning::learn::Policy;
+use crate::memory::adaptive::Predictor;
 use crate::memory::{Curator, Memory, MemoryBuilder, MemoryConfig, unlocked};
 use crate::paper::exact;
 use crate::setting::{Record, SettingsReader};
@@ -51,6 +52,7 @@ impl Memory {
         parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
         parts.put("names", &names.iter().collect::<Vec<_>>());
         parts.put("sources", &self.saved_sources());
+        self.predictor.iter().for_each(|predictor| parts.put("predictor", &predictor.saved()));
         parts.put("stream", &self.stream.saved());
         parts.put("benchmark-ties", &self.stream.tie_break.is_some());
         parts
@@ -101,6 +103,9 @@ impl Memory {
             memory.sources.extend(places.iter().filter_map(|&place| Some((*ids.get(place)?, source.clone()))));
         }
         learned.iter_mut().try_for_each(|learned| unlocked(&mut memory.curator).restore(learned))?;
+        if let Some(saved) = parts.take_optional("predictor")? {
+            memory.predictor = Some(Box::new(Predictor::restored(saved, &memory.entries, &memory.names)?));
+        }
         memory.stream.restore(parts.take("stream")?)?;
         if parts.take("benchmark-ties")? {
             exact::share(&mut memory.stream);

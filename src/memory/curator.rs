@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::adaptive::Sightings;
 use super::{EntryId, LongTerm, Query, Stream};
 use crate::Result;
 use crate::codec::Parts;
@@ -22,12 +23,14 @@ pub struct Observation<'a> {
     pub(crate) flags: Option<&'a dyn Flags>,
     /// One of the facts, to store as if its relation were pinned.
     pub(crate) pin: Option<Fact>,
+    /// The counts of a memory that predicts.
+    pub(crate) sightings: Option<&'a Sightings>,
 }
 
 impl<'a> Observation<'a> {
     /// An observation of these facts.
     pub fn new(facts: &'a [Fact], names: &'a Names) -> Self {
-        Self { facts, names, flags: None, pin: None }
+        Self { facts, names, flags: None, pin: None, sightings: None }
     }
 }
 
@@ -41,13 +44,14 @@ pub struct View<'a> {
     /// The text of every name.
     pub names: &'a Names,
     flags: Option<&'a dyn Flags>,
+    pub(crate) sightings: Option<&'a Sightings>,
 }
 
 impl<'a> View<'a> {
     /// An observation together with a memory.
     pub fn new(observation: Observation<'a>, memory: &'a LongTerm) -> Self {
-        let Observation { facts, names, flags, .. } = observation;
-        Self { facts, memory, names, flags }
+        let Observation { facts, names, flags, sightings, .. } = observation;
+        Self { facts, memory, names, flags, sightings }
     }
 
     /// The flags that the source of the facts gives a short-term or stored one.
@@ -92,6 +96,10 @@ pub enum Request<'a> {
     Answers(Query<'a>),
     /// The entries about a name.
     About(&'a str),
+    /// Likely answers to a question, stored or not.
+    Predict(Query<'a>),
+    /// A question to predict, with its right answer.
+    Feedback(Query<'a>, &'a str),
 }
 
 /// Decides which facts to keep and, if it likes, the order of answers and which entries to evict.

@@ -25,5 +25,5 @@ pub use store::{Change, Entry, EntryId, LongTerm, Matches};
 pub(crate) use store::{SavedEntry, SavedStore};
 pub use stream::Stream;
 pub(crate) use stream::{SavedStream, Tie};
-pub use text::{Decided, Evicted, Query, Step, Stored, Triple};
+pub use text::{Decided, Evicted, Prediction, Query, Step, Stored, Triple};
 pub use turtle::turtle;

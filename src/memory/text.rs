@@ -42,6 +42,23 @@ pub enum Query<'a> {
 }
 
 impl<'a> Query<'a> {
+    /// Head, relation and tail, with `None` for the one that is asked for.
+    pub(crate) fn parts(self) -> [Option<&'a str>; 3] {
+        match self {
+            Self::Tail(head, relation) => [Some(head), Some(relation), None],
+            Self::Head(relation, tail) => [None, Some(relation), Some(tail)],
+            Self::Relation(head, tail) => [Some(head), None, Some(tail)],
+        }
+    }
+
+    pub(crate) fn missing(self) -> Part {
+        match self {
+            Self::Tail(..) => Part::Tail,
+            Self::Head(..) => Part::Head,
+            Self::Relation(..) => Part::Relation,
+        }
+    }
+
     /// A question in text, and the digests of its names.
     #[inline]
     pub(crate) fn spell(question: Question, names: &'a Names) -> (Self, [u64; 2]) {
@@ -84,6 +101,20 @@ pub struct Stored {
     pub pinned: bool,
     /// The text that it was last observed with, if any.
     pub source: Option<Arc<str>>,
+}
+
+/// A likely answer, from [`Memory::predict`](super::Memory::predict).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The missing part of the question.
+    pub answer: Arc<str>,
+    /// The probability that it is the right one. What all the predictions leave is that of any other name.
+    pub probability: f32,
+    /// Whether the memory holds the very fact. If so, that is the first of the entries.
+    pub stored: bool,
+    /// The entries behind it, the most direct first. There is at least one.
+    pub entries: Vec<Stored>,
 }
 
 /// An observed fact and its fate.

@@ -191,6 +191,7 @@ impl Demand {
             Request::Ask(query) => (query, Event::AskTail),
             Request::Answers(query) => (query, Event::ListTails),
             Request::About(_) => return self.count(Event::About, first, 0, wanted),
+            Request::Predict(_) | Request::Feedback(..) => return,
         };
         let (event, entity, relation) = match query {
             Query::Tail(..) => (for_tails, first, second),

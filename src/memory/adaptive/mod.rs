@@ -4,24 +4,33 @@
 //! frequency gives a first estimate. Hindsight weighs the rule's terms, and trains a small network to
 //! correct it. When places are short, a step's new facts compete with a sample of the entries, and the
 //! least valued go. `docs/adaptive.md` has the equations.
+//!
+//! In a memory that predicts, a fact's value also has its [`Usefulness`] to the [`Predictor`].
 
 mod demand;
 mod hindsight;
 mod model;
+mod predictor;
+mod sightings;
 mod sketch;
+mod usefulness;
 
 use std::sync::{Arc, LazyLock};
 
 use demand::{DESIGN, Demand, Description, FEATURES, RelationRow, Subject, TERMS};
-use hindsight::Hindsight;
+use hindsight::{BATCH, Hindsight, Pace};
 use model::{Batch, Model, rows};
+pub(crate) use predictor::{Asked, Predictor};
+use sightings::Digests;
+pub(crate) use sightings::Sightings;
 use sketch::Sketch;
+use usefulness::Usefulness;
 
 use super::{Curator, Decision, Entry, EntryId, Repeats, Request, Stream, Values, View};
 use crate::Result;
 use crate::codec::Parts;
-use crate::fact::{Fact, Part};
-use crate::hash::{FastMap, mix};
+use crate::fact::{Fact, Part, composed, digest_of};
+use crate::hash::FastMap;
 use crate::nn::{Params, SavedTensor};
 
 /// For each entry that must go, a step looks at this many from all over the memory, and at one of the oldest.
@@ -30,8 +39,6 @@ const SAMPLE: usize = 2;
 const RUNNERS_UP: usize = 3;
 /// A seat may be empty or hold a pin, so this many are tried for each entry of the sample.
 const TRIES: usize = 8;
-/// The most samples in one step of descent.
-const BATCH: usize = 8;
 /// Buffers with room for more candidates than this are let go after their step.
 const USUAL_CANDIDATES: usize = 8192;
 /// The tensor of a trained policy that holds the demand of relations.
@@ -102,6 +109,8 @@ pub(crate) struct Adaptive {
     model: Model<f32, TERMS>,
     demand: Demand,
     hindsight: Hindsight,
+    /// `None` until the memory is asked to predict.
+    usefulness: Option<Box<Usefulness>>,
     /// Where the last entry of the sample sat, as a fraction of 2³² of the seats.
     hand: u32,
     /// Each with its seat, its serial number, its recalls and its value.
@@ -120,7 +129,7 @@ impl Adaptive {
     fn starting_with(start: Start) -> Self {
         let (model, demand) = (first_model().with_params(start.params.clone()), Demand::expecting(&start.relations));
         let (hindsight, runners_up, scratch) = Default::default();
-        Self { start, model, demand, hindsight, hand: 0, runners_up, capacity: 0, scratch }
+        Self { start, model, demand, hindsight, usefulness: None, hand: 0, runners_up, capacity: 0, scratch }
     }
 
     /// The policy that starts from these [`Self::weights`].
@@ -237,8 +246,7 @@ impl Adaptive {
     /// Sets `count` descriptions aside for their labels, spread evenly over all of the step's.
     fn take_samples(&mut self, count: usize) {
         let Scratch { subjects, descriptions, .. } = &self.scratch;
-        let start = mix(self.demand.facts) as u32 as usize;
-        for i in (0..count).map(|i| (start + i * subjects.len() / count) % subjects.len()) {
+        for i in Pace::spread(count, subjects.len(), self.demand.facts) {
             self.hindsight.push(subjects[i], descriptions[i], &self.demand);
         }
     }
@@ -302,7 +310,8 @@ impl Curator for Adaptive {
         let facts = view.facts.len();
         if self.scratch.subjects.capacity() > USUAL_CANDIDATES.max(16 * facts) {
             self.scratch = Scratch::default();
-            self.model = first_model().with_params(self.model.params());
+            self.model.release();
+            self.usefulness.iter_mut().for_each(|usefulness| usefulness.release());
         }
         self.scratch.clear();
         if facts == 0 {
@@ -315,13 +324,23 @@ impl Curator for Adaptive {
         self.learn();
 
         let excess = self.add_facts(view);
-        let wanted = if self.demand.last_request.is_some() { self.hindsight.wanted(facts, self.capacity) } else { 0 };
-        self.add_entries(view, SAMPLE * if excess > 0 { excess } else { wanted }, excess);
+        let Hindsight { waiting, pace } = &mut self.hindsight;
+        let wanted = if self.demand.last_request.is_some() { pace.wanted(facts, self.capacity, waiting) } else { 0 };
+        let also_wanted = self.usefulness.as_mut().map_or(0, |usefulness| usefulness.begin_step(view));
+        self.add_entries(view, SAMPLE * if excess > 0 { excess } else { wanted.max(also_wanted) }, excess);
         self.take_samples(wanted);
 
-        let Scratch { descriptions, batch, values, .. } = &mut self.scratch;
+        let Scratch { descriptions, batch, values, candidates, .. } = &mut self.scratch;
         let valued = if excess > 0 { descriptions.len() } else { facts };
         self.model.value(batch.of(descriptions[..valued].iter().copied()), values);
+        if let Some(usefulness) = &mut self.usefulness {
+            let entries = candidates.iter().filter_map(|candidate| match candidate.place {
+                Place::Entry(id, ..) => view.memory.get(id),
+                Place::Fact(..) => None,
+            });
+            usefulness.add_worth(view, entries, values);
+            usefulness.take_samples(also_wanted);
+        }
         let first = decisions.len();
         decisions.extend(
             values[..facts].iter().map(|&keep| Decision { keep: true, values: Some(Values { keep, drop: 0.0 }) }),
@@ -345,14 +364,23 @@ impl Curator for Adaptive {
 
     fn value(&mut self, view: &View<'_>, entries: &[EntryId], values: &mut Vec<f32>) {
         let entries = entries.iter().filter_map(|&id| view.memory.get(id));
-        let descriptions: Vec<_> =
-            entries.map(|entry| self.describe(view, entry, view.memory.is_current(entry)).1).collect();
-        self.model.value(Batch::default().of(descriptions.into_iter()), values);
+        let described = entries.clone().map(|entry| self.describe(view, entry, view.memory.is_current(entry)).1);
+        let mut batch = Batch::default();
+        batch.of(described);
+        self.model.value(&batch, values);
+        self.usefulness.iter_mut().for_each(|usefulness| usefulness.add_worth(view, entries.clone(), values));
     }
 
     #[inline]
     fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {
-        self.demand.notice(request, digests, wanted);
+        match request {
+            Request::Predict(_) => self.usefulness.get_or_insert_default().notice(None),
+            Request::Feedback(query, truth) => {
+                let fact = query.parts().map(|text| digest_of(&composed(text.unwrap_or(truth))) as u32);
+                self.usefulness.get_or_insert_default().notice(Some(Digests(fact)));
+            }
+            _ => self.demand.notice(request, digests, wanted),
+        }
     }
 
     fn begin(&mut self) {
@@ -363,8 +391,9 @@ impl Curator for Adaptive {
         let Demand { sketch, facts, last_request, events, .. } = &self.demand;
         parts.put("weights", &self.model.tensors());
         parts.put("demand", &(sketch.saved(), facts, last_request, events, self.capacity));
-        parts.put("samples", &(&self.hindsight.waiting, self.hindsight.due));
+        parts.put("samples", &(&self.hindsight.waiting, self.hindsight.pace.due));
         parts.put("hand", &(self.hand, &self.runners_up));
+        self.usefulness.iter().for_each(|usefulness| parts.put("usefulness", &usefulness.saved()));
     }
 
     fn restore(&mut self, parts: &mut Parts) -> Result<()> {
@@ -374,8 +403,9 @@ impl Curator for Adaptive {
             parts.take("demand")?;
         self.demand.sketch = Sketch::restored(sketch)?;
         self.demand.tick(self.capacity);
-        (self.hindsight.waiting, self.hindsight.due) = parts.take("samples")?;
+        (self.hindsight.waiting, self.hindsight.pace.due) = parts.take("samples")?;
         (self.hand, self.runners_up) = parts.take("hand")?;
+        self.usefulness = parts.take_optional("usefulness")?.map(Usefulness::restored).transpose()?.map(Box::new);
         Ok(())
     }
 }

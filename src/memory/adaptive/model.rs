@@ -29,6 +29,12 @@ pub(super) struct Design {
     pub hashed: &'static [Section],
 }
 
+impl Design {
+    pub fn rows(self) -> usize {
+        self.graded.iter().chain(self.hashed).map(|(_, rows)| rows).sum()
+    }
+}
+
 /// 0 below `2^least`, then one level for each doubling, up to `top`.
 #[inline]
 pub(super) fn level(x: f32, least: i32, top: i32) -> u8 {
@@ -127,6 +133,11 @@ impl<T: Real, const TERMS: usize> Model<T, TERMS> {
         self.params = params;
         self.read_weights();
         self
+    }
+
+    /// Lets go of the buffers that a large batch took.
+    pub fn release(&mut self) {
+        self.scorer.release();
     }
 
     pub fn params(&self) -> Arc<Params<T>> {

@@ -44,6 +44,19 @@ impl Fact {
         }
     }
 
+    /// This fact, blank wherever `mask` is. The mask's other parts are the first name.
+    #[inline]
+    pub(crate) fn masked(self, mask: Self) -> Self {
+        let part = |name: Name, mask: Name| Name::at(name.index() | mask.index());
+        Self::new(part(self.head, mask.head), part(self.relation, mask.relation), part(self.tail, mask.tail))
+    }
+
+    /// The mask that is blank in the parts for which `is_blank` holds.
+    pub(crate) fn mask(is_blank: impl Fn(Part) -> bool) -> Self {
+        let [head, relation, tail] = Part::ALL.map(|part| if is_blank(part) { Name::BLANK } else { Name::at(0) });
+        Self::new(head, relation, tail)
+    }
+
     /// The question that this fact answers with its `missing` part.
     #[inline]
     pub fn question(self, missing: Part) -> Question {
@@ -69,6 +82,10 @@ pub enum Part {
     Relation,
     /// The object.
     Tail,
+}
+
+impl Part {
+    pub(crate) const ALL: [Self; 3] = [Self::Head, Self::Relation, Self::Tail];
 }
 
 /// A triple with one part missing.

@@ -58,7 +58,9 @@ impl Memory {
         let Some(name) = known else { return Vec::new() };
         let ids = self.entries.about(name, limit.saturating_mul(4).max(LEAST_WEIGHED));
         let mut values = Vec::new();
-        curator.value(&View::new(Observation::new(&[], &self.names), &self.entries), &ids, &mut values);
+        let sightings = self.predictor.as_ref().map(|predictor| &predictor.sightings);
+        let observation = Observation { sightings, ..Observation::new(&[], &self.names) };
+        curator.value(&View::new(observation, &self.entries), &ids, &mut values);
         values.resize(ids.len(), 0.0);
 
         let mut weighed: Vec<_> = ids.iter().filter_map(|&id| self.entries.get(id)).zip(values).collect();

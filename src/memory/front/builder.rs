@@ -99,6 +99,7 @@ impl MemoryBuilder {
             stream: Stream::new(Stream::twin_seed(0)),
             curator: Mutex::new(self.curator?),
             origin: self.origin,
+            predictor: None,
             facts: Vec::new(),
         })
     }

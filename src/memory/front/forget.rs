@@ -76,7 +76,7 @@ impl Memory {
                 .retain(|_, source| !*tainted.entry(source.as_ptr()).or_insert_with(|| mentions(source, &word)));
         }
         let removed = ids.into_iter().filter(|&id| self.remove(id)).count();
-        self.shrink(usize::MAX);
+        self.tidy(usize::MAX);
         removed
     }
 
@@ -85,6 +85,7 @@ impl Memory {
         self.sources.remove(&id);
         self.names.hold(entry.fact, -1);
         self.names.release(entry.fact);
+        self.predictor.iter_mut().for_each(|predictor| predictor.outdate(&self.names));
         true
     }
 }

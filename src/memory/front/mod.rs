@@ -3,6 +3,7 @@
 mod ask;
 mod builder;
 mod forget;
+mod predict;
 
 use std::any::Any;
 use std::fmt;
@@ -10,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use builder::MemoryBuilder;
 
+use super::adaptive::Predictor;
 use super::text::{stored, triple};
 use super::{
     Change, Curator, Decided, Entry, EntryId, Evicted, LongTerm, MemoryConfig, Observation, Relations, Step, Stored,
@@ -44,6 +46,8 @@ pub struct Memory {
     pub(crate) curator: Mutex<Box<dyn Curator + Send>>,
     /// What the curator was made from, for a file to name. `None` for one of the user's own.
     pub(crate) origin: Option<Box<dyn Any + Send + Sync>>,
+    /// `None` until the memory is asked to predict.
+    pub(crate) predictor: Option<Box<Predictor>>,
     facts: Vec<Fact>,
 }
 
@@ -76,8 +80,10 @@ impl Memory {
 
     /// Takes a step with the facts just interned. If `pin` is one of them, it is stored and pinned.
     fn commit(&mut self, source: Option<Arc<str>>, pin: Option<Fact>) -> Step {
-        let Self { names, entries, sources, facts, .. } = self;
-        let observation = Observation { pin, ..Observation::new(facts, names) };
+        let Self { names, entries, sources, predictor, facts, .. } = self;
+        predictor.iter_mut().for_each(|predictor| predictor.observe(facts, entries, names));
+        let sightings = predictor.as_ref().map(|predictor| &predictor.sightings);
+        let observation = Observation { pin, sightings, ..Observation::new(facts, names) };
         entries.commit(observation, unlocked(&mut self.curator), &mut self.stream);
 
         let decisions = facts.iter().zip(entries.decisions());
@@ -104,12 +110,12 @@ impl Memory {
             }
         }
         facts.iter().for_each(|&fact| names.release(fact));
-        self.shrink(step.decisions.len());
+        self.tidy(step.decisions.len());
         step
     }
 
-    /// Numbers the names afresh if most indices are unused, as they are after a burst of facts.
-    fn shrink(&mut self, facts: usize) {
+    /// Ends a change to the entries. It numbers the names afresh if most indices are unused, as they are after a burst of facts.
+    fn tidy(&mut self, facts: usize) {
         if self.names.bound() > 3 * LongTerm::room(self.len(), facts) {
             let old = std::mem::take(&mut self.names);
             self.entries.repack(|fact| self.names.adopt(fact, &old));
@@ -117,6 +123,7 @@ impl Memory {
             self.facts = Vec::new();
             self.sources.shrink_to_fit();
         }
+        self.predictor.iter_mut().for_each(|predictor| predictor.outdate(&self.names));
     }
 
     /// Counts the entries' names, in a table in which none is counted yet.

@@ -4,6 +4,7 @@
 //! same code on plain lanes for the gradient checks. Every backward pass adds to its outputs.
 
 mod activation;
+mod adagrad;
 mod adam;
 mod attention;
 mod dense;
@@ -20,6 +21,7 @@ mod sparse;
 pub(crate) mod tests;
 
 pub use activation::{Activation, Function};
+pub(crate) use adagrad::AdaGrad;
 pub use adam::Adam;
 pub(crate) use adam::SavedAdam;
 pub use attention::{Pooling, SelfAttention};

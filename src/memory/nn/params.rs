@@ -326,6 +326,11 @@ impl<T: Real> Params<T> {
         ViewMut { blocks: &mut self[all], shape: tensor.shape }
     }
 
+    /// The number of blocks.
+    pub fn blocks(&self) -> usize {
+        self.0.len()
+    }
+
     /// Copies `other`, which has the same layout, without allocating.
     pub fn assign(&mut self, other: &Self) {
         let all = 0..self.0.len();

@@ -94,6 +94,12 @@ impl<T: Real> Scorer<T> {
         (0..values.rows()).map(move |row| values.at(row, 0))
     }
 
+    /// Lets go of the buffers that a large batch took.
+    pub fn release(&mut self) {
+        [self.hidden, self.values, self.dhidden] = Default::default();
+        self.activation = Activation::new(Function::Silu);
+    }
+
     /// Multiplies the embeddings of names by `factor`.
     pub fn shrink_names(&self, params: &mut Params<T>, factor: T) {
         let table = params.get_mut(self.table);

@@ -46,23 +46,23 @@ impl Group {
     const EMPTY: Self = Self { chain: Chain::EMPTY, len: 0, leader: Leader::NONE };
 }
 
-/// Groups entries that agree on all but the `missing` part, or on everything if none is.
+/// Groups entries that agree on the parts that its mask leaves.
 #[derive(Clone, Debug)]
 pub(super) struct Index {
-    missing: Option<Part>,
+    mask: Fact,
     ranking: Ranking,
     groups: FastMap<Fact, Group>,
     pub links: Links,
 }
 
 impl Index {
-    pub fn new(missing: Option<Part>, ranking: Ranking) -> Self {
-        Self { missing, ranking, groups: FastMap::default(), links: Links::default() }
+    pub fn new(ignores: impl Fn(Part) -> bool, ranking: Ranking) -> Self {
+        Self { mask: Fact::mask(ignores), ranking, groups: FastMap::default(), links: Links::default() }
     }
 
     #[inline]
-    fn pattern(&self, fact: Fact) -> Fact {
-        self.missing.map_or(fact, |part| fact.question(part).pattern())
+    pub fn pattern(&self, fact: Fact) -> Fact {
+        fact.masked(self.mask)
     }
 
     pub fn clear(&mut self) {

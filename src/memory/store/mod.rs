@@ -25,7 +25,7 @@ use mentions::Mentions;
 pub(crate) use saved::{SavedEntry, SavedStore};
 
 use super::{Curator, Decision, MemoryConfig, Observation, Ranking, Relations, Repeats, Stream, View};
-use crate::fact::{Fact, Part, Question};
+use crate::fact::{Fact, Name, Part, Question};
 use crate::hash::FastMap;
 
 /// Up to this many entries are looked through, which spares most memories an index of whole facts.
@@ -50,7 +50,9 @@ pub struct LongTerm {
     /// For `(?, r, t)`, `(h, ?, t)` and whole facts. Each is built when first needed and kept up
     /// to date from then on, so a run pays only for the look-ups that it makes.
     others: [OnceLock<Index>; 3],
-    /// Built when first needed, like those.
+    /// For each part, the entries by their name in it. Built when first needed, like those.
+    by_name: OnceLock<Box<[Index; 3]>>,
+    /// Likewise.
     mentions: Option<Mentions>,
     /// `None` for the paper's memory, which does just as it is told.
     guard: Option<Guard>,
@@ -81,8 +83,9 @@ impl LongTerm {
             moved: FastMap::default(),
             dial: Dial::new(config.capacity),
             queue: Queue::new(config.evict),
-            by_head_and_relation: Index::new(Some(Part::Tail), by_tail),
+            by_head_and_relation: Index::new(|part| part == Part::Tail, by_tail),
             others: Default::default(),
+            by_name: OnceLock::new(),
             mentions: None,
             guard: relations.map(Guard::new),
             decisions: Vec::new(),
@@ -196,13 +199,23 @@ impl LongTerm {
         rivals.iter().map(|(_, entry)| entry).find(|entry| entry.fact == fact)
     }
 
+    /// The entries that have `name` as this part.
+    #[inline]
+    pub(crate) fn with_name(&self, part: Part, name: Name) -> Matches<'_> {
+        let build = || Box::new(Part::ALL.map(|kept| self.filled(Index::new(|part| part != kept, Ranking::Mra))));
+        let index = &self.by_name.get_or_init(build)[part as usize];
+        index.find(index.pattern(Fact::new(name, name, name)), &self.slots)
+    }
+
     #[inline]
     fn other_index(&self, missing: Option<Part>) -> &Index {
-        self.others[missing.map_or(2, |part| part as usize)].get_or_init(|| {
-            let mut index = Index::new(missing, self.config.answer);
-            self.queue.oldest_first().for_each(|slot| index.insert(slot, &self.slots[slot.index()]));
-            index
-        })
+        let build = || self.filled(Index::new(|part| Some(part) == missing, self.config.answer));
+        self.others[missing.map_or(2, |part| part as usize)].get_or_init(build)
+    }
+
+    fn filled(&self, mut index: Index) -> Index {
+        self.queue.oldest_first().for_each(|slot| index.insert(slot, &self.slots[slot.index()]));
+        index
     }
 
     #[inline(always)]
@@ -210,6 +223,9 @@ impl LongTerm {
         update(&mut self.by_head_and_relation, &self.slots);
         for index in self.others.iter_mut().filter_map(OnceLock::get_mut) {
             update(index, &self.slots);
+        }
+        if let Some(indexes) = self.by_name.get_mut() {
+            indexes.iter_mut().for_each(|index| update(index, &self.slots));
         }
     }
 

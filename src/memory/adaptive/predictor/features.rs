@@ -1,0 +1,175 @@
+//! What the model is told of a candidate.
+
+use std::array::from_fn;
+
+use super::super::model::{Batch, Design, Section, rows};
+use super::super::sightings::Seen;
+use super::candidates::{Asked, Candidate, Ground, LINKS_EACH};
+use crate::fact::Part;
+use crate::hash::mix;
+
+/// Each quantity, with the power of two at which its levels begin. There are two levels for each doubling.
+/// A share is of the slow counts, unless it says otherwise.
+const QUANTITIES: [(Section, i32); 25] = [
+    (("fact-age", 32), 0),
+    (("fact-fast", 24), -5),
+    (("fact-slow", 28), -4),
+    (("fact-lasting", 24), -1),
+    (("fact-share", 22), -10),
+    (("pair-age", 32), 0),
+    (("pair-fast", 26), -5),
+    (("pair-slow", 30), -4),
+    (("pair-lasting", 28), -1),
+    (("pair-share", 24), -11),
+    (("pair-fast-share", 24), -11),
+    (("role-slow", 28), -3),
+    (("role-share-of-name", 24), -11),
+    (("role-share-of-relation", 28), -13),
+    (("name-slow", 32), -3),
+    (("name-fast", 28), -4),
+    (("name-age", 24), 0),
+    (("path", 22), -10),
+    (("path-as-asked", 22), -10),
+    (("reverse-age", 32), 0),
+    (("asked-slow", 32), -3),
+    (("asked-fast", 28), -4),
+    (("asked-role-slow", 28), -3),
+    (("asked-age", 28), 0),
+    (("candidates", 18), 0),
+];
+const COUNT: usize = QUANTITIES.len();
+/// How a candidate is linked, for each missing part.
+const KINDS: usize = 2 * (LINKS_EACH + 1) + 2;
+const GRADED: [Section; COUNT + 1] = {
+    let (mut sections, mut i) = ([("kind", 3 * KINDS); COUNT + 1], 0);
+    while i < COUNT {
+        sections[i] = QUANTITIES[i].0;
+        i += 1;
+    }
+    sections
+};
+/// The asked relation; a link's relation with its age; and the two relations together.
+const HASHED: [Section; 3] = [("asked", 512), ("link", 1024), ("asked-and-link", 1024)];
+
+pub(super) const DESIGN: Design = Design { name: "predictor", graded: &GRADED, hashed: &HASHED };
+pub(super) const TERMS: usize = 9;
+
+/// The row of a section of [`HASHED`] for these words.
+#[inline]
+fn hashed(section: usize, high: u32, low: u32) -> u16 {
+    let first: usize = GRADED.iter().chain(&HASHED[..section]).map(|(_, rows)| rows).sum();
+    (first + mix(u64::from(high) << 32 | u64::from(low)) as usize % HASHED[section].1) as u16
+}
+
+/// What holds for every candidate of one question.
+pub(super) struct Context<'a> {
+    asked: &'a Asked,
+    ground: Ground<'a>,
+    /// The counts of the asked name, of it in the asked role, and of the relation.
+    subject: Seen,
+    role: Seen,
+    relation: Seen,
+    candidates: usize,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(asked: &'a Asked, ground: Ground<'a>, candidates: usize) -> Self {
+        let (digests, part) = (asked.digests, asked.subject());
+        let keys = [digests.name(part), digests.role(part), digests.name(Part::Relation)];
+        let [subject, role, relation] = keys.map(|key| ground.sightings.get(key, ground.memory.now()));
+        Self { asked, ground, subject, role, relation, candidates }
+    }
+
+    /// The asked relation with its direction.
+    #[inline]
+    fn asked_word(&self) -> u32 {
+        self.asked.digests.0[Part::Relation as usize] ^ self.asked.missing as u32
+    }
+
+    /// `own` has all of the quantities but the question's.
+    #[inline]
+    fn push(&self, batch: &mut Batch<f32, TERMS>, own: [f32; COUNT - 5], kind: usize, terms: [f32; TERMS]) {
+        let Self { subject, role, .. } = self;
+        let shared = [subject.counts[1], subject.counts[0], role.counts[1], subject.idle, self.candidates as f32];
+        let quantities: [f32; COUNT] = from_fn(|i| if i < own.len() { own[i] } else { shared[i - own.len()] });
+        let levels = from_fn(|i| match QUANTITIES.get(i) {
+            Some(&((_, rows), least)) => {
+                ((quantities[i].to_bits() >> 22) as i32 - 2 * (127 + least) + 1).clamp(0, rows as i32 - 1) as u8
+            }
+            None => (self.asked.missing as usize * KINDS + kind) as u8,
+        });
+        batch.push(&rows(&GRADED, levels), terms);
+        batch.bags.extend_last([hashed(0, self.asked_word(), 0)]);
+    }
+
+    /// Describes the answer being none of the candidates.
+    pub fn describe_none(&self, batch: &mut Batch<f32, TERMS>) {
+        self.push(batch, [0.0; COUNT - 5], KINDS - 1, from_fn(|i| if i == TERMS - 1 { 0.5 } else { 0.0 }));
+    }
+
+    /// The counts of a fact and of a pair are used only while an entry bears them out.
+    #[inline]
+    pub fn describe(&self, candidate: &Candidate, batch: &mut Batch<f32, TERMS>) {
+        let (Ground { memory, names, sightings }, missing) = (self.ground, self.asked.missing);
+        let (answered, now) = (self.asked.answered(candidate.name, names), memory.now());
+        let stored = candidate.stored.and_then(|id| memory.get(id));
+        let fact = stored.map_or(Seen::NONE, |entry| sightings.at_least(answered.fact(), entry, now));
+        let pair =
+            candidate.newest_link(memory).map_or(Seen::NONE, |link| sightings.at_least(answered.pair(), link, now));
+        let role = sightings.get(answered.role(missing), now);
+        let name = sightings.get(answered.name(missing), now);
+        let [path, path_as_asked] = candidate.path.map_or([0.0; 2], |path| [path.weight, path.weight_as_asked]);
+
+        let (mut link_rows, mut links, mut reverse_age) = ([0; 2 * LINKS_EACH], 0, f32::INFINITY);
+        for (link, entry) in candidate.links.iter().map_while(|link| Some(((*link)?, memory.get((*link)?.id)?))) {
+            let (relation, age) = (names.digest(entry.fact.relation) as u32, now - entry.time_added);
+            let word = relation ^ u32::from(link.aligned == (missing == Part::Tail));
+            link_rows[2 * links] = hashed(1, word, [1, 4, 24].into_iter().filter(|&limit| age > limit).count() as u32);
+            link_rows[2 * links + 1] = hashed(2, word, self.asked_word());
+            links += 1;
+            if relation == answered.0[Part::Relation as usize] {
+                reverse_age = reverse_age.min(age as f32);
+            }
+        }
+
+        let ([fact_fast, fact_slow, fact_lasting], [pair_fast, pair_slow, pair_lasting]) = (fact.counts, pair.counts);
+        let popularity = role.counts[1] / (self.relation.counts[1] + 1.0);
+        let own = [
+            fact.idle,
+            fact_fast,
+            fact_slow,
+            fact_lasting,
+            fact_slow / (self.role.counts[1] + 0.5),
+            pair.idle,
+            pair_fast,
+            pair_slow,
+            pair_lasting,
+            pair_slow / (self.subject.counts[1] + 0.5),
+            pair_fast / (self.subject.counts[0] + 0.5),
+            role.counts[1],
+            role.counts[2] / (name.counts[2] + 2.0),
+            popularity,
+            name.counts[1],
+            name.counts[0],
+            name.idle,
+            path,
+            path_as_asked,
+            reverse_age,
+        ];
+        let is_loop = answered.0[Part::Head as usize] == answered.0[Part::Tail as usize];
+        let kind = if is_loop && stored.is_none() { KINDS - 2 } else { 2 * links + usize::from(stored.is_some()) };
+        let terms = [
+            fact_fast,
+            0.3 * fact_slow,
+            0.03 * fact_lasting,
+            0.1 * pair_fast,
+            0.03 * pair_slow,
+            0.3 * popularity,
+            0.1 * path,
+            0.001,
+            0.0,
+        ];
+        self.push(batch, own, kind, terms);
+        batch.bags.extend_last(link_rows[..2 * links].iter().copied());
+    }
+}

@@ -1,0 +1,152 @@
+//! Likely answers, ranked by a model that learns from the right ones. `docs/forecast.md` has the equations.
+
+mod candidates;
+mod features;
+
+pub(crate) use candidates::Asked;
+use candidates::{Candidates, Ground, STORED};
+use features::{Context, DESIGN, TERMS};
+
+use super::model::{Batch, Model};
+use super::sightings::Sightings;
+use crate::Result;
+use crate::codec::Parts;
+use crate::fact::{Fact, Name, Names};
+use crate::memory::{EntryId, LongTerm};
+use crate::nn::{AdaGrad, Real, SavedTensor};
+
+const LEARNING_RATE: f64 = 0.05;
+/// Less likely candidates pool their gradients, and one of them takes each such amount. That spares
+/// most of the backward pass.
+const LEAST_GRADIENT: f32 = 0.03;
+/// No question weighs more stored answers than this.
+const MOST_STORED: usize = 4096;
+
+/// A likely answer.
+pub(crate) struct Guess {
+    pub name: Name,
+    pub probability: f32,
+    pub stored: bool,
+    pub evidence: Vec<EntryId>,
+}
+
+/// Turns values into the gradient of `-ln(value[truth] / Σ value)` by their logarithms.
+fn softmax_gradient<T: Real>(values: &mut [T], truth: usize) {
+    let total = values.iter().fold(T::zero(), |sum, &value| sum + value);
+    values.iter_mut().for_each(|value| *value /= total);
+    values[truth] -= T::one();
+}
+
+/// What a memory holds once it has been asked to predict.
+#[derive(Clone, Debug)]
+pub(crate) struct Predictor {
+    pub sightings: Sightings,
+    model: Model<f32, TERMS>,
+    optimiser: AdaGrad,
+    candidates: Candidates,
+    /// The candidates, then the answer being none of them.
+    batch: Batch<f32, TERMS>,
+    values: Vec<f32>,
+    /// Those of the batch that take a gradient.
+    graded: Batch<f32, TERMS>,
+    gradients: Vec<f32>,
+}
+
+impl Predictor {
+    pub fn new(memory: &LongTerm, names: &Names) -> Self {
+        let model = Model::new(DESIGN);
+        let optimiser = AdaGrad::new(&model.layout, DESIGN.rows());
+        let (candidates, batch, values, graded, gradients) = Default::default();
+        let sightings = Sightings::of_entries(memory, names);
+        Self { sightings, model, optimiser, candidates, batch, values, graded, gradients }
+    }
+
+    /// Notes the facts of the step that `memory` is about to take.
+    pub fn observe(&mut self, facts: &[Fact], memory: &LongTerm, names: &Names) {
+        self.sightings.observe(facts, memory, names);
+    }
+
+    /// Notes that the memory's entries or names have changed.
+    pub fn outdate(&mut self, names: &Names) {
+        self.candidates.outdate(names);
+    }
+
+    fn weigh(&mut self, asked: &Asked, memory: &LongTerm, names: &Names, stored: usize) {
+        let ground = Ground { memory, names, sightings: &self.sightings };
+        self.candidates.gather(asked, ground, stored);
+        let context = Context::new(asked, ground, self.candidates.list.len());
+        self.batch.clear();
+        self.candidates.list.iter().for_each(|candidate| context.describe(candidate, &mut self.batch));
+        context.describe_none(&mut self.batch);
+        self.model.value(&self.batch, &mut self.values);
+    }
+
+    /// Up to `limit` answers, the likeliest first.
+    pub fn predict(&mut self, asked: &Asked, limit: usize, memory: &LongTerm, names: &Names) -> Vec<Guess> {
+        self.weigh(asked, memory, names, limit.clamp(STORED, MOST_STORED));
+        let total: f32 = self.values.iter().sum();
+        let mut weighed: Vec<_> = self.candidates.list.iter().zip(&self.values).collect();
+        weighed.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        let guesses = weighed.into_iter().take(limit).map(|(candidate, value)| Guess {
+            name: candidate.name,
+            probability: value / total,
+            stored: candidate.stored.is_some(),
+            evidence: candidate.evidence(),
+        });
+        guesses.collect()
+    }
+
+    /// One step of descent towards `truth`, which is `None` for a name that the memory lacks.
+    pub fn learn(&mut self, asked: &Asked, truth: Option<Name>, memory: &LongTerm, names: &Names) {
+        self.weigh(asked, memory, names, STORED);
+        let none = self.candidates.list.len();
+        softmax_gradient(&mut self.values, truth.and_then(|name| self.candidates.place_of(name)).unwrap_or(none));
+
+        let Self { batch, graded, gradients, optimiser, .. } = self;
+        graded.clear();
+        gradients.clear();
+        let mut pooled = 0.0;
+        for (i, &gradient) in self.values.iter().enumerate() {
+            let is_small = gradient.abs() < LEAST_GRADIENT;
+            pooled += if is_small || i == none { gradient } else { 0.0 };
+            // The last takes what is left, since gradients that did not add up to 0 would move every value.
+            if !is_small || pooled >= LEAST_GRADIENT || i == none {
+                graded.push(batch.bags.get(i), batch.terms[i]);
+                gradients.push(if is_small || i == none { std::mem::take(&mut pooled) } else { gradient });
+            }
+        }
+        self.model
+            .descend(graded, gradients, |params, grads| optimiser.step(params, grads, &graded.bags, LEARNING_RATE));
+    }
+
+    pub fn saved(&self) -> Parts {
+        let mut parts = Parts::default();
+        parts.put("weights", &self.model.tensors());
+        parts.put("squares", &self.optimiser.saved(&self.model.layout));
+        parts.put("sightings", &self.sightings.saved());
+        parts
+    }
+
+    pub fn restored(mut parts: Parts, memory: &LongTerm, names: &Names) -> Result<Self> {
+        let mut predictor = Self::new(memory, names);
+        predictor.model = predictor.model.with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
+        predictor.optimiser.restore(&predictor.model.layout, &parts.take::<Vec<SavedTensor>>("squares")?)?;
+        predictor.sightings = Sightings::restored(parts.take("sightings")?)?;
+        parts.finish().map(|()| predictor)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::model::tests::assert_loss_gradient;
+    use super::softmax_gradient;
+
+    #[test]
+    fn the_loss_of_a_ranking_passes_a_gradient_check() {
+        assert_loss_gradient("ranking", |values| {
+            let mut gradients = values.to_vec();
+            softmax_gradient(&mut gradients, 1);
+            (-libm::log(values[1] / values.iter().sum::<f64>()), gradients)
+        });
+    }
+}

@@ -1,0 +1,109 @@
+//! How often each fact, pair of names, role and name has been observed. The counts outlive eviction.
+
+use super::sketch::{Clock, Counts, FAST, SLOW, SavedSketch, Sketch};
+use crate::Result;
+use crate::fact::{Fact, Names, Part};
+use crate::hash::mix;
+use crate::memory::{Entry, LongTerm};
+
+/// The steps in which the three counts fall to 1/e.
+const TIMES: [f32; 3] = [FAST, SLOW, 1400.0];
+
+/// The fast, slow and lasting counts of something, and the steps since it was last observed.
+pub(super) type Seen = Counts<3>;
+
+/// A fact without its text: the low bits of the digests of its head, relation and tail.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Digests(pub [u32; 3]);
+
+#[inline]
+fn key(kind: u32, [first, second, third]: [u32; 3]) -> u32 {
+    let word = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+    mix(mix(word(first, second)) ^ word(third, kind)) as u32
+}
+
+impl Digests {
+    #[inline]
+    pub fn of(fact: Fact, names: &Names) -> Self {
+        Self(fact.parts().map(|name| names.digest(name) as u32))
+    }
+
+    /// The key of the whole fact.
+    #[inline]
+    pub fn fact(self) -> u32 {
+        key(0, self.0)
+    }
+
+    /// The key of its head and tail, in either order.
+    #[inline]
+    pub fn pair(self) -> u32 {
+        let [head, _, tail] = self.0;
+        key(1, [head.min(tail), head.max(tail), 0])
+    }
+
+    /// The key of its tail as a tail of its relation or, for any other part, of its head as a head of it.
+    #[inline]
+    pub fn role(self, part: Part) -> u32 {
+        let [head, relation, tail] = self.0;
+        if part == Part::Tail { key(2, [tail, relation, 0]) } else { key(3, [head, relation, 0]) }
+    }
+
+    /// The key of one name: as a relation, or at either end.
+    #[inline]
+    pub fn name(self, part: Part) -> u32 {
+        key(4, [self.0[part as usize], (part == Part::Relation).into(), 0])
+    }
+}
+
+/// It takes 96 bytes for each place.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sightings(Sketch<3, 3, 12>);
+
+#[inline]
+fn clock(step: u64) -> Clock {
+    Clock { now: step as u32, turns_per_tick: 1.0 }
+}
+
+impl Sightings {
+    /// The counts of a memory that has kept none so far: each entry was seen once.
+    pub(super) fn of_entries(memory: &LongTerm, names: &Names) -> Self {
+        let mut sightings = Self::default();
+        sightings.0.grow(memory.len(), memory.config().capacity);
+        memory.iter().for_each(|(_, entry)| sightings.add(Digests::of(entry.fact, names), entry.time_added));
+        sightings
+    }
+
+    /// Counts the facts of the step that `memory` is about to take.
+    pub(super) fn observe(&mut self, facts: &[Fact], memory: &LongTerm, names: &Names) {
+        self.0.grow(memory.len() + facts.len(), memory.config().capacity);
+        facts.iter().for_each(|&fact| self.add(Digests::of(fact, names), memory.now()));
+    }
+
+    #[inline]
+    fn add(&mut self, fact: Digests, step: u64) {
+        let [head, relation, tail] = Part::ALL.map(|part| fact.name(part));
+        for key in [fact.fact(), fact.pair(), fact.role(Part::Head), fact.role(Part::Tail), head, relation, tail] {
+            self.0.add(key, clock(step), TIMES, [1.0; 3]);
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, key: u32, now: u64) -> Seen {
+        self.0.get(key, clock(now), TIMES)
+    }
+
+    /// The counts of a key that `entry` is proof of. If the table has lost them, the entry is one sighting.
+    #[inline]
+    pub(super) fn at_least(&self, key: u32, entry: &Entry, now: u64) -> Seen {
+        let (seen, age) = (self.get(key, now), (now - entry.time_added) as f32);
+        if seen.idle <= age { seen } else { Seen::faded([1.0; 3], age, TIMES) }
+    }
+
+    pub(super) fn saved(&self) -> SavedSketch<3> {
+        self.0.saved()
+    }
+
+    pub(super) fn restored(saved: SavedSketch<3>) -> Result<Self> {
+        Sketch::restored(saved).map(Self)
+    }
+}
