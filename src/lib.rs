@@ -32,7 +32,7 @@ pub use error::{Error, Result};
 #[cfg(feature = "formats")]
 pub use learning::formats;
 pub use learning::learn::{Method, Policy};
-pub use learning::{explain, learn};
+pub use learning::{explain, forecast, learn};
 #[doc(hidden)]
 pub use memory::nn;
 pub use memory::{

@@ -4,6 +4,7 @@ mod eval;
 mod explain;
 mod filter;
 mod flags;
+mod forecast;
 mod interrupt;
 mod source;
 mod sweep;
@@ -46,6 +47,7 @@ enum Command {
     Sweep(sweep::Sweep),
     Filter(filter::Filter),
     Explain(explain::Explain),
+    Forecast(forecast::Forecast),
     World(world::MakeWorld),
 }
 
@@ -58,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Sweep(command) => command.run(json),
         Command::Filter(command) => command.run(json),
         Command::Explain(command) => command.run(json),
+        Command::Forecast(command) => command.run(json),
         Command::World(command) => command.run(),
     }))
 }

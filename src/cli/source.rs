@@ -11,7 +11,7 @@ use crate::{Result, Rule};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading logs")]
-pub(super) struct LogFlags {
+pub(super) struct ReadFlags {
     /// Other headers, as in head=user,relation=action,tail=item,time=day
     #[arg(long, value_name = "LIST")]
     columns: Option<Columns>,
@@ -24,6 +24,19 @@ pub(super) struct LogFlags {
     /// The spelling of the times, in strftime codes such as %y/%m/%d or %s, or the word number
     #[arg(long, value_name = "FORMAT")]
     time_format: Option<TimeFormat>,
+}
+
+impl ReadFlags {
+    pub fn options(&self) -> LogOptions {
+        let columns = self.columns.clone().unwrap_or_default();
+        LogOptions { columns, step: self.step, dates: self.dates, time_format: self.time_format.clone() }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct LogFlags {
+    #[command(flatten)]
+    read: ReadFlags,
     #[command(flatten)]
     usage: UseFlags,
 }
@@ -51,9 +64,8 @@ impl LogFlags {
         let UseFlags { single, many, pinned, short_term } = &self.usage;
         let [single, many, pinned] = [single, many, pinned]
             .map(|list| list.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect());
-        let columns = self.columns.clone().unwrap_or_default();
         Reading {
-            options: LogOptions { columns, step: self.step, dates: self.dates, time_format: self.time_format.clone() },
+            options: self.read.options(),
             declarations: Declarations { single, many, pinned, short_term: *short_term },
         }
     }

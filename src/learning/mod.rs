@@ -4,6 +4,7 @@
 pub mod agent;
 pub mod env;
 pub mod explain;
+pub mod forecast;
 #[cfg(feature = "formats")]
 pub mod formats;
 pub mod learn;

@@ -1,0 +1,130 @@
+//! Forecasting on a temporal knowledge graph, by the protocol of Gastinger et al. (2023).
+//!
+//! Steps are played in order. Each test fact asks for its tail and for its head before its step is
+//! observed. `docs/forecast.md` has the details and the scores.
+//!
+//! ```no_run
+//! # #[cfg(feature = "formats")] {
+//! use kg_memory::forecast::{Forecaster, Splits};
+//!
+//! let splits = Splits::read("icews14", &Default::default(), |note| eprintln!("{note}"))?;
+//! let report = splits.forecast(Forecaster::Adaptive, Some(8192))?;
+//! println!("MRR {:.1}", report.mrr);
+//! # }
+//! # Ok::<(), kg_memory::Error>(())
+//! ```
+
+mod baseline;
+mod ranks;
+mod report;
+mod splits;
+
+use std::collections::HashMap;
+
+use baseline::Baseline;
+use ranks::{Listing, Popularity};
+use report::Tally;
+pub use report::{Report, Tenth};
+pub use splits::Splits;
+
+use crate::Result;
+use crate::fact::{Fact, Name, Names, Part, Question};
+use crate::keyword::keywords;
+use crate::memory::{Memory, MemoryConfig, Query};
+
+keywords! {
+    /// What ranks the answers, and chooses the facts to keep.
+    #[non_exhaustive]
+    pub enum Forecaster as "forecaster" {
+        /// [`Memory::predict`], which learns from [`Memory::feedback`].
+        Adaptive = "adaptive",
+        /// Ranks the stored answers by the sum of 2^(−0.02 age) over their sightings, and evicts the least.
+        Decayed = "decayed",
+        /// Ranks the stored answers by their last step, and evicts the oldest.
+        Newest = "newest",
+    }
+}
+
+/// What the protocol asks of a forecaster.
+trait Player {
+    /// Its best answers with their scores, and its order of all other names.
+    fn list(&mut self, question: Question, names: &Names) -> Listing<'_>;
+
+    /// Hears of a right answer, before its step is observed.
+    fn learn(&mut self, _question: Question, _truth: Name, _names: &Names) {}
+
+    fn observe(&mut self, facts: &[Fact], names: &Names);
+}
+
+impl Player for Memory {
+    fn list(&mut self, question: Question, names: &Names) -> Listing<'_> {
+        let predictions = self.predict(Query::spell(question, names).0, usize::MAX);
+        let listed = predictions.iter().filter_map(|p| Some((names.get(&p.answer)?, f64::from(p.probability))));
+        Listing { listed: listed.collect(), are_probabilities: true, others: None }
+    }
+
+    fn learn(&mut self, question: Question, truth: Name, names: &Names) {
+        self.feedback(Query::spell(question, names).0, names.text(truth));
+    }
+
+    fn observe(&mut self, facts: &[Fact], names: &Names) {
+        Memory::observe(self, facts.iter().map(|&fact| <(_, _, _)>::from(names.spell(fact))));
+    }
+}
+
+/// The two questions of each fact, with their right answers.
+fn questions(facts: &[Fact]) -> impl Iterator<Item = (Question, Name)> {
+    facts.iter().flat_map(|&fact| [Part::Tail, Part::Head].map(|part| (fact.question(part), fact.part(part))))
+}
+
+impl Splits {
+    /// Scores a forecaster that holds at most `capacity` facts, or all of them.
+    pub fn forecast(&self, forecaster: Forecaster, capacity: Option<usize>) -> Result<Report> {
+        self.forecast_watched(forecaster, capacity, |_| Ok(()))
+    }
+
+    /// As [`Self::forecast`]. `watch` hears the share done after each step, and its error stops the run.
+    pub fn forecast_watched(
+        &self,
+        forecaster: Forecaster,
+        capacity: Option<usize>,
+        watch: impl FnMut(f64) -> Result<()>,
+    ) -> Result<Report> {
+        let config = MemoryConfig::newest_wins(capacity.unwrap_or(MemoryConfig::MAX_CAPACITY));
+        config.validate()?;
+        match forecaster {
+            Forecaster::Adaptive => {
+                self.forecast_with(&mut Memory::builder(0).config(config).many(["all"]).build()?, watch)
+            }
+            _ => self.play(&mut Baseline::new(config, forecaster == Forecaster::Decayed), watch),
+        }
+    }
+
+    /// Scores a memory of your own, and leaves it with all that it has observed and learned. Its
+    /// relations should be declared `many`, since events accumulate.
+    pub fn forecast_with(&self, memory: &mut Memory, watch: impl FnMut(f64) -> Result<()>) -> Result<Report> {
+        self.play(memory, watch)
+    }
+
+    fn play(&self, player: &mut impl Player, mut watch: impl FnMut(f64) -> Result<()>) -> Result<Report> {
+        let (names, total) = (&self.names, self.steps.iter().map(Vec::len).sum::<usize>());
+        let (mut tally, mut done) = (Tally::default(), 0);
+        for (step, facts) in self.steps.iter().enumerate() {
+            if step < self.first_scored {
+                questions(facts).for_each(|(question, truth)| player.learn(question, truth, names));
+            } else {
+                let mut truths = HashMap::<_, Vec<_>>::new();
+                questions(facts).for_each(|(question, truth)| truths.entry(question).or_default().push(truth));
+                for (question, _) in questions(facts) {
+                    if let Some(truths) = truths.remove(&question) {
+                        tally.add(&player.list(question, names), &truths, self.entities);
+                    }
+                }
+            }
+            player.observe(facts, names);
+            done += facts.len();
+            watch(done as f64 / total as f64)?;
+        }
+        Ok(tally.report())
+    }
+}

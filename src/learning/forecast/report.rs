@@ -1,0 +1,98 @@
+//! A forecast's scores.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Listing;
+use crate::fact::Name;
+use crate::hash::FastMap;
+
+/// How a forecaster did on the test split. Scores are in percent.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The mean reciprocal rank of the right answer.
+    pub mrr: f64,
+    /// The questions whose right answer came first.
+    pub hits1: f64,
+    /// Those in which it was among the first three.
+    pub hits3: f64,
+    /// Those in which it was among the first ten.
+    pub hits10: f64,
+    /// The number of questions, two for each fact.
+    pub questions: usize,
+    /// The predictions by their probability, for each tenth that has any. A baseline gives none.
+    pub calibration: Vec<Tenth>,
+}
+
+/// The predictions whose probability was in one tenth of the range.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Tenth {
+    /// Where the tenth begins, in percent.
+    pub from: u8,
+    /// How many there were.
+    pub predictions: usize,
+    /// Their mean probability, in percent.
+    pub expected: f64,
+    /// The percent that were right.
+    pub observed: f64,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { mrr, hits1, hits3, hits10, questions, .. } = self;
+        write!(f, "MRR {mrr:.2}  Hits@1 {hits1:.2}  Hits@3 {hits3:.2}  Hits@10 {hits10:.2}  ({questions} questions)")?;
+        if !self.calibration.is_empty() {
+            write!(f, "\n\nProbability  Predictions  Expected  Observed")?;
+        }
+        for Tenth { from, predictions, expected, observed } in &self.calibration {
+            let range = format!("{from} to {}%", from + 10);
+            write!(f, "\n{range:>11}  {predictions:>11}  {expected:>7.1}%  {observed:>7.1}%")?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    questions: usize,
+    reciprocal_ranks: f64,
+    hits: [usize; 3],
+    /// For each tenth: its predictions, the sum of their probabilities, and those that were right.
+    tenths: [(usize, f64, usize); 10],
+}
+
+impl Tally {
+    /// Scores one question for each of `truths`, which all got the same listing.
+    pub fn add(&mut self, listing: &Listing<'_>, truths: &[Name], entities: usize) {
+        for rank in listing.ranks(truths, entities) {
+            self.questions += 1;
+            self.reciprocal_ranks += 1.0 / rank;
+            self.hits.iter_mut().zip([1.0, 3.0, 10.0]).for_each(|(hits, cut)| *hits += usize::from(rank <= cut));
+        }
+        let mut right = FastMap::<Name, usize>::default();
+        truths.iter().for_each(|&truth| *right.entry(truth).or_default() += 1);
+        for &(name, probability) in listing.listed.iter().filter(|_| listing.are_probabilities) {
+            let (predictions, expected, observed) = &mut self.tenths[((10.0 * probability) as usize).min(9)];
+            *predictions += truths.len();
+            *expected += truths.len() as f64 * probability;
+            *observed += right.get(&name).unwrap_or(&0);
+        }
+    }
+
+    pub fn report(&self) -> Report {
+        let percent = |part: f64, whole: usize| 100.0 * part / whole as f64;
+        let [hits1, hits3, hits10] = self.hits.map(|hits| percent(hits as f64, self.questions));
+        let tenth = |(from, &(predictions, expected, observed)): (_, &(usize, f64, usize))| Tenth {
+            from,
+            predictions,
+            expected: percent(expected, predictions),
+            observed: percent(observed as f64, predictions),
+        };
+        let calibration = (0..100).step_by(10).zip(&self.tenths).filter(|(_, tenth)| tenth.0 > 0).map(tenth).collect();
+        let mrr = percent(self.reciprocal_ranks, self.questions);
+        Report { mrr, hits1, hits3, hits10, questions: self.questions, calibration }
+    }
+}

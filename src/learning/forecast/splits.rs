@@ -1,0 +1,81 @@
+//! A data set's three splits.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::Result;
+use crate::error::ensure;
+use crate::fact::{Fact, Names};
+use crate::learning::env::Environment;
+use crate::learning::env::log::Log;
+
+/// The facts of a training, a validation and a test split, step by step.
+#[derive(Clone, Debug)]
+pub struct Splits {
+    pub(super) names: Names,
+    pub(super) steps: Vec<Vec<Fact>>,
+    /// The steps of the validation split.
+    valid: Range<usize>,
+    /// The steps from this one on are scored, and those before it are learned from.
+    pub(super) first_scored: usize,
+    /// The number of names that are ever a head or a tail.
+    pub(super) entities: usize,
+}
+
+impl Splits {
+    /// The splits, each of which must begin after the one before has ended.
+    pub fn new(train: &Log, valid: &Log, test: &Log) -> Result<Self> {
+        Self::named([("the training split", train), ("the validation split", valid), ("the test split", test)])
+    }
+
+    /// Reads `train.txt`, `valid.txt` and `test.txt` in a folder, as they are published or as any
+    /// other log. `note` hears of anything passed over.
+    #[cfg(feature = "formats")]
+    pub fn read(
+        folder: impl AsRef<std::path::Path>,
+        options: &crate::learning::formats::LogOptions,
+        mut note: impl FnMut(String),
+    ) -> Result<Self> {
+        let (folder, files) = (folder.as_ref(), ["train.txt", "valid.txt", "test.txt"]);
+        let needs = "train.txt, valid.txt and test.txt";
+        ensure!(folder.is_dir(), "{} is not a folder; give the one that has {needs}", folder.display());
+        let missing: Vec<_> = files.into_iter().filter(|file| !folder.join(file).exists()).collect();
+        ensure!(missing.is_empty(), "{} lacks {}; a forecast needs {needs}", folder.display(), missing.join(" and "));
+        let [train, valid, test] =
+            files.map(|file| crate::learning::formats::read_log(folder.join(file), options, &mut note));
+        Self::named([(files[0], &train?), (files[1], &valid?), (files[2], &test?)])
+            .map_err(crate::Error::in_file(folder))
+    }
+
+    fn named(logs: [(&str, &Log); 3]) -> Result<Self> {
+        let (mut names, mut steps, mut starts) = (Names::default(), Vec::<Vec<_>>::new(), [0; 3]);
+        for (split, (name, log)) in logs.into_iter().enumerate() {
+            let has_only_facts =
+                log.steps().iter().all(|step| step.questions.is_empty() && step.retractions.is_empty());
+            ensure!(has_only_facts, "{name} has questions or retractions; a split holds only facts");
+            ensure!(log.steps().iter().any(|step| !step.facts.is_empty()), "{name} has no facts");
+            if let Some((earlier, before)) = split.checked_sub(1).map(|before| logs[before])
+                && let Some((first, last)) = log.steps().first().zip(before.steps().last())
+            {
+                ensure!(
+                    log.follows(before) || first.time.is_none() && last.time.is_none(),
+                    "{name} begins at {}, which is not after the end of {earlier}, at {}; splits must not overlap in time",
+                    first.label,
+                    last.label
+                );
+            }
+            starts[split] = steps.len();
+            let adopt =
+                |facts: &[Fact], names: &mut Names| facts.iter().map(|&fact| names.adopt(fact, log.names())).collect();
+            steps.extend(log.steps().iter().map(|step| adopt(&step.facts, &mut names)));
+        }
+        let entities = steps.iter().flatten().flat_map(|fact| [fact.head, fact.tail]).collect::<HashSet<_>>().len();
+        Ok(Self { names, steps, valid: starts[1]..starts[2], first_scored: starts[2], entities })
+    }
+
+    /// The same data for choosing settings on: the validation split is scored, and the test split is left out.
+    pub fn validation(mut self) -> Self {
+        self.steps.truncate(self.valid.end);
+        Self { first_scored: self.valid.start, ..self }
+    }
+}
