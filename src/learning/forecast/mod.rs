@@ -15,6 +15,7 @@
 //! ```
 
 mod baseline;
+mod popularity;
 mod ranks;
 mod report;
 mod splits;
@@ -22,7 +23,7 @@ mod splits;
 use std::collections::HashMap;
 
 use baseline::Baseline;
-use ranks::{Listing, Popularity};
+use ranks::Listing;
 use report::Tally;
 pub use report::{Report, Tenth};
 pub use splits::Splits;

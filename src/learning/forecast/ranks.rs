@@ -1,31 +1,11 @@
 //! The rank of a right answer among all entities, with the other right answers set aside.
 
+use super::popularity::Popularity;
 use crate::fact::Name;
 use crate::hash::FastMap;
 
-/// A weight for each name that has answered one relation in one direction.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Popularity {
-    places: FastMap<Name, usize>,
-    weights: Vec<f64>,
-}
-
-impl Popularity {
-    /// The name's weight. One that is new has `-∞`.
-    pub fn weight_mut(&mut self, name: Name) -> &mut f64 {
-        let place = *self.places.entry(name).or_insert_with(|| {
-            self.weights.push(f64::NEG_INFINITY);
-            self.weights.len() - 1
-        });
-        &mut self.weights[place]
-    }
-
-    fn weight(&self, name: Name) -> Option<f64> {
-        self.places.get(&name).map(|&place| self.weights[place])
-    }
-}
-
-/// A forecaster's order of all names: first those listed, by their scores, then those that have a weight, then the rest.
+/// A forecaster's order of all names: first those listed, by their scores and then their weights; then the others
+/// that have a weight; then the rest.
 pub(super) struct Listing<'a> {
     pub listed: Vec<(Name, f64)>,
     pub are_probabilities: bool,
@@ -40,16 +20,17 @@ fn lead(scores: impl Iterator<Item = f64>, score: f64) -> f64 {
 impl Listing<'_> {
     /// The rank of each of `truths`, among this many entities. A tie takes the mean of its ranks.
     pub fn ranks(&self, truths: &[Name], entities: usize) -> Vec<f64> {
-        let mut scores: FastMap<Name, Option<f64>> = truths.iter().map(|&truth| (truth, None)).collect();
+        let none = Popularity::default();
+        let others = self.others.unwrap_or(&none);
+        let mut scores: FastMap<Name, Option<_>> = truths.iter().map(|&truth| (truth, None)).collect();
         let mut rivals = Vec::new();
         for &(name, score) in &self.listed {
+            let score = [score, others.weight(name).unwrap_or_default()];
             if scores.insert(name, Some(score)).is_none() {
                 rivals.push(score);
             }
         }
-        rivals.sort_by(|a, b| b.total_cmp(a));
-        let none = Popularity::default();
-        let others = self.others.unwrap_or(&none);
+        rivals.sort_by(|a, b| b[0].total_cmp(&a[0]).then(b[1].total_cmp(&a[1])));
         // The listed names and the right ones have no second place among the others.
         let placed: Vec<_> = scores.keys().filter_map(|&name| others.weight(name)).collect();
         let weighed = others.weights.len() - placed.len();
