@@ -4,7 +4,7 @@ use super::sketch::{Clock, Counts, FAST, SLOW, SavedSketch, Sketch};
 use crate::Result;
 use crate::fact::{Fact, Names, Part};
 use crate::hash::mix;
-use crate::memory::{Entry, LongTerm};
+use crate::memory::LongTerm;
 
 /// The steps in which the three counts fall to 1/e.
 const TIMES: [f32; 3] = [FAST, SLOW, 1400.0];
@@ -48,6 +48,12 @@ impl Digests {
         if part == Part::Tail { key(2, [tail, relation, 0]) } else { key(3, [head, relation, 0]) }
     }
 
+    /// The keys of its pair, of its head's role and of its tail's.
+    #[inline]
+    pub fn claims(self) -> [u32; 3] {
+        [self.pair(), self.role(Part::Head), self.role(Part::Tail)]
+    }
+
     /// The key of one name: as a relation, or at either end.
     #[inline]
     pub fn name(self, part: Part) -> u32 {
@@ -82,7 +88,7 @@ impl Sightings {
     #[inline]
     fn add(&mut self, fact: Digests, step: u64) {
         let [head, relation, tail] = Part::ALL.map(|part| fact.name(part));
-        for key in [fact.fact(), fact.pair(), fact.role(Part::Head), fact.role(Part::Tail), head, relation, tail] {
+        for key in [fact.fact()].into_iter().chain(fact.claims()).chain([head, relation, tail]) {
             self.0.add(key, clock(step), TIMES, [1.0; 3]);
         }
     }
@@ -92,10 +98,10 @@ impl Sightings {
         self.0.get(key, clock(now), TIMES)
     }
 
-    /// The counts of a key that `entry` is proof of. If the table has lost them, the entry is one sighting.
+    /// The counts of a key that was seen `age` steps ago. If the table has lost them, that is one sighting.
     #[inline]
-    pub(super) fn at_least(&self, key: u32, entry: &Entry, now: u64) -> Seen {
-        let (seen, age) = (self.get(key, now), (now - entry.time_added) as f32);
+    pub(super) fn at_least(&self, key: u32, age: f32, now: u64) -> Seen {
+        let seen = self.get(key, now);
         if seen.idle <= age { seen } else { Seen::faded([1.0; 3], age, TIMES) }
     }
 

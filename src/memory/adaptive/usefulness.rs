@@ -1,7 +1,8 @@
-//! What a fact is worth to prediction: how many right answers it is expected to link to their question.
+//! What a fact is worth to prediction: the right answers that it is expected to make candidates of.
 //!
 //! One entry is enough to make a name a candidate. So the newest entry between two names is credited with
-//! every right answer that joins them, and an older one with a little for each repeat of its own fact.
+//! the right answers that join them, and an older one with a little for each repeat of its own fact. Likewise
+//! the newest entry with one of a relation's common answers is credited with that answer.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry as Place;
@@ -23,31 +24,43 @@ use crate::nn::SavedTensor;
 /// The credit of an older entry for a repeat of its fact.
 const REPEAT: f32 = 0.1;
 
+/// A relation's common answer comes about this many times nearer the top than its share would say.
+const PROMINENCE: f32 = 3.0;
+/// The credit for an answer that is common, beside one that is linked: it serves one direction, and only when no link does.
+const COMMON: f32 = 0.25;
+const NEGLIGIBLE: f32 = 0.01;
+
+/// What an entry may be credited with.
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    Fact,
+    Pair,
+    Role,
+}
+
 const FEATURES: [Section; 12] = [
     ("age", 17),
     ("fact-fast", 13),
     ("fact-slow", 15),
     ("fact-lasting", 12),
-    ("pair-age", 17),
-    ("pair-fast", 13),
-    ("pair-slow", 15),
-    ("pair-share", 11),
+    ("claimed-age", 17),
+    ("claimed-fast", 13),
+    ("claimed-slow", 15),
+    ("claimed-share", 11),
     ("rarer-name", 17),
     ("commoner-name", 17),
-    ("newest", 2),
+    ("claim", 3),
     ("relation", 256),
 ];
 const DESIGN: Design = Design { name: "usefulness", graded: FEATURES.split_at(11).0, hashed: FEATURES.split_at(11).1 };
-const TERMS: usize = 6;
+const TERMS: usize = 8;
 
-/// Files hold these, so the fields are frozen.
+/// Of one claim. Its value is the right answers expected to have its key. Files hold these, so the fields are frozen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Description {
-    /// Of what it is credited with: its pair of names if it is their newest entry, and otherwise its fact.
     key: u32,
-    credit: f32,
     levels: [u8; 12],
-    terms: [f32; 6],
+    terms: [f32; 8],
 }
 
 /// A description that waits for its label. Files hold these too.
@@ -79,17 +92,18 @@ pub(super) struct Usefulness {
     waiting: VecDeque<Sample>,
     /// For the key of each waiting sample: the right answers that have had it since.
     hits: FastMap<u32, u32>,
-    /// For each pair of names in the step: the last fact that has it.
+    /// For each pair of names and each role in the step: the last fact that has it.
     newest: FastMap<u32, Fact>,
-    descriptions: Vec<Description>,
+    /// Each with the place of its fact among those valued, and its credit.
+    claims: Vec<(Description, usize, f32)>,
     batch: Batch<f32, TERMS>,
     values: Vec<f32>,
 }
 
 impl Default for Usefulness {
     fn default() -> Self {
-        let (tally, pace, waiting, hits, newest, descriptions, batch, values) = Default::default();
-        Self { model: Model::new(DESIGN), tally, pace, waiting, hits, newest, descriptions, batch, values }
+        let (tally, pace, waiting, hits, newest, claims, batch, values) = Default::default();
+        Self { model: Model::new(DESIGN), tally, pace, waiting, hits, newest, claims, batch, values }
     }
 }
 
@@ -108,17 +122,17 @@ impl Usefulness {
         while counts.len() < BATCH
             && let Some((sample, hits)) = self.next_due(|_| true)
         {
-            let Description { credit, levels, terms, .. } = sample.description;
+            let Description { levels, terms, .. } = sample.description;
             // A value is for one right answer with each fact. This many came for each.
             let exposure = (truths - sample.truths) as f32 / horizon as f32;
             self.batch.push(&rows(&FEATURES, levels), terms.map(|term| term * exposure.max(1e-6)));
-            counts.push(credit * hits as f32);
+            counts.push(hits as f32);
         }
         if !counts.is_empty() {
             self.model.fit_counts(&self.batch, &counts, &mut self.values);
         }
         self.tally.truths += 1;
-        for key in [fact.pair(), fact.fact()] {
+        for key in fact.claims().into_iter().chain([fact.fact()]) {
             self.hits.entry(key).and_modify(|hits| *hits = hits.saturating_add(1));
         }
     }
@@ -144,65 +158,97 @@ impl Usefulness {
         let truths = self.tally.truths;
         while self.next_due(|sample| sample.truths == truths).is_some() {}
         self.newest.clear();
-        self.newest.shrink_to(2 * view.facts.len() + 1024);
-        self.newest.extend(view.facts.iter().map(|&fact| (Digests::of(fact, view.names).pair(), fact)));
+        self.newest.shrink_to(6 * view.facts.len() + 1024);
+        for &fact in view.facts {
+            self.newest.extend(Digests::of(fact, view.names).claims().map(|key| (key, fact)));
+        }
         self.pace.wanted(view.facts.len(), capacity, &mut self.waiting)
     }
 
-    /// Describes a fact of the step, or an entry.
+    /// Whether `fact` is the newest with this key, which the entries that match `questions` have.
     #[inline]
-    fn describe(&self, view: &View<'_>, sightings: &Sightings, fact: Fact, entry: Option<&Entry>) -> Description {
-        let (digests, now) = (Digests::of(fact, view.names), view.memory.now());
-        let seen = |key| entry.map_or_else(|| sightings.get(key, now), |entry| sightings.at_least(key, entry, now));
-        let ([fact_fast, fact_slow, fact_lasting], pair) = (seen(digests.fact()).counts, seen(digests.pair()));
-        let Seen { counts: [pair_fast, pair_slow, _], idle: pair_age } = pair;
-        let [head, tail] = [Part::Head, Part::Tail].map(|part| sightings.get(digests.name(part), now).counts[1]);
-        let age = entry.map_or(0.0, |entry| (now - entry.time_added) as f32);
+    fn is_newest(&self, view: &View<'_>, fact: Fact, key: u32, questions: &[Question]) -> bool {
+        let in_step = self.newest.get(&key).copied().filter(|_| !view.facts.is_empty());
+        let stored = || questions.iter().filter_map(|&q| view.memory.matches(q).newest()).max_by_key(|entry| entry.serial);
+        in_step.or_else(|| stored().map(|entry| entry.fact)) == Some(fact)
+    }
 
-        let in_step = self.newest.get(&digests.pair()).filter(|_| !view.facts.is_empty());
-        let newest = in_step.map_or_else(|| is_newest_link(view, fact), |&last| last == fact);
-        let (key, credit, linked) = if newest { (digests.pair(), 1.0, 1.0) } else { (digests.fact(), REPEAT, 0.0) };
-        let levels = [
-            level(age, 0, 16),
-            level(fact_fast, -4, 12),
-            level(fact_slow, -3, 14),
-            level(fact_lasting, -1, 11),
-            level(pair_age, 0, 16),
-            level(pair_fast, -4, 12),
-            level(pair_slow, -3, 14),
-            level(pair_slow / (head.min(tail) + 0.5), -8, 10),
-            level(head.min(tail), -3, 16),
-            level(head.max(tail), -3, 16),
-            newest.into(),
-            digests.0[Part::Relation as usize] as u8,
-        ];
-        let recency = 0.1 / ((1.0 + age) * (1.0 + age));
-        let terms =
-            [0.1 * fact_fast, 0.05 * fact_slow, 0.1 * linked * pair_fast, 0.05 * linked * pair_slow, recency, 0.001];
-        Description { key, credit, levels, terms: terms.map(|term| credit * term) }
+    /// Adds the claims of a fact of the step, or of an entry.
+    #[inline]
+    fn describe(&mut self, view: &View<'_>, sightings: &Sightings, place: usize, fact: Fact, entry: Option<&Entry>) {
+        let (digests, now) = (Digests::of(fact, view.names), view.memory.now());
+        let age = entry.map_or(0, |entry| now - entry.time_added) as f32;
+        let seen = |key| sightings.at_least(key, age, now);
+        let [head, relation, tail] = Part::ALL.map(|part| seen(digests.name(part)).counts[1]);
+        let description = |claim, key, claimed: Seen, [fast, slow, lasting]: [f32; 3]| {
+            let [claimed_fast, claimed_slow, _] = claimed.counts;
+            let levels = [
+                level(age, 0, 16),
+                level(fast, -4, 12),
+                level(slow, -3, 14),
+                level(lasting, -1, 11),
+                level(claimed.idle, 0, 16),
+                level(claimed_fast, -4, 12),
+                level(claimed_slow, -3, 14),
+                level(claimed_slow / (if claim == Claim::Role { relation } else { head.min(tail) } + 0.5), -8, 10),
+                level(head.min(tail), -3, 16),
+                level(head.max(tail), -3, 16),
+                claim as u8,
+                digests.0[Part::Relation as usize] as u8,
+            ];
+            let [pair, role] = [Claim::Pair, Claim::Role].map(|kind| f32::from(claim == kind));
+            let terms = [
+                0.1 * fast,
+                0.05 * slow,
+                0.1 * pair * claimed_fast,
+                0.05 * pair * claimed_slow,
+                0.1 * role * claimed_fast,
+                0.05 * role * claimed_slow,
+                0.1 / ((1.0 + age) * (1.0 + age)),
+                0.001,
+            ];
+            Description { key, levels, terms }
+        };
+
+        // What would be guessed as a common answer anyway gains less from a link.
+        let ([pair, roles @ ..], mut gain) = (digests.claims(), 1.0);
+        for (key, other) in roles.into_iter().zip([Part::Tail, Part::Head]) {
+            let role = seen(key);
+            let prominence = (PROMINENCE * (role.counts[1] - 1.0) / (relation + 1.0)).clamp(0.0, 0.9);
+            gain -= 0.5 * prominence;
+            if COMMON * prominence > NEGLIGIBLE && self.is_newest(view, fact, key, &[fact.question(other)]) {
+                self.claims.push((description(Claim::Role, key, role, [0.0; 3]), place, COMMON * prominence));
+            }
+        }
+        let either_way = [Question::relation(fact.head, fact.tail), Question::relation(fact.tail, fact.head)];
+        let (claim, key, credit) = match self.is_newest(view, fact, pair, &either_way) {
+            true => (Claim::Pair, pair, gain),
+            false => (Claim::Fact, digests.fact(), REPEAT * gain),
+        };
+        self.claims.push((description(claim, key, seen(pair), seen(digests.fact()).counts), place, credit));
     }
 
     /// Adds to `values`, for as far as they go, the worth of each of the step's facts and then of `entries`.
     pub fn add_worth<'a>(&mut self, view: &View<'_>, entries: impl Iterator<Item = &'a Entry>, values: &mut [f32]) {
-        let subjects =
-            view.facts.iter().map(|&fact| (fact, None)).chain(entries.map(|entry| (entry.fact, Some(entry))));
-        let mut descriptions = std::mem::take(&mut self.descriptions);
-        descriptions.clear();
-        if let Some(sightings) = view.sightings {
-            descriptions.extend(subjects.map(|(fact, entry)| self.describe(view, sightings, fact, entry)));
-        }
+        self.claims.clear();
+        let Some(sightings) = view.sightings else { return };
+        let subjects = view.facts.iter().map(|&fact| (fact, None)).chain(entries.map(|entry| (entry.fact, Some(entry))));
+        subjects.enumerate().for_each(|(place, (fact, entry))| self.describe(view, sightings, place, fact, entry));
+
+        let valued = &self.claims[..self.claims.partition_point(|&(_, place, _)| place < values.len())];
         self.batch.clear();
-        descriptions.iter().take(values.len()).for_each(|d| self.batch.push(&rows(&FEATURES, d.levels), d.terms));
+        valued.iter().for_each(|(claim, ..)| self.batch.push(&rows(&FEATURES, claim.levels), claim.terms));
         self.model.value(&self.batch, &mut self.values);
         let questions_per_fact = self.tally.recent_questions / (self.tally.recent_facts + 1.0);
-        values.iter_mut().zip(&self.values).for_each(|(value, worth)| *value += questions_per_fact * worth);
-        self.descriptions = descriptions;
+        for (&(_, place, credit), hits) in valued.iter().zip(&self.values) {
+            values[place] += questions_per_fact * credit * hits;
+        }
     }
 
-    /// Sets aside `count` of those last valued.
+    /// Sets aside `count` of the claims last described.
     pub fn take_samples(&mut self, count: usize) {
         let Tally { facts, truths, .. } = self.tally;
-        for description in Pace::spread(count, self.descriptions.len(), facts).map(|i| self.descriptions[i]) {
+        for (description, ..) in Pace::spread(count, self.claims.len(), facts).map(|i| self.claims[i]) {
             if let Place::Vacant(unwatched) = self.hits.entry(description.key) {
                 unwatched.insert(0);
                 self.waiting.push_back(Sample { description, facts, truths });
@@ -212,7 +258,7 @@ impl Usefulness {
 
     /// Lets go of the buffers that a burst of facts took.
     pub fn release(&mut self) {
-        (self.descriptions, self.batch, self.values) = Default::default();
+        (self.claims, self.batch, self.values) = Default::default();
         self.model.release();
     }
 
@@ -234,11 +280,4 @@ impl Usefulness {
             Self { model, tally: parts.take("tally")?, pace: Pace { due }, waiting, hits, ..Self::default() };
         parts.finish().map(|()| restored)
     }
-}
-
-/// Whether no newer entry has the same two names, in either order.
-fn is_newest_link(view: &View<'_>, fact: Fact) -> bool {
-    let questions = [Question::relation(fact.head, fact.tail), Question::relation(fact.tail, fact.head)];
-    let newest = questions.into_iter().filter_map(|question| view.memory.matches(question).newest());
-    newest.max_by_key(|entry| entry.serial).is_none_or(|entry| entry.fact == fact)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::super::sightings::{Digests, Sightings};
+use super::super::sightings::{Digests, Seen, Sightings};
 use crate::fact::{Fact, Name, Names, Part};
 use crate::hash::FastMap;
 use crate::memory::{Entry, EntryId, LongTerm, Query};
@@ -20,8 +20,8 @@ const BRIDGES: usize = 3;
 const ONWARD_READ: usize = 32;
 const ONWARD: usize = 12;
 /// Of the answers in a relation's newest entries, the most seen are candidates whoever is asked about.
-const COMMON_READ: usize = 96;
-const COMMON: usize = 12;
+const COMMON_READ: usize = 256;
+const COMMON: usize = 16;
 
 /// A question, whose names the memory may lack.
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +114,15 @@ pub(super) struct Ground<'a> {
     pub memory: &'a LongTerm,
     pub names: &'a Names,
     pub sightings: &'a Sightings,
+}
+
+impl Ground<'_> {
+    /// The counts of a key that `entry` has.
+    #[inline]
+    pub fn seen(&self, key: u32, entry: &Entry) -> Seen {
+        let now = self.memory.now();
+        self.sightings.at_least(key, (now - entry.time_added) as f32, now)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -211,10 +220,10 @@ impl Candidates {
     }
 
     /// Leaves in `weighed` the closest linked names, each with its share of the asked name's sightings.
-    fn weigh_bridges(&mut self, asked: &Asked, Ground { memory, names, sightings }: Ground<'_>) {
+    fn weigh_bridges(&mut self, asked: &Asked, ground @ Ground { memory, names, .. }: Ground<'_>) {
         let weigh = |candidate: &Candidate| {
             let (link, pair) = (candidate.newest_link(memory)?, asked.answered(candidate.name, names).pair());
-            Some((sightings.at_least(pair, link, memory.now()).counts[1] + 0.01, candidate.name, link.id))
+            Some((ground.seen(pair, link).counts[1] + 0.01, candidate.name, link.id))
         };
         self.weighed.clear();
         self.weighed.extend(self.list.iter().take(BRIDGES_WEIGHED).filter_map(weigh));
@@ -258,14 +267,14 @@ impl Candidates {
         }
     }
 
-    fn add_common(&mut self, asked: &Asked, Ground { memory, names, sightings }: Ground<'_>) {
+    fn add_common(&mut self, asked: &Asked, ground @ Ground { memory, names, .. }: Ground<'_>) {
         let Some(relation) = asked.names[Part::Relation as usize] else { return };
         let run = self.common.entry((relation, asked.missing == Part::Tail)).or_insert_with(|| {
             let newest = memory.with_name(Part::Relation, relation).iter().take(COMMON_READ);
             let weigh = |(id, entry): (_, &Entry)| {
                 let name = entry.fact.part(asked.missing);
                 let role = asked.answered(name, names).role(asked.missing);
-                (sightings.at_least(role, entry, memory.now()).counts[1], name, id)
+                (ground.seen(role, entry).counts[1], name, id)
             };
             let mut weighed: Vec<_> = newest.filter(|(_, entry)| !entry.outdated).map(weigh).collect();
             weighed.sort_by(|a, b| b.0.total_cmp(&a.0));

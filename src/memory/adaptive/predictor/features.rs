@@ -113,9 +113,9 @@ impl<'a> Context<'a> {
         let (Ground { memory, names, sightings }, missing) = (self.ground, self.asked.missing);
         let (answered, now) = (self.asked.answered(candidate.name, names), memory.now());
         let stored = candidate.stored.and_then(|id| memory.get(id));
-        let fact = stored.map_or(Seen::NONE, |entry| sightings.at_least(answered.fact(), entry, now));
+        let fact = stored.map_or(Seen::NONE, |entry| self.ground.seen(answered.fact(), entry));
         let pair =
-            candidate.newest_link(memory).map_or(Seen::NONE, |link| sightings.at_least(answered.pair(), link, now));
+            candidate.newest_link(memory).map_or(Seen::NONE, |link| self.ground.seen(answered.pair(), link));
         let role = sightings.get(answered.role(missing), now);
         let name = sightings.get(answered.name(missing), now);
         let [path, path_as_asked] = candidate.path.map_or([0.0; 2], |path| [path.weight, path.weight_as_asked]);
