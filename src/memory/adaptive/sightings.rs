@@ -61,9 +61,9 @@ impl Digests {
     }
 }
 
-/// It takes 96 bytes for each place.
+/// It takes 192 bytes for each place.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sightings(Sketch<3, 3, 12>);
+pub(crate) struct Sightings(Sketch<3, 3, 24>);
 
 #[inline]
 fn clock(step: u64) -> Clock {
@@ -93,13 +93,13 @@ impl Sightings {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, key: u32, now: u64) -> Seen {
         self.0.get(key, clock(now), TIMES)
     }
 
     /// The counts of a key that was seen `age` steps ago. If the table has lost them, that is one sighting.
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_least(&self, key: u32, age: f32, now: u64) -> Seen {
         let seen = self.get(key, now);
         if seen.idle <= age { seen } else { Seen::faded([1.0; 3], age, TIMES) }

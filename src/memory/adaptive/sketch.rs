@@ -105,12 +105,13 @@ impl<const N: usize, const WAYS: usize, const EIGHTHS: usize> Sketch<N, WAYS, EI
     }
 
     /// `times` are those in which the key's counts fall to 1/e.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: u32, clock: Clock, times: [f32; N]) -> Counts<N> {
-        let bucket = self.buckets.get(self.place(key | 1));
-        bucket
-            .and_then(|bucket| bucket.0.iter().find(|c| c.tag == key | 1))
-            .map_or(Counts::NONE, |c| c.at(clock, times))
+        let Some(Bucket(counters)) = self.buckets.get(self.place(key | 1)) else { return Counts::NONE };
+        // Which way holds the key cannot be foreseen, so it is found with no branch.
+        let way = (1..WAYS).map(|way| way * usize::from(counters[way].tag == key | 1)).sum::<usize>();
+        let counter = &counters[way.min(WAYS - 1)];
+        if counter.tag == key | 1 { counter.at(clock, times) } else { Counts::NONE }
     }
 
     #[inline]

@@ -169,7 +169,8 @@ impl Usefulness {
     #[inline]
     fn is_newest(&self, view: &View<'_>, fact: Fact, key: u32, questions: &[Question]) -> bool {
         let in_step = self.newest.get(&key).copied().filter(|_| !view.facts.is_empty());
-        let stored = || questions.iter().filter_map(|&q| view.memory.matches(q).newest()).max_by_key(|entry| entry.serial);
+        let stored =
+            || questions.iter().filter_map(|&q| view.memory.matches(q).newest()).max_by_key(|entry| entry.serial);
         in_step.or_else(|| stored().map(|entry| entry.fact)) == Some(fact)
     }
 
@@ -232,7 +233,8 @@ impl Usefulness {
     pub fn add_worth<'a>(&mut self, view: &View<'_>, entries: impl Iterator<Item = &'a Entry>, values: &mut [f32]) {
         self.claims.clear();
         let Some(sightings) = view.sightings else { return };
-        let subjects = view.facts.iter().map(|&fact| (fact, None)).chain(entries.map(|entry| (entry.fact, Some(entry))));
+        let subjects =
+            view.facts.iter().map(|&fact| (fact, None)).chain(entries.map(|entry| (entry.fact, Some(entry))));
         subjects.enumerate().for_each(|(place, (fact, entry))| self.describe(view, sightings, place, fact, entry));
 
         let valued = &self.claims[..self.claims.partition_point(|&(_, place, _)| place < values.len())];

@@ -5,13 +5,13 @@ use std::ops::Range;
 use super::super::sightings::{Digests, Seen, Sightings};
 use crate::fact::{Fact, Name, Names, Part};
 use crate::hash::FastMap;
-use crate::memory::{Entry, EntryId, LongTerm, Query};
+use crate::memory::{Entry, EntryId, LongTerm, Matches, Query};
 
 /// At least this many of the newest stored answers are candidates.
 pub(super) const STORED: usize = 128;
 /// This many of the asked name's newest entries are read, for at most this many other names.
-const LINKS_READ: usize = 128;
-const LINKED: usize = 40;
+const LINKS_READ: usize = 64;
+const LINKED: usize = 32;
 /// The newest of the entries between two names that describe them.
 pub(super) const LINKS_EACH: usize = 4;
 /// Of the newest linked names, those seen most with the asked one lead on to their own newest links.
@@ -50,6 +50,12 @@ impl Asked {
         let mut fact = self.digests;
         fact.0[self.missing as usize] = names.digest(answer) as u32;
         fact
+    }
+
+    /// Whether `entry` has the asked relation, and `part` is the missing one.
+    #[inline]
+    fn is_met_by(&self, entry: &Entry, part: Part) -> bool {
+        (part == self.missing) & (Some(entry.fact.relation) == self.names[Part::Relation as usize])
     }
 
     fn pattern(&self) -> Fact {
@@ -118,7 +124,7 @@ pub(super) struct Ground<'a> {
 
 impl Ground<'_> {
     /// The counts of a key that `entry` has.
-    #[inline]
+    #[inline(always)]
     pub fn seen(&self, key: u32, entry: &Entry) -> Seen {
         let now = self.memory.now();
         self.sightings.at_least(key, (now - entry.time_added) as f32, now)
@@ -136,15 +142,27 @@ pub(super) struct Candidates {
     answers: Vec<(Name, EntryId)>,
 }
 
-/// The entries with `name` at either end, newest first, each with the part at the other end.
+/// Visits the newest `most` entries of a name's two [`ends`], newest first, each with the part at the other end.
+#[inline(always)]
+fn for_links<'a>(ends: [Matches<'a>; 2], most: usize, mut visit: impl FnMut(&'a Entry, Part)) {
+    let mut walks = ends.map(Matches::iter);
+    let mut next = walks.each_mut().map(|walk| walk.next().map(|(_, entry)| entry));
+    for _ in 0..most {
+        let serials = next.map(|entry| entry.map_or(0, |entry| entry.serial + 1));
+        let end = usize::from(serials[1] > serials[0]);
+        let Some(entry) = next[end] else { return };
+        next[end] = walks[end].next().map(|(_, entry)| entry);
+        // An outdated tail is held by its pin, and is known to be wrong.
+        if !entry.outdated {
+            visit(entry, [Part::Tail, Part::Head][end]);
+        }
+    }
+}
+
+/// The entries with `name` as their head, and those with it as their tail.
 #[inline]
-fn links(memory: &LongTerm, name: Name) -> impl Iterator<Item = (&Entry, Part)> {
-    let [mut onward, mut back] = [Part::Head, Part::Tail].map(|part| memory.with_name(part, name).iter().peekable());
-    std::iter::from_fn(move || {
-        let serials = [onward.peek(), back.peek()].map(|next| next.map(|(_, entry)| entry.serial));
-        let (from, other) = if serials[0] >= serials[1] { (&mut onward, Part::Tail) } else { (&mut back, Part::Head) };
-        Some((from.next()?.1, other))
-    })
+fn ends(memory: &LongTerm, name: Name) -> [Matches<'_>; 2] {
+    [Part::Head, Part::Tail].map(|part| memory.with_name(part, name))
 }
 
 impl Candidates {
@@ -201,7 +219,6 @@ impl Candidates {
 
     fn add_stored(&mut self, asked: &Asked, memory: &LongTerm, most: usize) {
         for (id, entry) in memory.matches(asked.pattern().question(asked.missing)).iter().take(most) {
-            // An outdated tail is held by its pin, and is known to be wrong.
             if !entry.outdated {
                 self.entry(entry.fact.part(asked.missing)).stored.get_or_insert(id);
             }
@@ -209,14 +226,14 @@ impl Candidates {
     }
 
     fn add_linked(&mut self, asked: &Asked, subject: Name, memory: &LongTerm) {
-        for (entry, other) in links(memory, subject).take(LINKS_READ).filter(|(entry, _)| !entry.outdated) {
+        for_links(ends(memory, subject), LINKS_READ, |entry, other| {
             let (name, aligned) = (entry.fact.part(other), other == asked.missing);
-            if aligned && Some(entry.fact.relation) == asked.names[Part::Relation as usize] {
+            if asked.is_met_by(entry, other) {
                 self.entry(name).stored.get_or_insert(entry.id);
             } else if self.list.len() < LINKED || self.place_of(name).is_some() {
                 self.link(name, Link { id: entry.id, aligned });
             }
-        }
+        });
     }
 
     /// Leaves in `weighed` the closest linked names, each with its share of the asked name's sightings.
@@ -236,18 +253,16 @@ impl Candidates {
     fn add_onward(&mut self, asked: &Asked, subject: Name, bridges: &[(f32, Name, EntryId)], memory: &LongTerm) {
         let known = self.list.len();
         for &(share, bridge, first) in bridges {
-            let degree = memory.with_name(Part::Head, bridge).len() + memory.with_name(Part::Tail, bridge).len();
-            let weight = share / (degree.min(ONWARD_READ) + 2) as f32;
-            for (entry, other) in links(memory, bridge).take(ONWARD_READ) {
-                if entry.fact.part(other) != subject && !entry.outdated {
+            let ends = ends(memory, bridge);
+            let weight = share / ((ends[0].len() + ends[1].len()).min(ONWARD_READ) + 2) as f32;
+            for_links(ends, ONWARD_READ, |entry, other| {
+                if entry.fact.part(other) != subject {
                     let unused = Path { entries: [first, entry.id], weight: 0.0, weight_as_asked: 0.0 };
                     let path = self.entry(entry.fact.part(other)).path.get_or_insert(unused);
                     path.weight += weight;
-                    if other == asked.missing && Some(entry.fact.relation) == asked.names[Part::Relation as usize] {
-                        path.weight_as_asked += weight;
-                    }
+                    path.weight_as_asked += weight * f32::from(asked.is_met_by(entry, other));
                 }
-            }
+            });
         }
         if self.list.len() > known + ONWARD {
             // Strengths are positive, and so in the order of their bits. Of equal ones, the first found stays.

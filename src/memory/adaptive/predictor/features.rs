@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::super::model::{Batch, Design, Section, rows};
+use super::super::model::{Batch, Design, Section};
 use super::super::sightings::Seen;
 use super::candidates::{Asked, Candidate, Ground, LINKS_EACH};
 use crate::fact::Part;
@@ -10,7 +10,7 @@ use crate::hash::mix;
 
 /// Each quantity, with the power of two at which its levels begin. There are two levels for each doubling.
 /// A share is of the slow counts, unless it says otherwise.
-const QUANTITIES: [(Section, i32); 25] = [
+const QUANTITIES: [(Section, i16); 25] = [
     (("fact-age", 32), 0),
     (("fact-fast", 24), -5),
     (("fact-slow", 28), -4),
@@ -54,11 +54,31 @@ const HASHED: [Section; 3] = [("asked", 512), ("link", 1024), ("asked-and-link",
 pub(super) const DESIGN: Design = Design { name: "predictor", graded: &GRADED, hashed: &HASHED };
 pub(super) const TERMS: usize = 9;
 
+/// The first row of each section, the graded and then the hashed.
+const STARTS: [usize; COUNT + 1 + HASHED.len()] = {
+    let (mut starts, mut i) = ([0; _], 1);
+    while i < starts.len() {
+        starts[i] = starts[i - 1] + if i <= GRADED.len() { GRADED[i - 1].1 } else { HASHED[i - 1 - GRADED.len()].1 };
+        i += 1;
+    }
+    starts
+};
+
+/// For each quantity: what turns its leading bits into a row, and its first and last row.
+const GRADING: [[i16; COUNT]; 3] = {
+    let (mut grading, mut i) = ([[0; COUNT]; 3], 0);
+    while i < COUNT {
+        let (((_, rows), least), start) = (QUANTITIES[i], STARTS[i] as i16);
+        (grading[0][i], grading[1][i], grading[2][i]) = (start + 1 - 2 * (127 + least), start, start + rows as i16 - 1);
+        i += 1;
+    }
+    grading
+};
+
 /// The row of a section of [`HASHED`] for these words.
-#[inline]
+#[inline(always)]
 fn hashed(section: usize, high: u32, low: u32) -> u16 {
-    let first: usize = GRADED.iter().chain(&HASHED[..section]).map(|(_, rows)| rows).sum();
-    (first + mix(u64::from(high) << 32 | u64::from(low)) as usize % HASHED[section].1) as u16
+    (STARTS[GRADED.len() + section] + mix(u64::from(high) << 32 | u64::from(low)) as usize % HASHED[section].1) as u16
 }
 
 /// What holds for every candidate of one question.
@@ -87,19 +107,20 @@ impl<'a> Context<'a> {
     }
 
     /// `own` has all of the quantities but the question's.
-    #[inline]
+    #[inline(always)]
     fn push(&self, batch: &mut Batch<f32, TERMS>, own: [f32; COUNT - 5], kind: usize, terms: [f32; TERMS]) {
         let Self { subject, role, .. } = self;
         let shared = [subject.counts[1], subject.counts[0], role.counts[1], subject.idle, self.candidates as f32];
-        let quantities: [f32; COUNT] = from_fn(|i| if i < own.len() { own[i] } else { shared[i - own.len()] });
-        let levels = from_fn(|i| match QUANTITIES.get(i) {
-            Some(&((_, rows), least)) => {
-                ((quantities[i].to_bits() >> 22) as i32 - 2 * (127 + least) + 1).clamp(0, rows as i32 - 1) as u8
-            }
-            None => (self.asked.missing as usize * KINDS + kind) as u8,
-        });
-        batch.push(&rows(&GRADED, levels), terms);
-        batch.bags.extend_last([hashed(0, self.asked_word(), 0)]);
+        let mut quantities = [0.0; COUNT];
+        quantities[..own.len()].copy_from_slice(&own);
+        quantities[own.len()..].copy_from_slice(&shared);
+        let ([offsets, firsts, lasts], mut rows) = (&GRADING, [0; COUNT + 2]);
+        for i in 0..COUNT {
+            rows[i] = ((quantities[i].to_bits() >> 22) as i16 + offsets[i]).max(firsts[i]).min(lasts[i]) as u16;
+        }
+        rows[COUNT] = (STARTS[COUNT] + self.asked.missing as usize * KINDS + kind) as u16;
+        rows[COUNT + 1] = hashed(0, self.asked_word(), 0);
+        batch.push(&rows, terms);
     }
 
     /// Describes the answer being none of the candidates.
@@ -114,8 +135,7 @@ impl<'a> Context<'a> {
         let (answered, now) = (self.asked.answered(candidate.name, names), memory.now());
         let stored = candidate.stored.and_then(|id| memory.get(id));
         let fact = stored.map_or(Seen::NONE, |entry| self.ground.seen(answered.fact(), entry));
-        let pair =
-            candidate.newest_link(memory).map_or(Seen::NONE, |link| self.ground.seen(answered.pair(), link));
+        let pair = candidate.newest_link(memory).map_or(Seen::NONE, |link| self.ground.seen(answered.pair(), link));
         let role = sightings.get(answered.role(missing), now);
         let name = sightings.get(answered.name(missing), now);
         let [path, path_as_asked] = candidate.path.map_or([0.0; 2], |path| [path.weight, path.weight_as_asked]);
