@@ -216,6 +216,8 @@ enum Call {
     Observe(Vec<Text>, Option<&'static str>),
     Ask(Text),
     List(Text),
+    Predict(Text),
+    Feedback(Text),
     Pin(Text),
     Unpin(Text),
     Forget(Text),
@@ -230,6 +232,8 @@ fn call() -> impl Strategy<Value = Call> {
         12 => (prop::collection::vec(fact(), 0..6), source).prop_map(|(facts, source)| Call::Observe(facts, source)),
         8 => fact().prop_map(Call::Ask),
         2 => fact().prop_map(Call::List),
+        1 => fact().prop_map(Call::Predict),
+        1 => fact().prop_map(Call::Feedback),
         2 => fact().prop_map(Call::Pin),
         2 => fact().prop_map(Call::Unpin),
         2 => fact().prop_map(Call::Forget),
@@ -251,6 +255,11 @@ fn apply(memory: &mut Memory, call: &Call) -> (String, Option<Step>) {
         Call::Ask(fact) => format!("{:?}", queries(fact).map(|query| memory.ask(query).map(String::from))),
         Call::List(fact) => {
             format!("{:?}", (queries(fact).map(|query| memory.answers(query, 2)), memory.about(fact.0, 3)))
+        }
+        Call::Predict(fact) => format!("{:?}", queries(fact).map(|query| memory.predict(query, 3))),
+        Call::Feedback(fact @ (h, r, t)) => {
+            queries(fact).into_iter().zip([t, h, r]).for_each(|(query, truth)| memory.feedback(query, truth));
+            String::new()
         }
         Call::Unpin((h, r, t)) => memory.unpin(h, r, t).to_string(),
         Call::Forget((h, r, t)) => memory.forget(h, r, t).to_string(),

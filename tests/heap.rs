@@ -99,6 +99,24 @@ fn the_heap_stays_flat_over_ten_million_new_names() {
 }
 
 #[test]
+fn the_heap_of_a_memory_that_predicts_stays_flat_and_shrinks_after_a_burst() {
+    let (before, mut early) = (BYTES.get(), 0);
+    let mut memory = Memory::new(200);
+    for round in 0..200_000 {
+        let [a, b, c] = [0, 1, 2].map(|i| format!("{:08}", 3 * round + i));
+        memory.feedback(Query::Tail(&a, &b), &c);
+        memory.observe([(&a, &b, &c)]);
+        assert_eq!(memory.predict(Query::Head(&b, &c), 1).len(), usize::from(memory.contains(&a, &b, &c)));
+        match round {
+            20_000 => early = BYTES.get() - before,
+            30_000 => _ = memory.observe((0..50_000).map(|i| (format!("h{i}"), "r".into(), format!("t{i}")))),
+            _ => {}
+        }
+    }
+    assert!(early < 1_200_000 && BYTES.get() - before <= early * 5 / 4, "{} after {early}", BYTES.get() - before);
+}
+
+#[test]
 fn the_space_that_a_burst_of_facts_took_is_given_back() {
     let before = BYTES.get();
     let mut memory = Memory::with(12, Rule::Always).unwrap();

@@ -69,8 +69,13 @@ impl Splits {
                 |facts: &[Fact], names: &mut Names| facts.iter().map(|&fact| names.adopt(fact, log.names())).collect();
             steps.extend(log.steps().iter().map(|step| adopt(&step.facts, &mut names)));
         }
+        Ok(Self::of_steps(steps, names, [starts[1], starts[2]]))
+    }
+
+    /// `valid` and `test` are the first steps of those splits.
+    pub(super) fn of_steps(steps: Vec<Vec<Fact>>, names: Names, [valid, test]: [usize; 2]) -> Self {
         let entities = steps.iter().flatten().flat_map(|fact| [fact.head, fact.tail]).collect::<HashSet<_>>().len();
-        Ok(Self { names, steps, valid: starts[1]..starts[2], first_scored: starts[2], entities })
+        Self { names, steps, valid: valid..test, first_scored: test, entities }
     }
 
     /// The same data for choosing settings on: the validation split is scored, and the test split is left out.
