@@ -38,9 +38,14 @@ impl Splits {
     ) -> Result<Self> {
         let (folder, files) = (folder.as_ref(), ["train.txt", "valid.txt", "test.txt"]);
         let needs = "train.txt, valid.txt and test.txt";
-        ensure!(folder.is_dir(), "{} is not a folder; give the one that has {needs}", folder.display());
         let missing: Vec<_> = files.into_iter().filter(|file| !folder.join(file).exists()).collect();
-        ensure!(missing.is_empty(), "{} lacks {}; a forecast needs {needs}", folder.display(), missing.join(" and "));
+        if !missing.is_empty() {
+            let message = match folder.is_dir() {
+                true => format!("it lacks {}; a forecast needs {needs}", missing.join(" and ")),
+                false => format!("this is not a folder; give the one that has {needs}"),
+            };
+            return Err(crate::Error::io(folder)(std::io::Error::new(std::io::ErrorKind::NotFound, message)));
+        }
         let [train, valid, test] =
             files.map(|file| crate::learning::formats::read_log(folder.join(file), options, &mut note));
         Self::named([(files[0], &train?), (files[1], &valid?), (files[2], &test?)])
