@@ -12,9 +12,9 @@ If Gymnasium is installed, importing this package registers `kg_memory/Room-v0` 
 from importlib.util import find_spec
 
 from . import _native
-from ._jobs import compare, evaluate, explain, train
+from ._jobs import compare, evaluate, explain, forecast, train
 from ._native import Memory, Policy, Step, View
-from ._records import Comparison, Decision, Entry, Explanation, Fact, Score
+from ._records import Comparison, Decision, Entry, Explanation, Fact, Forecast, Prediction, Score, Tenth
 
 __all__ = [
     "Comparison",
@@ -22,14 +22,18 @@ __all__ = [
     "Entry",
     "Explanation",
     "Fact",
+    "Forecast",
     "Memory",
     "Policy",
+    "Prediction",
     "Score",
     "Step",
+    "Tenth",
     "View",
     "compare",
     "evaluate",
     "explain",
+    "forecast",
     "train",
 ]
 __version__: str = _native.VERSION

@@ -1,14 +1,14 @@
-"""Training, scoring and explaining, as the command does them."""
+"""Training, scoring, explaining and forecasting, as the command does them."""
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _native
 from ._native import Policy, View
-from ._records import Comparison, Explanation, Fact, Score
+from ._records import Comparison, Explanation, Fact, Forecast, Score, Tenth
 from ._sources import Source, keywords, native_source
 from ._watch import Progress, Watch
 
@@ -114,3 +114,31 @@ def explain(
             native_source(source), rule_or_policy, out, seed, keywords(memory), watch
         )
     return Explanation(score, asked, dict(causes), Path(out) / "episode.html")
+
+
+def forecast(
+    source: str | os.PathLike[str] | Sequence[Source],
+    capacity: int | None = None,
+    transfer: str = "adaptive",
+    *,
+    validation: bool = False,
+    progress: Progress = None,
+    **reading: Any,
+) -> Forecast:
+    """Predicts each step of a temporal knowledge graph from the steps before, by the published protocol.
+
+    Args:
+        source: A folder with train.txt, valid.txt and test.txt, or `(train, valid, test)`: each a path, a
+            DataFrame or rows of (head, relation, tail, time).
+        capacity: The most facts held. The default is no bound.
+        transfer: What ranks the answers and evicts: "adaptive", or the baseline "decayed" or "newest".
+        validation: Scores the validation split and leaves the test split out, for choosing a capacity.
+        progress: As for `train`.
+        **reading: `columns`, `step`, `dates` and `time_format`.
+    """
+    if not isinstance(source, str | os.PathLike) and (not isinstance(source, Sequence) or len(source) != 3):
+        raise TypeError("a forecast's source must be a folder, or three splits as (train, valid, test)")
+    data = source if isinstance(source, str | os.PathLike) else [native_source(split) for split in source]
+    with Watch("forecasting", progress, 1) as watch:
+        fields = _native.forecast(data, capacity, transfer, validation, keywords(reading), watch)
+    return Forecast(*fields[:5], [Tenth(*tenth) for tenth in fields[5]], fields[6])

@@ -5,10 +5,23 @@ from typing import Any, ClassVar, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._records import Decision, Entry, Fact
+from ._records import Decision, Entry, Fact, Prediction
 from ._watch import Watch
 
-__all__ = ["VERSION", "Batch", "Memory", "Policy", "Source", "Step", "View", "compare", "evaluate", "explain", "train"]
+__all__ = [
+    "VERSION",
+    "Batch",
+    "Memory",
+    "Policy",
+    "Source",
+    "Step",
+    "View",
+    "compare",
+    "evaluate",
+    "explain",
+    "forecast",
+    "train",
+]
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Fact: TypeAlias = Sequence[str] | Entry
@@ -42,6 +55,14 @@ class Memory:
         """The current entries that answer, best first."""
     def about(self, name: str, limit: int | None = None) -> list[Entry]:
         """The entries with this name as head or tail: the pinned first, then the most valuable."""
+    def predict(
+        self, head: str | None = None, relation: str | None = None, limit: int | None = 10, *, tail: str | None = None
+    ) -> list[Prediction]:
+        """Likely answers, stored or not, each with its probability and the entries behind it."""
+    def feedback(
+        self, head: str | None = None, relation: str | None = None, truth: str | None = None, *, tail: str | None = None
+    ) -> None:
+        """Tells the memory what the right answer was. Call it before you observe the fact."""
     def matches(self, head: str | None = None, relation: str | None = None, tail: str | None = None) -> list[Entry]:
         """Every entry that matches, newest first. It does not count as use."""
     def entries(self) -> list[Entry]:
@@ -180,3 +201,11 @@ def evaluate(
 def explain(
     source: Source, policy: str | Policy | _Rule | None, out: _Path, seed: int, given: dict[str, Any], caller: Watch
 ) -> tuple[int, int, list[tuple[str, int]]]: ...
+def forecast(
+    source: _Path | list[Source],
+    capacity: int | None,
+    transfer: str,
+    validation: bool,
+    given: dict[str, Any],
+    caller: Watch,
+) -> tuple[float, float, float, float, int, list[tuple[int, int, float, float]], str]: ...

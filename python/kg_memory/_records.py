@@ -44,6 +44,47 @@ class Decision(NamedTuple):
     drop_value: float | None
 
 
+class Prediction(NamedTuple):
+    """A likely answer."""
+
+    answer: str
+    probability: float
+    """What all the predictions leave is the probability of any other name."""
+    stored: bool
+    """Whether the memory holds the very fact. If so, that is the first of the entries."""
+    entries: list[Entry]
+    """The entries behind it, the most direct first."""
+
+
+class Tenth(NamedTuple):
+    """The predictions whose probability was in one tenth of the range, in percent."""
+
+    start: int
+    predictions: int
+    expected: float
+    """Their mean probability."""
+    observed: float
+    """The share that were right."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """How a forecaster did, in percent. It prints as the command prints it."""
+
+    mrr: float
+    """The mean reciprocal rank of the right answer."""
+    hits1: float
+    hits3: float
+    hits10: float
+    questions: int
+    """Two for each fact: its tail and its head."""
+    calibration: list[Tenth]
+    _text: str = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
 @dataclass(frozen=True)
 class Score:
     """Right answers per episode, over several runs. It prints as the command prints it."""

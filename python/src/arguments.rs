@@ -29,9 +29,22 @@ pub fn count<T: TryFrom<u64>>(name: &str, value: &Bound<'_, PyAny>) -> PyResult<
     }
 }
 
-/// As [`count`], where `None` stands for `default`.
-pub fn count_or<T: TryFrom<u64>>(name: &str, value: Option<&Bound<'_, PyAny>>, default: T) -> PyResult<T> {
-    value.map_or(Ok(default), |value| count(name, value))
+/// The most results wanted.
+pub struct Limit(pub usize);
+
+impl Limit {
+    /// `None` stands for no limit.
+    pub fn or_none(limit: Option<Self>) -> usize {
+        limit.map_or(usize::MAX, |limit| limit.0)
+    }
+}
+
+impl FromPyObject<'_, '_> for Limit {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        count("limit", &value).map(Self)
+    }
 }
 
 #[inline]

@@ -84,7 +84,7 @@ impl Source {
 }
 
 /// Parts a call's keywords into those on reading a log, and the other settings.
-fn keywords(given: &Bound<'_, PyDict>) -> PyResult<(Reading, Vec<(String, String)>)> {
+pub fn keywords(given: &Bound<'_, PyDict>) -> PyResult<(Reading, Vec<(String, String)>)> {
     let (mut reading, others) = (Reading::default(), PyDict::new(given.py()));
     let Reading { options, declarations, .. } = &mut reading;
     for (key, value) in given.iter().filter(|(_, value)| !value.is_none()) {

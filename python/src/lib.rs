@@ -3,6 +3,7 @@
 mod arguments;
 mod batch;
 mod errors;
+mod forecast;
 mod jobs;
 mod memory;
 mod policy;
@@ -16,6 +17,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         batch::Batch,
+        forecast::forecast,
         jobs::{Source, compare, evaluate, explain, train},
         memory::Memory,
         policy::Policy,

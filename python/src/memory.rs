@@ -6,16 +6,16 @@ use std::sync::{Mutex, PoisonError};
 use kg_memory::MemoryConfig;
 use kg_memory::job::memory_settings;
 use kg_memory::policy::Transfer;
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyIterator, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{self, count, count_or, names, query, spread_fact};
+use crate::arguments::{self, Limit, count, names, query, spread_fact};
 use crate::errors::{OrRaise, guarded};
 use crate::policy::memory_keywords;
-use crate::records::{Step, entries};
+use crate::records::{Step, entries, predictions};
 use crate::rule::{Chosen, Function, is_deciding};
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -139,19 +139,53 @@ impl Memory {
         py: Python<'py>,
         head: Option<&str>,
         relation: Option<&str>,
-        limit: Option<&Any<'py>>,
+        limit: Option<Limit>,
         tail: Option<&str>,
     ) -> PyResult<Bound<'py, PyList>> {
-        let (query, limit) = (query(head, relation, tail)?, count_or("limit", limit, usize::MAX)?);
+        let (query, limit) = (query(head, relation, tail)?, Limit::or_none(limit));
         entries(py, &self.with(py, |memory| memory.answers(query, limit))?)
     }
 
     /// The entries with this name as head or tail, up to `limit`: the pinned first, then the most valuable.
     /// They count as use.
     #[pyo3(signature = (name, limit=None))]
-    fn about<'py>(&self, py: Python<'py>, name: &str, limit: Option<&Any<'py>>) -> PyResult<Bound<'py, PyList>> {
-        let limit = count_or("limit", limit, usize::MAX)?;
+    fn about<'py>(&self, py: Python<'py>, name: &str, limit: Option<Limit>) -> PyResult<Bound<'py, PyList>> {
+        let limit = Limit::or_none(limit);
         entries(py, &self.with(py, |memory| memory.about(name, limit))?)
+    }
+
+    /// Up to `limit` likely answers, stored or not, the likeliest first. Each has its probability and the
+    /// entries behind it. Give two of head, relation and tail.
+    #[pyo3(signature = (head=None, relation=None, limit=Some(Limit(10)), *, tail=None))]
+    #[pyo3(text_signature = "($self, head=None, relation=None, limit=10, *, tail=None)")]
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        head: Option<&str>,
+        relation: Option<&str>,
+        limit: Option<Limit>,
+        tail: Option<&str>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let query = query(head, relation, tail)?;
+        predictions(py, &self.with(py, |memory| memory.predict(query, Limit::or_none(limit)))?)
+    }
+
+    /// Tells the memory that `truth` was the right answer, so that it predicts better and keeps what helps
+    /// it to. For a head, write `feedback(relation=r, tail=t, truth=h)`.
+    ///
+    /// It stores nothing. Call it before you observe the fact, since it learns from what it would predict now.
+    #[pyo3(signature = (head=None, relation=None, truth=None, *, tail=None))]
+    fn feedback(
+        &self,
+        py: Python<'_>,
+        head: Option<&str>,
+        relation: Option<&str>,
+        truth: Option<&str>,
+        tail: Option<&str>,
+    ) -> PyResult<()> {
+        let truth = truth.ok_or_else(|| PyTypeError::new_err("give the right answer as `truth`"))?;
+        let query = query(head, relation, tail)?;
+        self.with(py, |memory| memory.feedback(query, truth))
     }
 
     /// Every entry that matches two of head, relation and tail, newest first. It changes nothing.

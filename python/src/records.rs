@@ -1,6 +1,6 @@
 //! What a memory gives back: the named tuples of `kg_memory._records`, and [`Step`].
 
-use kg_memory::{Decided, Stored, Triple};
+use kg_memory::{Decided, Prediction, Stored, Triple};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple, PyType};
@@ -10,6 +10,7 @@ pub struct Record(&'static str, PyOnceLock<Py<PyType>>);
 
 pub static FACT: Record = Record("Fact", PyOnceLock::new());
 pub static ENTRY: Record = Record("Entry", PyOnceLock::new());
+static PREDICTION: Record = Record("Prediction", PyOnceLock::new());
 static DECISION: Record = Record("Decision", PyOnceLock::new());
 
 impl Record {
@@ -44,6 +45,13 @@ fn list<'py>(
 
 pub fn entries<'py, 'a>(py: Python<'py>, stored: impl IntoIterator<Item = &'a Stored>) -> PyResult<Bound<'py, PyList>> {
     list(py, stored.into_iter().map(|stored| entry(py, stored)))
+}
+
+pub fn predictions<'py>(py: Python<'py>, predictions: &[Prediction]) -> PyResult<Bound<'py, PyList>> {
+    let prediction = |Prediction { answer, probability, stored, entries: behind, .. }: &Prediction| {
+        PREDICTION.make(py, (&**answer, probability, stored, entries(py, behind)?))
+    };
+    list(py, predictions.iter().map(prediction))
 }
 
 fn facts<'py, 'a>(py: Python<'py>, facts: impl Iterator<Item = &'a Triple>) -> PyResult<Bound<'py, PyList>> {

@@ -157,22 +157,22 @@ impl Source {
         only(&self.worlds()?).cloned()
     }
 
-    fn log(&self, options: &LogOptions, usage: &MemoryUse, watch: &dyn Watch) -> Result<Log> {
+    /// The log that it names.
+    pub fn log(&self, options: &LogOptions, watch: &dyn Watch) -> Result<Log> {
         let note = |message| watch.note(message);
-        let log = match self {
+        match self {
             Self::Log(path) => {
                 ensure!(path != Path::new("-"), "only `filter` reads standard input; save the log to a file");
                 read_log(path, options, note)
             }
             Self::Rows(rows) => rows.log(options, note),
-            _ => Err(Error::Invalid(format!("{} is not a log; test on another log, or on none", self.name()))),
-        };
-        Ok(log?.used_as(usage.clone()))
+            _ => Err(Error::Invalid(format!("{} is not a log; give a log's file or its rows", self.name()))),
+        }
     }
 
     fn load(&self, reading: &Reading, usage: &MemoryUse, watch: &dyn Watch) -> Result<Loaded> {
         if self.is_log() {
-            let log = self.log(&reading.options, usage, watch)?;
+            let log = self.log(&reading.options, watch)?.used_as(usage.clone());
             Used::of_log(&log).note_unused(&usage.relations, watch);
             return Ok(Loaded::Log(log));
         }
@@ -223,7 +223,8 @@ impl Source {
                 AnySplit::Worlds(Split::of_episodes((&name, train), test_name.as_deref().zip(worlds)))
             }
             Loaded::Log(log) => {
-                let later = test.map(|test| test.log(&reading.options, usage, watch)).transpose()?;
+                let later = test.map(|test| test.log(&reading.options, watch)).transpose()?;
+                let later = later.map(|log| log.used_as(usage.clone()));
                 AnySplit::Logs(Split::of_log((&name, log), test_name.as_deref().zip(later))?)
             }
         })
