@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium
-import kg_memory  # noqa: F401 (registers the environments)
 import numpy as np
 from numpy.typing import NDArray
+
+import kg_memory  # noqa: F401 (registers the environments)
 
 ENVS, UPDATES, LEARNING_RATE = 256, 40, 1.0
 Array = NDArray[Any]

@@ -7,6 +7,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
+
 from kg_memory import evaluate
 
 ROOM, TRANSFER = "kg_memory/Room-v0", "kg_memory/Transfer-v0"

@@ -9,6 +9,7 @@ import sys
 import threading
 
 import pytest
+
 from kg_memory import Memory, Policy, compare, evaluate, explain, train
 
 

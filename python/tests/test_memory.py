@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+
 from kg_memory import Entry, Fact, Memory, Policy
 
 GARDEN = ("ann", "is_in", "garden")

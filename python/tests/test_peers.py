@@ -5,8 +5,9 @@ import random
 from unittest import mock
 
 import gymnasium
-import kg_memory  # noqa: F401
 import pytest
+
+import kg_memory  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("default")
 

@@ -4,6 +4,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+
 from kg_memory import evaluate, explain, train
 
 

@@ -6,6 +6,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from kg_memory import Memory, evaluate, explain
 
 
