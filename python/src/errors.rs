@@ -9,7 +9,7 @@ use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyTypeEr
 use pyo3::prelude::*;
 
 /// What messages call things in the command or in Rust, and what they are called here.
-const WORDS: [(&str, &str); 19] = [
+const WORDS: [(&str, &str); 18] = [
     ("--transfer RULE or --policy FILE", "a rule or a policy"),
     ("add --transfer always", "use the rule \"always\""),
     ("with --world", "with a world"),
@@ -28,7 +28,6 @@ const WORDS: [(&str, &str); 19] = [
     ("--short-term", "`short_term`"),
     ("--capacity", "`capacity`"),
     ("--evict", "`evict`"),
-    ("--json", "`figures`"),
 ];
 
 /// A message in the words of Python's keywords.

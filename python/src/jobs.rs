@@ -143,7 +143,7 @@ pub fn compare(
     let (source, test) = (source.get(&reading)?, test.map(|test| test.get(&reading)).transpose()?);
     caller.run(given.py(), move |watch| {
         let report = source.compare(test.as_deref(), &reading, policy, watch)?;
-        Ok((crate::errors::reworded(report.to_string()), report.json().to_string()))
+        Ok((report.to_string(), report.json().to_string()))
     })
 }
 
