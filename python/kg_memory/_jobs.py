@@ -79,7 +79,7 @@ def evaluate(
     """Scores a rule or a policy, in right answers per episode. The defaults are the paper's protocol.
 
     >>> print(evaluate("large-02-q", "always"))
-    29.680 ± 1.248 of 100 questions (29.68%)
+    29.680 ± 2.317 of 100 questions (29.68%)
 
     Args:
         source: As for `train`. All of a log is scored, so use `compare` on the log that a policy was trained on.
