@@ -83,6 +83,18 @@ fn main() {
         [10_000, 100_000].map(|capacity| best(|| front_door(capacity)) / 1e6),
     );
 
+    let predicting = |capacity| {
+        let mut memory = Memory::builder(capacity).many(["all"]).build().unwrap();
+        memory.predict(Query::Tail("", ""), 0);
+        facts.chunks(FACTS_PER_STEP).for_each(|step| _ = memory.observe(step.iter().map(|[h, r, t]| (h, r, t))));
+        let mut questions = facts.iter().cycle().map(|[head, relation, tail]| (Query::Tail(head, relation), tail));
+        let predict = best(|| _ = black_box(questions.next().map(|(query, _)| memory.predict(query, 10))));
+        [predict, best(|| _ = questions.next().map(|(query, truth)| memory.feedback(query, truth)))]
+    };
+    let [small, large] = [10_000, 100_000].map(predicting);
+    row("`Memory::predict` of ten answers, at those capacities", [small[0], large[0]]);
+    row("`Memory::feedback`, at those capacities", [small[1], large[1]]);
+
     let one_group = |pages: usize| {
         let (mut memory, pages) = (Memory::new(pages), (0..pages).map(|page| page.to_string()).collect::<Vec<_>>());
         for page in &pages {

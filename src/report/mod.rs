@@ -4,6 +4,7 @@ mod behaviour;
 mod charts;
 mod data;
 mod episode;
+mod forecast;
 mod glossary;
 mod html;
 mod policies;
@@ -13,6 +14,7 @@ mod table;
 use std::path::Path;
 
 pub use episode::Explanation;
+pub use forecast::{Curve, save_forecast_chart};
 pub use policies::save_policies;
 pub(crate) use policies::{policy_path, set_aside_stale_policies};
 pub use results::Results;
