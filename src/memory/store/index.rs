@@ -44,6 +44,13 @@ struct Group {
 
 impl Group {
     const EMPTY: Self = Self { chain: Chain::EMPTY, len: 0, leader: Leader::NONE };
+
+    #[inline(always)]
+    fn push(&mut self, links: &mut Links, id: Slot, key: u64) {
+        links.push(&mut self.chain, id);
+        self.len += 1;
+        self.leader.offer(id, key);
+    }
 }
 
 /// Groups entries that agree on the parts that its mask leaves.
@@ -71,10 +78,15 @@ impl Index {
 
     #[inline(always)]
     pub fn insert(&mut self, id: Slot, entry: &Entry) {
-        let group = self.groups.entry(self.pattern(entry.fact)).or_insert(Group::EMPTY);
-        self.links.push(&mut group.chain, id);
-        group.len += 1;
-        group.leader.offer(id, self.ranking.key(entry));
+        // A new group is filled before it goes in: reading it back from the table at once would stall.
+        let mut first = Group::EMPTY;
+        match self.groups.entry(self.pattern(entry.fact)) {
+            Place::Occupied(place) => place.into_mut().push(&mut self.links, id, self.ranking.key(entry)),
+            Place::Vacant(place) => {
+                first.push(&mut self.links, id, self.ranking.key(entry));
+                place.insert(first);
+            }
+        }
     }
 
     #[inline]
