@@ -7,33 +7,38 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
 use super::estimator::{Asked, Estimator, Gradients, Objective, Rewards};
+use super::pool::Pool;
 use super::quiz::Quiz;
+use super::schedule::Schedule;
 use super::{Credit, ReinforceSettings};
 use crate::learning::agent::Episode;
 use crate::learning::env::Purpose;
 use crate::learning::learn::Run;
-use crate::learning::network::scorer::{ScorerDesign, Scorers, ScoringAgent};
+use crate::learning::network::scorer::{Sampling, ScorerDesign, Scorers, ScoringAgent};
 use crate::nn::Params;
 
-/// One episode, and the agent that plays it.
-struct Rollout<'e> {
+/// An agent, and an episode for it to play. Neither carries anything from one episode to the next.
+struct Player<'e> {
     agent: ScoringAgent,
     episode: Episode<'e>,
-    rewards: Rewards,
     /// `None` if only the questions that are asked are graded.
     quiz: Option<Quiz>,
-    /// Whether it teaches ranking and guessing.
-    supervised: bool,
 }
 
-impl Rollout<'_> {
-    fn play(&mut self, env: usize, seed: u64, purpose: Purpose, params: &Arc<Params<f32>>, draws: Pcg64Mcg) {
-        let Self { agent, episode, rewards, quiz, supervised } = self;
+/// The record of one episode.
+#[derive(Default)]
+struct Rollout {
+    sampled: Sampling,
+    rewards: Rewards,
+    right: u64,
+}
+
+impl Player<'_> {
+    fn play(&mut self, env: usize, seed: u64, purpose: Purpose, params: &Arc<Params<f32>>, rollout: &mut Rollout) {
+        let (Self { agent, episode, quiz }, Rollout { sampled, rewards, right }) = (self, rollout);
         // Handing the weights back afterwards lets the trainer change them in place.
         let idle = std::mem::replace(&mut agent.symbolic.curator.params, params.clone());
-        let sampling = agent.symbolic.curator.sampling.get_or_insert_default();
-        sampling.restart(draws);
-        sampling.supervised = *supervised;
+        agent.symbolic.curator.sampling = Some(std::mem::take(sampled));
         quiz.iter_mut().for_each(Quiz::restart);
         rewards.asked.clear();
         rewards.ends.clear();
@@ -56,61 +61,69 @@ impl Rollout<'_> {
         }
         rewards.ends.extend(commits_first.then_some(rewards.asked.len()));
         agent.symbolic.curator.params = idle;
+        *sampled = agent.symbolic.curator.sampling.take().unwrap_or_default();
+        *right = episode.tally().right;
     }
 }
 
-pub(super) struct Group<'e> {
-    rollouts: Vec<Rollout<'e>>,
+/// Room for a group's episodes and their gradient.
+struct Group {
+    rollouts: Vec<Rollout>,
     estimator: Estimator,
-    pub scorers: Scorers<f32>,
-    pub grads: Params<f32>,
+    scorers: Scorers<f32>,
 }
 
-impl<'e> Group<'e> {
+/// What a group yields.
+pub(super) struct Lesson {
+    pub grads: Params<f32>,
+    /// Right answers, and episodes, of those that answered as the finished policy will.
+    pub scored: (u64, u64),
+}
+
+/// Plays the groups of an update, on any number of threads.
+pub(super) struct Groups<'e> {
+    players: Pool<Player<'e>>,
+    groups: Pool<Group>,
+}
+
+impl<'e> Groups<'e> {
     /// A quiz gives so many right answers that the first episode's are enough to teach ranking and guessing.
-    pub fn new(run: &Run<'e>, design: &ScorerDesign, size: usize, quizzed: bool) -> Self {
-        let rollout = |i| Rollout {
-            quiz: quizzed.then(Quiz::default),
-            supervised: i == 0 || !quizzed,
+    pub fn new(run: &Run<'e>, design: &ScorerDesign, size: usize, Schedule { groups, quizzed, .. }: Schedule) -> Self {
+        let player = || Player {
             agent: ScoringAgent::new(run.blueprint.memory, design.curator(Arc::default())),
             episode: run.episode(),
-            rewards: Rewards::default(),
+            quiz: quizzed.then(Quiz::default),
         };
-        let (scorers, layout) = design.scorers();
-        Self {
+        let rollout = |i| {
+            let mut rollout = Rollout::default();
+            rollout.sampled.supervised = i == 0 || !quizzed;
+            rollout
+        };
+        let group = || Group {
             rollouts: (0..size).map(rollout).collect(),
             estimator: Estimator::default(),
-            scorers,
-            grads: layout.zeros(),
-        }
+            scorers: design.scorers().0,
+        };
+        Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group) }
     }
 
-    /// The right answers in each of its episodes that answered as the finished policy will.
-    pub fn scores(&self) -> impl Iterator<Item = u64> {
-        let is_whole = |rollout: &&Rollout<'_>| rollout.supervised || self.scorers.guess.is_none();
-        self.rollouts.iter().filter(is_whole).map(|rollout| rollout.episode.tally().right)
-    }
-
-    /// Plays the group that `key` stands for, and adds its gradient to `grads`. `fading` is what is
+    /// Plays the group that `key` stands for, and adds its gradient to `lesson`. `fading` is what is
     /// left of the entropy bonuses.
     pub fn learn(
-        &mut self,
+        &self,
         run: &Run<'e>,
         settings: &ReinforceSettings,
         params: &Arc<Params<f32>>,
         key: u64,
         fading: f64,
+        lesson: &mut Lesson,
     ) {
         let mut rng = Pcg64Mcg::seed_from_u64(key);
         let env = rng.random_range(0..run.envs.len());
         let seed = rng.random();
         let draws: u64 = rng.random();
-        self.rollouts.par_iter_mut().enumerate().for_each(|(i, rollout)| {
-            rollout.play(env, seed, run.purpose(true), params, Pcg64Mcg::seed_from_u64(draws ^ i as u64));
-        });
-
-        let env = run.envs.at(env);
-        let steers = |fact| settings.credit == Credit::Whole || env.steers(fact);
+        let task = run.envs.at(env);
+        let steers = |fact| settings.credit == Credit::Whole || task.steers(fact);
         let objective = Objective {
             discount: settings.descent.discount as f32,
             entropy: (settings.entropy * fading) as f32,
@@ -118,12 +131,25 @@ impl<'e> Group<'e> {
             rent: settings.rent as f32,
             steers: &steers,
         };
+        self.groups.with(|group| {
+            group.rollouts.par_iter_mut().enumerate().for_each(|(i, rollout)| {
+                rollout.sampled.restart(Pcg64Mcg::seed_from_u64(draws ^ i as u64));
+                self.players.with(|player| player.play(env, seed, run.purpose(true), params, rollout));
+            });
+            group.backward(params, &objective, &mut lesson.grads);
+            let whole = group.rollouts.iter().filter(|r| r.sampled.supervised || group.scorers.guess.is_none());
+            lesson.scored = whole.fold((0, 0), |(right, episodes), rollout| (right + rollout.right, episodes + 1));
+        });
+    }
+}
+
+impl Group {
+    fn backward(&mut self, params: &Params<f32>, objective: &Objective<'_>, grads: &mut Params<f32>) {
         self.estimator.set_baselines(self.rollouts.iter().map(|rollout| &rollout.rewards));
         let share = 1.0 / self.rollouts.len() as f32;
-        for rollout in &self.rollouts {
-            let Some(sampled) = &rollout.agent.symbolic.curator.sampling else { continue };
+        for Rollout { sampled, rewards, .. } in &self.rollouts {
             let Gradients { transfers, evictions, rankings, moves, guesses } =
-                self.estimator.gradients(&rollout.rewards, sampled, &objective);
+                self.estimator.gradients(rewards, sampled, objective);
             for (scorer, bags, gradients) in [
                 (Some(&mut self.scorers.transfer), &sampled.transfers.bags, transfers),
                 (self.scorers.evict.as_mut(), &sampled.evictions.bags, evictions),
@@ -132,7 +158,7 @@ impl<'e> Group<'e> {
                 (self.scorers.guess.as_mut(), &sampled.guesses.bags, guesses),
             ] {
                 gradients.iter_mut().for_each(|gradient| *gradient *= share);
-                scorer.into_iter().for_each(|scorer| scorer.backward(params, &mut self.grads, bags, gradients));
+                scorer.into_iter().for_each(|scorer| scorer.backward(params, grads, bags, gradients));
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod estimator;
 mod group;
+mod pool;
 mod quiz;
 mod schedule;
 #[cfg(test)]
@@ -9,7 +10,7 @@ pub(super) mod tests;
 
 use std::sync::Arc;
 
-use group::Group;
+use group::{Groups, Lesson};
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
@@ -21,7 +22,7 @@ use super::{Algorithm, Blueprint, Budget, CurvePoint, Learner, Model, Run};
 use crate::codec::Parts;
 use crate::keyword::keywords;
 use crate::learning::network::read_width;
-use crate::learning::network::scorer::{Omission, Scope, ScorerDesign, WholeModel};
+use crate::learning::network::scorer::{Omission, Scope, ScorerDesign, Scorers, WholeModel};
 use crate::nn::{Adam, Layout, Params, SavedTensor};
 use crate::setting::SettingsReader;
 use crate::{Error, Result};
@@ -137,7 +138,10 @@ struct Reinforce<'e> {
     settings: ReinforceSettings,
     layout: Layout,
     budget: Budget,
-    groups: Vec<Group<'e>>,
+    scorers: Scorers<f32>,
+    groups: Groups<'e>,
+    /// One for each group of an update.
+    lessons: Vec<Lesson>,
     grads: Params<f32>,
     params: Arc<Params<f32>>,
     adam: Adam<f32>,
@@ -150,11 +154,13 @@ struct Reinforce<'e> {
 
 impl<'e> Reinforce<'e> {
     fn new(run: Run<'e>, settings: ReinforceSettings, design: &ScorerDesign, schedule: Schedule) -> Self {
-        let Schedule { groups, updates, quizzed, .. } = schedule;
-        let layout = design.scorers::<f32>().1;
+        let Schedule { groups, updates, .. } = schedule;
+        let (scorers, layout) = design.scorers();
         Self {
             budget: Budget::new(&run, updates, updates * groups * settings.group as u64),
-            groups: (0..groups).map(|_| Group::new(&run, design, settings.group, quizzed)).collect(),
+            scorers,
+            groups: Groups::new(&run, design, settings.group, schedule),
+            lessons: (0..groups).map(|_| Lesson { grads: layout.zeros(), scored: (0, 0) }).collect(),
             grads: layout.zeros(),
             params: Arc::new(layout.initial(&mut run.rng(Use::Weights))),
             adam: Adam::new(&layout),
@@ -181,24 +187,24 @@ impl Learner for Reinforce<'_> {
     /// One update. Each group's draws come from its own key and its gradient is added in a fixed
     /// order, so the result does not depend on the threads.
     fn step(&mut self) -> Result<()> {
-        let Self { run, settings, params, .. } = self;
+        let Self { run, settings, groups, params, .. } = self;
         let progress = self.updates as f64 / self.budget.updates as f64;
         let fading = linear_decay(progress, 0.0, 0.8);
         let rate = settings.descent.rate * linear_decay(progress, 0.5, 1.0);
         let key: u64 = self.seeds.random();
-        self.groups.par_iter_mut().enumerate().for_each(|(i, group)| {
-            group.learn(run, settings, params, key ^ i as u64, fading);
+        self.lessons.par_iter_mut().enumerate().for_each(|(i, lesson)| {
+            groups.learn(run, settings, params, key ^ i as u64, fading, lesson);
         });
-        for group in &mut self.groups {
-            self.grads.absorb(&mut group.grads);
-            self.scored = group.scores().fold(self.scored, |(all, episodes), right| (all + right, episodes + 1));
+        for Lesson { grads, scored: (right, episodes) } in &mut self.lessons {
+            self.grads.absorb(grads);
+            self.scored = (self.scored.0 + *right, self.scored.1 + *episodes);
         }
 
         self.updates += 1;
         let params = Arc::make_mut(params);
         if run.envs.at(0).is_recorded() {
             let kept = libm::exp(-rate * settings.name_decay) as f32;
-            self.groups[0].scorers.iter_mut().for_each(|scorer| scorer.shrink_names(params, kept));
+            self.scorers.iter_mut().for_each(|scorer| scorer.shrink_names(params, kept));
         }
         if !self.adam.step(params, &mut self.grads, rate, settings.descent.clip).is_finite() {
             return Err(Error::Diverged { update: self.updates });
