@@ -164,7 +164,10 @@ impl Describer {
         bags: &mut Bags,
     ) {
         let (memory, now, rows) = (view.memory, view.memory.now(), &mut bags.rows);
-        let mut bag = [0; FEATURES + 4];
+        // Writing in place is quicker than a push for each row, or than copying what was just written.
+        let start = rows.len();
+        rows.extend_from_slice(&[0; FEATURES + 4]);
+        let bag = &mut rows[start..][..FEATURES + 4];
         let mut len = 0;
         let mut put = |row: u64| {
             bag[len] = row as u16;
@@ -216,9 +219,7 @@ impl Describer {
                 put((pairs + head * self.table.relations + relation).into());
             }
         }
-        // A copy of fixed length is quicker than one of the right length.
-        rows.extend_from_slice(&bag);
-        rows.truncate(rows.len() - bag.len() + len);
+        rows.truncate(start + len);
 
         let mut flags = if self.without == Omission::Flags { 0 } else { view.features(fact) };
         while flags != 0 {
