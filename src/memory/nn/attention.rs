@@ -128,27 +128,33 @@ kernel! {
     }
 }
 
+/// `Σ_i weights[i][j] x[i][f]` over all queries i, for one head's features f: those of the first of two
+/// keys j, then those of the second.
+#[inline(always)]
+fn two_keys<T: Real, L: Lanes<T>>(l: L, weights: View<'_, T>, x: &[Block<T>], keys: [usize; 2], head: usize) -> L::V {
+    let mut sums = [l.of(0.0); LANES];
+    for (run, halves) in x.as_chunks::<HALF>().0.as_chunks::<2>().0.iter().enumerate() {
+        let part = 2 * run + head;
+        let (first, second) = (l.load(weights.block(keys[0], part)), l.load(weights.block(keys[1], part)));
+        for (f, x) in halves[head].iter().enumerate() {
+            sums[f] = l.mul_add(first, l.load(x), sums[f]);
+            sums[HALF + f] = l.mul_add(second, l.load(x), sums[HALF + f]);
+        }
+    }
+    l.totals(sums)
+}
+
 kernel! {
     /// The pass over keys: `out[j][f] = scale Σ_i weights[i][j] x[i][f]` over all queries i, with `x`
     /// transposed and each head's weights for that head's features.
     fn keys_backward(l, out: ViewMut<'_, T>, weights: View<'_, T>, x: View<'_, T>, scale: f64) {
         for p in 0..x.planes() {
-            for (key, out) in out.plane(p).iter_mut().enumerate() {
-                let mut sums = [l.of(0.0); LANES];
-                for (run, x) in x.plane(p).as_chunks::<LANES>().0.iter().enumerate() {
-                    let heads = [l.load(weights.block(key, 2 * run)), l.load(weights.block(key, 2 * run + 1))];
-                    for f in 0..LANES {
-                        sums[f] = l.mul_add(heads[f / HALF], l.load(&x[f]), sums[f]);
-                    }
-                }
-                // Folding by perfect shuffles leaves the total of sums[f] in lane f.
-                for count in [8, 4, 2, 1] {
-                    for f in 0..count {
-                        let [low, high] = l.zip(sums[f], sums[f + count]);
-                        sums[f] = low + high;
-                    }
-                }
-                *out = l.block(sums[0] * l.of(scale));
+            let out = out.plane(p);
+            for first in (0..out.len()).step_by(2) {
+                let keys = [first, (first + 1).min(out.len() - 1)];
+                let rows = l.halves(two_keys(l, weights, x.plane(p), keys, 0), two_keys(l, weights, x.plane(p), keys, 1));
+                out[keys[0]] = l.block(rows[0] * l.of(scale));
+                out[keys[1]] = l.block(rows[1] * l.of(scale));
             }
         }
     }
