@@ -106,17 +106,33 @@ kernel! {
     }
 }
 
+#[inline(always)]
+fn transposed<T: Real, L: Lanes<T>>(l: L, tile: &[Block<T>]) -> [Block<T>; LANES] {
+    let (rows, mut blocks) = (l.load_transposed(tile), [Block::default(); LANES]);
+    for k in 0..LANES {
+        blocks[k] = l.block(rows[k]);
+    }
+    blocks
+}
+
+kernel! {
+    /// `out = wᵀ`, for a matrix of whole tiles.
+    pub(super) fn transpose(l, out: ViewMut<'_, T>, w: View<'_, T>) {
+        for o in 0..w.planes() {
+            for (i, blocks) in w.plane(o).chunks(LANES).enumerate() {
+                out.plane(i).as_chunks_mut().0[o] = transposed(l, blocks);
+            }
+        }
+    }
+}
+
 kernel! {
     /// For `y = x w`: `dx += dy wᵀ`.
-    pub(super) fn input_backward(l, dx: ViewMut<'_, T>, dy: View<'_, T>, w: View<'_, T>) {
+    fn input_backward(l, dx: ViewMut<'_, T>, dy: View<'_, T>, w: View<'_, T>) {
         assert!(dx.rows() == dy.rows() && w.rows() == dx.planes() * LANES && w.planes() == dy.planes());
         for o in 0..dy.planes() {
             for (i, blocks) in w.plane(o).as_chunks::<LANES>().0.iter().enumerate() {
-                let (rows, mut transposed) = (l.load_transposed(blocks), [Block::default(); LANES]);
-                for k in 0..LANES {
-                    transposed[k] = l.block(rows[k]);
-                }
-                tile(l, dx.plane(i), dy.plane(o), &transposed, None);
+                tile(l, dx.plane(i), dy.plane(o), &transposed(l, blocks), None);
             }
         }
     }
@@ -215,11 +231,60 @@ kernel! {
     }
 }
 
+/// A layer with no more outputs than this would leave most lanes of a tile product idle. The two
+/// kernels below turn it on its side, and keep the order of every sum.
+const NARROW: usize = 2;
+
+kernel! {
+    /// `out = bias + x w` for a `w` of few `columns`, with sixteen rows of `x` along the lanes.
+    fn narrow_product(l, out: ViewMut<'_, T>, x: View<'_, T>, w: View<'_, T>, bias: View<'_, T>, columns: usize) {
+        let (bias, tiles) = (bias.block(0, 0), w.plane(0).as_chunks::<LANES>().0);
+        for (run, out) in out.plane(0).chunks_mut(LANES).enumerate() {
+            let mut sums = [l.splat(bias.0[0]), l.splat(bias.0[1])];
+            for (i, tile) in tiles.iter().enumerate() {
+                let features = l.load_transposed(&x.plane(i)[run * LANES..]);
+                for (column, sum) in sums.iter_mut().enumerate().take(columns) {
+                    for k in 0..LANES {
+                        *sum = l.mul_add(features[k], l.splat(tile[k].0[column]), *sum);
+                    }
+                }
+            }
+            let sums: [Block<T>; NARROW] = [l.block(sums[0]), l.block(sums[1])];
+            for (row, out) in out.iter_mut().enumerate() {
+                *out = Block::default();
+                out.0[..NARROW].copy_from_slice(&[sums[0].0[row], sums[1].0[row]]);
+            }
+        }
+    }
+}
+
+kernel! {
+    /// [`product_backward`] for a `w` of few `columns`, each of which it puts along the lanes. `d` is `[dx, dw]`.
+    fn narrow_backward(l, d: [ViewMut<'_, T>; 2], x: View<'_, T>, w: View<'_, T>, dy: View<'_, T>, columns: usize) {
+        let [mut dx, mut dw] = d;
+        for (i, (tile, dtile)) in w.plane(0).chunks(LANES).zip(dw.plane(0).chunks_mut(LANES)).enumerate() {
+            for (column, &w) in transposed(l, tile)[..columns].iter().enumerate() {
+                let mut sum = l.of(0.0);
+                for ((dx, x), dy) in dx.plane(i).iter_mut().zip(x.plane(i)).zip(dy.plane(0)) {
+                    let dy = l.splat(dy.0[column]);
+                    *dx = l.block(l.mul_add(dy, l.load(&w), l.load(dx)));
+                    sum = l.mul_add(l.load(x), dy, sum);
+                }
+                for (dw, sum) in dtile.iter_mut().zip(l.block(sum).0) {
+                    dw.0[column] += sum;
+                }
+            }
+        }
+    }
+}
+
 /// `y = x W + b`, or `y = x W`.
 #[derive(Clone, Copy, Debug)]
 pub struct Linear {
     weight: Tensor,
     bias: Option<Tensor>,
+    /// The outputs, as stored.
+    columns: usize,
 }
 
 impl Linear {
@@ -236,14 +301,24 @@ impl Linear {
 
     /// A layer with no bias.
     pub fn unbiased(layout: &mut Layout, name: &str, [inputs, outputs]: [Axis; 2], init: Init) -> Self {
-        Self { weight: layout.add(&format!("{name}.weight"), inputs, outputs, init), bias: None }
+        Self {
+            weight: layout.add(&format!("{name}.weight"), inputs, outputs, init),
+            bias: None,
+            columns: outputs.stored(),
+        }
     }
 
     /// Gives `y` the output's shape and fills it.
     #[inline]
     pub fn forward<T: Real>(self, params: &Params<T>, x: View<'_, T>, y: &mut super::Matrix<T>) {
-        let start = self.bias.map_or(Start::Zero, |bias| Start::Bias(params.get(bias)));
-        product(y.shaped(x.rows(), self.weight.planes()), x, params.get(self.weight), start);
+        let (y, weight) = (y.shaped(x.rows(), self.weight.planes()), params.get(self.weight));
+        match self.bias.map(|bias| params.get(bias)) {
+            // Turning a few rows on their side costs more than it saves.
+            Some(bias) if self.columns <= NARROW && x.rows() >= LANES / 2 => {
+                narrow_product(y, x, weight, bias, self.columns)
+            }
+            bias => product(y, x, weight, bias.map_or(Start::Zero, Start::Bias)),
+        }
     }
 
     /// `y += x W`, for a layer with no bias.
@@ -263,7 +338,12 @@ impl Linear {
         dy: View<'_, T>,
         dx: ViewMut<'_, T>,
     ) {
-        product_backward(dx, grads.get_mut(self.weight), x, params.get(self.weight), dy);
+        let (weight, dweight) = (params.get(self.weight), grads.get_mut(self.weight));
+        if self.columns <= NARROW {
+            narrow_backward([dx, dweight], x, weight, dy, self.columns);
+        } else {
+            product_backward(dx, dweight, x, weight, dy);
+        }
         if let Some(bias) = self.bias {
             sum_rows(grads.get_mut(bias), dy);
         }

@@ -1,8 +1,11 @@
 //! One LSTM layer over a batch of sequences. Row `t · batch + b` is step t of sequence b.
 
-use super::dense::{input_backward, sum_rows, weights_backward};
+use super::dense::{sum_rows, transpose, weights_backward};
 use super::level::kernel;
-use super::{Axis, Init, Layout, Matrix, Params, Real, Start, Tensor, View, ViewMut, add, product, product_backward};
+use super::matrix::LANES;
+use super::{
+    Axis, Init, Layout, Matrix, Params, Real, Start, Tensor, View, ViewMut, add, gather, product, product_backward,
+};
 
 kernel! {
     /// `c = σ(f) c₀ + σ(i) tanh(g)` and `h = σ(o) tanh(c)`. The gates `[i ; f ; g ; o]` are
@@ -57,11 +60,15 @@ pub struct Lstm<T> {
     biases: [Tensor; 2],
     batch: usize,
     bias: Matrix<T>,
+    /// The input's part of the gates, for each row of a table.
+    projected: Matrix<T>,
     gates: Matrix<T>,
     /// These two begin with one batch of zeros, the state before the first step.
     cells: Matrix<T>,
     hidden: Matrix<T>,
     dc: Matrix<T>,
+    /// The recurrent weights, transposed once for all steps of a backward pass.
+    transposed: Matrix<T>,
 }
 
 impl<T: Real> Lstm<T> {
@@ -71,17 +78,34 @@ impl<T: Real> Lstm<T> {
         let [input, recurrent] =
             ["ih", "hh"].map(|part| layout.add(&format!("{name}.weight_{part}"), features, features.times(4), init));
         let biases = ["ih", "hh"].map(|part| layout.vector(&format!("{name}.bias_{part}"), features.times(4), init));
-        let [bias, gates, cells, hidden, dc] = Default::default();
-        Self { input, recurrent, biases, batch: 0, bias, gates, cells, hidden, dc }
+        let [bias, projected, gates, cells, hidden, dc, transposed] = Default::default();
+        Self { input, recurrent, biases, batch: 0, bias, projected, gates, cells, hidden, dc, transposed }
     }
 
     /// Runs over `x`, which holds `batch` sequences.
     pub fn forward(&mut self, params: &Params<T>, x: View<'_, T>, batch: usize) {
-        let (rows, planes) = (x.rows(), x.planes());
-        self.batch = batch;
+        self.project(params, x);
+        self.recur(params, batch);
+    }
+
+    /// As [`Self::forward`] over the rows of `table` that `rows` lists, multiplying each only once.
+    pub fn forward_repeats(&mut self, params: &Params<T>, table: View<'_, T>, rows: &[u32], batch: usize) {
+        self.project(params, table);
+        let projected = self.projected.copy(self.gates.view());
+        gather(self.gates.shaped(rows.len(), projected.planes()), projected.view(), rows.iter().copied());
+        self.recur(params, batch);
+    }
+
+    /// Starts the gates with the biases and the input's part.
+    fn project(&mut self, params: &Params<T>, x: View<'_, T>) {
         add(self.bias.copy(params.get(self.biases[0])), params.get(self.biases[1]));
-        let mut gates = self.gates.shaped(rows, 4 * planes);
-        product(gates.lend(), x, params.get(self.input), Start::Bias(self.bias.view()));
+        product(self.gates.shaped(x.rows(), 4 * x.planes()), x, params.get(self.input), Start::Bias(self.bias.view()));
+    }
+
+    fn recur(&mut self, params: &Params<T>, batch: usize) {
+        self.batch = batch;
+        let mut gates = self.gates.view_mut();
+        let (rows, planes) = (gates.rows(), gates.planes() / 4);
         let [mut cells, mut hidden] =
             [&mut self.cells, &mut self.hidden].map(|state| state.shaped(batch + rows, planes));
         for p in 0..planes {
@@ -112,12 +136,13 @@ impl<T: Real> Lstm<T> {
     ) {
         let (batch, mut gates) = (self.batch, self.gates.view_mut());
         let mut dc = self.dc.zeroed(batch, x.planes());
+        transpose(self.transposed.shaped(gates.planes() * LANES, x.planes()), params.get(self.recurrent));
         for at in (0..x.rows()).step_by(batch).rev() {
             let (mut gates, cells) =
                 (gates.lend().only_rows(at..at + batch), self.cells.view().only_rows(at..at + 2 * batch));
             cell_backward(gates.lend(), cells, dy.view().only_rows(at..at + batch), dc.lend());
             if at > 0 {
-                input_backward(dy.lend().only_rows(at - batch..at), gates.view(), params.get(self.recurrent));
+                product(dy.lend().only_rows(at - batch..at), gates.view(), self.transposed.view(), Start::Output);
             }
         }
         weights_backward(grads.get_mut(self.recurrent), self.hidden.view().only_rows(0..x.rows()), gates.view());

@@ -1,6 +1,6 @@
 //! Stacked LSTM layers.
 
-use super::SequenceEncoder;
+use super::{SequenceEncoder, Tokens};
 use crate::learning::network::Architecture;
 use crate::nn::{Layout, Lstm, Matrix, Params, Real, View};
 
@@ -24,9 +24,11 @@ impl<T: Real> SequenceEncoder<T> for Stack<T> {
         BATCH
     }
 
-    fn forward(&mut self, params: &Params<T>, x: View<'_, T>, batch: usize, _: bool) {
-        let mut input = x;
-        for layer in &mut self.layers {
+    fn forward(&mut self, params: &Params<T>, tokens: &Tokens<T>, batch: usize, _: bool) {
+        let (first, others) = self.layers.split_first_mut().expect("the depth is at least 1");
+        first.forward_repeats(params, tokens.table.view(), &tokens.rows, batch);
+        let mut input = first.output();
+        for layer in others {
             layer.forward(params, input, batch);
             input = layer.output();
         }

@@ -3,11 +3,13 @@
 
 mod history;
 mod lstm;
+mod tokenizer;
 mod transformer;
 
 use std::sync::Arc;
 
 use history::{Reader, TOKEN_LIMITS};
+use tokenizer::{Tokenizer, Tokens};
 
 use super::Architecture;
 use super::lexicon::{Lexicon, Rows};
@@ -18,56 +20,18 @@ use crate::fact::{Part, Vocabulary};
 use crate::keyword::keywords;
 use crate::learning::env::Choices;
 use crate::memory::MemoryConfig;
-use crate::nn::{
-    Axis, Init, Layout, Linear, Matrix, Mlp, Params, Pooling, Real, Tensor, View, ViewMut, accumulate, gather,
-};
+use crate::nn::{Axis, Init, Layout, Matrix, Mlp, Params, Pooling, Real, View};
 
 /// Layers over a batch of sequences. Row `t · batch + b` is step t of sequence b.
 trait SequenceEncoder<T: Real>: Send {
     fn batch_limit(&self) -> usize;
 
-    fn forward(&mut self, params: &Params<T>, x: View<'_, T>, batch: usize, taped: bool);
+    fn forward(&mut self, params: &Params<T>, tokens: &Tokens<T>, batch: usize, taped: bool);
 
     fn output(&self) -> View<'_, T>;
 
     /// Turns `d` from the gradient of the output into that of `x`.
     fn backward(&mut self, params: &Params<T>, grads: &mut Params<T>, x: View<'_, T>, d: &mut Matrix<T>);
-}
-
-/// `Linear([E_head ; R_relation ; E_tail])`, or the same without the tail.
-struct Tokenizer<T> {
-    parts: Vec<(Part, Tensor)>,
-    linear: Linear,
-    tokens: Vec<u32>,
-    embedded: Matrix<T>,
-    out: Matrix<T>,
-}
-
-impl<T: Real> Tokenizer<T> {
-    fn new(layout: &mut Layout, name: &str, features: Axis, parts: &[(Part, Tensor)]) -> Self {
-        let linear = Linear::new(layout, name, [features.times(parts.len()), features], Init::XavierUniform);
-        Self { parts: parts.to_vec(), linear, tokens: Vec::new(), embedded: Matrix::default(), out: Matrix::default() }
-    }
-
-    fn forward(&mut self, params: &Params<T>) {
-        let planes = self.parts[0].1.planes();
-        let mut embedded = self.embedded.shaped(self.tokens.len(), self.parts.len() * planes);
-        for (i, &(part, table)) in self.parts.iter().enumerate() {
-            let rows = self.tokens.iter().map(|&token| history::row(token, part));
-            gather(embedded.lend().only_planes(i * planes..(i + 1) * planes), params.get(table), rows);
-        }
-        self.linear.forward(params, embedded.view(), &mut self.out);
-    }
-
-    fn backward(&self, params: &Params<T>, grads: &mut Params<T>, dout: View<'_, T>, scratch: &mut Matrix<T>) {
-        let mut dembedded: ViewMut<'_, T> = scratch.zeroed_like(self.embedded.view());
-        self.linear.backward(params, grads, self.embedded.view(), dout, dembedded.lend());
-        for (i, &(part, table)) in self.parts.iter().enumerate() {
-            let rows = self.tokens.iter().map(|&token| history::row(token, part));
-            let dpart = dembedded.view().only_planes(i * table.planes()..(i + 1) * table.planes());
-            accumulate(grads.get_mut(table), dpart, rows.zip(0..));
-        }
-    }
 }
 
 struct SequenceNetwork<T> {
@@ -189,11 +153,11 @@ impl<T: Real> QNetwork<T> for SequenceNetwork<T> {
         let Self { values, lengths, .. } = self;
         values.clear();
         lengths.clear();
-        self.questions.tokens.clear();
+        self.questions.clear();
         let mut sequences = [&[][..]; lstm::BATCH];
         for (b, state) in states.enumerate() {
             let (allowed, tokens) = state[1..].split_at(self.answers.div_ceil(32));
-            self.questions.tokens.push(state[0]);
+            self.questions.push(state[0]);
             for answer in 0..self.answers {
                 let seen = allowed[answer / 32] >> (answer % 32) & 1 == 1;
                 values.allowed.extend(std::iter::repeat_n(seen, values.actions / self.answers));
@@ -204,17 +168,17 @@ impl<T: Real> QNetwork<T> for SequenceNetwork<T> {
             sequences[b] = tokens;
         }
         // Shorter sequences are padded at the end, where pooling does not look.
-        self.facts.tokens.clear();
+        self.facts.clear();
         for t in 0..lengths.iter().copied().max().unwrap_or(0) {
-            self.facts.tokens.extend(sequences[..lengths.len()].iter().map(|tokens| tokens.get(t).unwrap_or(&0)));
+            sequences[..lengths.len()].iter().for_each(|tokens| self.facts.push(*tokens.get(t).unwrap_or(&0)));
         }
     }
 
     fn forward(&mut self, params: &Params<T>, pass: Pass) {
         self.facts.forward(params);
         self.questions.forward(params);
-        self.encoder.forward(params, self.facts.out.view(), self.lengths.len(), pass == Pass::Train);
-        self.pooling.forward(self.encoder.output(), self.questions.out.view(), &self.lengths);
+        self.encoder.forward(params, &self.facts.out, self.lengths.len(), pass == Pass::Train);
+        self.pooling.forward(self.encoder.output(), self.questions.out.vectors.view(), &self.lengths);
         self.head.forward(params, self.pooling.output(), pass == Pass::Train);
         let (q, actions) = (self.head.out.view(), self.values.actions);
         self.values.q.clear();
@@ -232,11 +196,12 @@ impl<T: Real> QNetwork<T> for SequenceNetwork<T> {
         for (row, dq) in dq.chunks(self.values.actions).enumerate() {
             dq.iter().enumerate().for_each(|(action, &value)| *dout.at(row, action) = value);
         }
-        let (pooled, encoded, queries) = (self.pooling.output(), self.encoder.output(), self.questions.out.view());
+        let (pooled, encoded, queries) =
+            (self.pooling.output(), self.encoder.output(), self.questions.out.vectors.view());
         self.head.backward(params, grads, pooled, dout.view(), self.dpooled.zeroed_like(pooled));
         let d = [self.d.zeroed_like(encoded), self.dqueries.zeroed_like(queries)];
         self.pooling.backward([encoded, queries], &self.lengths, self.dpooled.view(), d);
-        self.encoder.backward(params, grads, self.facts.out.view(), &mut self.d);
+        self.encoder.backward(params, grads, self.facts.out.vectors.view(), &mut self.d);
         self.facts.backward(params, grads, self.d.view(), &mut self.scratch);
         self.questions.backward(params, grads, self.dqueries.view(), &mut self.scratch);
     }

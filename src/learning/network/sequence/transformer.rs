@@ -1,7 +1,7 @@
 //! A post-norm Transformer encoder with two heads and no mask.
 
-use super::SequenceEncoder;
 use super::history::WINDOW;
+use super::{SequenceEncoder, Tokens};
 use crate::learning::network::Architecture;
 use crate::nn::{Axis, Function, Init, LayerNorm, Layout, Linear, Matrix, Mlp, Params, Real, SelfAttention, View, add};
 
@@ -105,8 +105,9 @@ impl<T: Real> SequenceEncoder<T> for Transformer<T> {
         1
     }
 
-    fn forward(&mut self, params: &Params<T>, x: View<'_, T>, batch: usize, taped: bool) {
+    fn forward(&mut self, params: &Params<T>, tokens: &Tokens<T>, batch: usize, taped: bool) {
         assert_eq!(batch, 1);
+        let x = tokens.vectors.view();
         add(self.placed.copy(x), self.positions.view().only_rows(0..x.rows()));
         let mut input = self.placed.view();
         for layer in &mut self.layers {
