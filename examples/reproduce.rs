@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use clap::Parser;
 use kg_memory::cli::{self, Progress, Threads};
@@ -11,6 +12,7 @@ use kg_memory::report::{self, Results};
 
 /// Train and score the rows of the paper's Table 1, and ours, on RoomKG
 ///
+/// The quickest rows come first, and the table and the report are written anew after each.
 /// Each finished run is saved under DIR/runs, so the same command goes on where it stopped.
 #[derive(Parser)]
 #[command(after_help = cli::settings_help())]
@@ -45,12 +47,17 @@ fn reproduce(flags: Flags) -> kg_memory::Result<()> {
     let experiment = Experiment::new(task.clone(), cells, &flags.out)?;
 
     let progress = Progress::new("reproducing");
+    let finished = Mutex::new(vec![Vec::new(); experiment.cells().len()]);
     let runs = experiment.run(Shard::WHOLE, |event| {
         progress.follow(&event);
         match event {
             Event::Planned { .. } => progress.say(report::table_header()),
             Event::Finished(cell, runs) => {
                 report::save_policies(&flags.out, cell, runs)?;
+                let mut finished = finished.lock().expect("no thread panicked");
+                let place = experiment.cells().iter().position(|other| other == cell).expect("it is one of them");
+                finished[place] = runs.to_vec();
+                Results::new(&task, &settings, experiment.cells(), &finished).write(&flags.out)?;
                 progress.say(report::table_row(&RowSummary::new(cell, runs)))
             }
             _ => Ok(()),
@@ -59,7 +66,6 @@ fn reproduce(flags: Flags) -> kg_memory::Result<()> {
     drop(progress);
 
     let results = Results::new(&task, &settings, experiment.cells(), &runs);
-    results.write(&flags.out)?;
     cli::say(format_args!("\n{}\n{}", report::TABLE_NOTES, results.changed_settings()))?;
     eprintln!("The charts are in {}.", flags.out.join("report.html").display());
     Ok(())

@@ -44,10 +44,19 @@ fn a_killed_run_goes_on_to_the_uninterrupted_results_on_any_number_of_threads() 
     assert!(lines.next().unwrap().starts_with("| novel") && lines.next().unwrap().starts_with("| gcn-local-stm"));
     child.kill().unwrap();
     child.wait().unwrap();
-    assert!(!folder.path("killed/results.json").exists());
+    let left: Value = serde_json::from_slice(&folder.bytes("killed/results.json")).unwrap();
+    let whole: Value = serde_json::from_slice(&folder.bytes("unbroken/results.json")).unwrap();
+    assert_eq!(left["rows"].as_array().unwrap()[..], whole["rows"].as_array().unwrap()[1..]);
+    assert_eq!(left["unfinished"], serde_json::json!(["stare-local-stm"]));
+    for name in ["table.md", "report.html"] {
+        let [left, whole] = ["killed", "unbroken"].map(|out| folder.text(&format!("{out}/{name}")));
+        assert!(left.contains("gcn-local-stm") && left.contains("Still to come: stare-local-stm."), "{name}");
+        assert!(!whole.contains("Still to come"), "{name}");
+    }
 
     assert!(succeeds(reproduce(&folder, &format!("{RUN} --threads 2 --out killed"))).1.contains("Reusing"));
     assert!(outputs(&folder, "killed") == outputs(&folder, "unbroken"));
+    assert!(!folder.path("killed/earlier").exists());
 }
 
 #[test]
@@ -60,6 +69,7 @@ fn two_commands_can_write_to_one_folder() {
     let together = outputs(&folder, "shared");
     assert!(succeeds(reproduce(&folder, &format!("{RUN} --out shared"))).1.contains("Reusing 9 saved runs; 0 to do"));
     assert!(outputs(&folder, "shared") == together && folder.list("shared/runs").len() == 9);
+    assert!(!folder.path("shared/earlier").exists());
 }
 
 #[test]
@@ -96,7 +106,9 @@ fn a_smaller_run_in_a_used_folder_shows_nothing_stale_and_deletes_no_run_or_poli
 #[test]
 fn the_default_table_has_every_row_with_its_scores_settings_and_policy() {
     let folder = Folder::new();
-    succeeds(reproduce(&folder, "--steps 5 --seeds 5"));
+    let printed = succeeds(reproduce(&folder, "--steps 5 --seeds 5 --threads 1")).0;
+    let names: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("| ")?.split(' ').next()).collect();
+    assert_eq!(names[names.len() - 2..], ["lstm", "transformer"]);
     let results: Value = serde_json::from_slice(&folder.bytes("results/results.json")).unwrap();
     let rows = results["rows"].as_array().unwrap();
     assert_eq!(rows.iter().filter(|row| row["ours"] == false).count(), 11);

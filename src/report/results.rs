@@ -1,4 +1,4 @@
-//! The files that a finished experiment on RoomKG leaves in its folder.
+//! The files that an experiment on RoomKG leaves in its folder.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -30,12 +30,16 @@ pub struct Results {
     runs: Vec<(Cell, Vec<Outcome>)>,
     rows: Vec<RowSummary>,
     episodes: Vec<(String, Recording)>,
+    /// The names of the rows that have no runs yet.
+    unfinished: Vec<String>,
 }
 
 impl Results {
-    /// Sums up `runs`, which has all the runs of each of `cells`. The cells share `settings`.
+    /// Sums up `runs`, which has all the runs of each of `cells`, or none of one that is still to come.
+    /// The cells share `settings`.
     pub fn new(task: &Task<'_, World>, settings: &Settings, cells: &[Cell], runs: &[Vec<Outcome>]) -> Self {
-        let explain = |(cell, runs): (&Cell, &Vec<Outcome>)| {
+        let (unfinished, finished): (Vec<_>, Vec<_>) = cells.iter().zip(runs).partition(|(_, runs)| runs.is_empty());
+        let explain = |&(cell, runs): &(&Cell, &Vec<Outcome>)| {
             let transfer: Transfer = match cell.row {
                 Row::Rule(rule) => rule.into(),
                 Row::Learned(_) => runs[0].learned.as_ref()?.policy.clone().into(),
@@ -47,14 +51,16 @@ impl Results {
         Self {
             seeds: task.protocol.seeds().to_vec(),
             settings: settings.clone(),
-            runs: cells.iter().cloned().zip(runs.iter().cloned()).collect(),
-            rows: cells.iter().zip(runs).map(|(cell, runs)| RowSummary::new(cell, runs)).collect(),
-            episodes: cells.iter().zip(runs).filter_map(explain).collect(),
+            runs: finished.iter().map(|&(cell, runs)| (cell.clone(), runs.clone())).collect(),
+            rows: finished.iter().map(|(cell, runs)| RowSummary::new(cell, runs)).collect(),
+            episodes: finished.iter().filter_map(explain).collect(),
+            unfinished: unfinished.iter().map(|(cell, _)| cell.row.to_string()).collect(),
         }
     }
 
     /// Writes `results.json`, `table.md`, `table.csv`, `report.html`, the charts and the policies.
-    /// Charts of an earlier command are removed, and its other policies move to `folder/earlier`.
+    /// Charts of an earlier command are removed. The policies wait until no row is still to come, and
+    /// an earlier command's others then move to `folder/earlier`.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let headline =
             self.episodes.iter().find(|(name, _)| *name == Method::GCN_LOCAL_STM.to_string()).or(self.episodes.last());
@@ -65,12 +71,16 @@ impl Results {
         let behaviours: Vec<_> =
             self.episodes.iter().map(|(name, recording)| (name.clone(), Behaviour::in_rooms(recording))).collect();
         let seeds: Vec<String> = self.seeds.iter().map(u64::to_string).collect();
+        let mut remarks = self.changed_settings();
+        if !self.unfinished.is_empty() {
+            remarks += &format!(" Still to come: {}.", self.unfinished.join(", "));
+        }
         let page = html::fill(
             include_str!("web/report.html"),
             &[
                 ("style", html::STYLE),
                 ("seeds", &seeds.join(", ")),
-                ("changed", &html::escape(&self.changed_settings())),
+                ("changed", &html::escape(&remarks)),
                 ("table", &html::table(&table::COLUMNS.map(|(title, _)| title), self.rows.iter().map(table::cells))),
                 ("notes", &html::escape(table::TABLE_NOTES).replace('\n', "<br>")),
                 ("scores", &html::figures(&scores)),
@@ -96,7 +106,7 @@ impl Results {
         let notes: String = table::TABLE_NOTES.lines().map(|note| format!("- {note}\n")).collect();
         let files = [
             ("results.json", format!("{:#}\n", self.json())),
-            ("table.md", format!("{}\n{lines}\n{notes}- {}\n", table::table_header(), self.changed_settings())),
+            ("table.md", format!("{}\n{lines}\n{notes}- {remarks}\n", table::table_header())),
             ("table.csv", table::csv(&self.rows)),
             ("report.html", page),
         ];
@@ -115,6 +125,9 @@ impl Results {
             if path.is_file() {
                 std::fs::remove_file(&path).map_err(Error::io(&path))?;
             }
+        }
+        if !self.unfinished.is_empty() {
+            return Ok(());
         }
         let mut current = HashSet::new();
         for (cell, runs) in &self.runs {
@@ -162,7 +175,8 @@ impl Results {
         // Where methods have defaults of their own, the paper's come last and win.
         let of = |method| Cell { row: Row::Learned(method), settings: self.settings.clone() }.record();
         let settings = settings_json(&[Method::GradientJoint, Method::GCN_LOCAL_STM].map(of).concat());
-        json!({"build": BUILD, "seeds": self.seeds, "settings": settings, "rows": rows.collect::<Vec<_>>()})
+        let rows: Vec<_> = rows.collect();
+        json!({"build": BUILD, "seeds": self.seeds, "settings": settings, "rows": rows, "unfinished": self.unfinished})
     }
 
     /// For each row that has this measure: its mean over the runs, between the lowest and the highest.
