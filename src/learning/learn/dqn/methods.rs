@@ -117,7 +117,7 @@ impl Algorithm for SequenceDqn {
     }
 
     fn cost(&self) -> f64 {
-        if self.0 == Sequence::Lstm { 38.0 } else { 100.0 }
+        if self.0 == Sequence::Lstm { 58.0 } else { 150.0 }
     }
 }
 

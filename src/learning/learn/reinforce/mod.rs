@@ -126,8 +126,8 @@ impl Algorithm for PolicyGradient {
 
     fn cost(&self) -> f64 {
         match self.0 {
-            Scope::Transfer => 23.0,
-            Scope::Joint => 45.0,
+            Scope::Transfer => 21.0,
+            Scope::Joint => 50.0,
             Scope::Moves | Scope::Guess => 15.0,
         }
     }
