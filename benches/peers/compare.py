@@ -2,8 +2,8 @@
 
     python3 benches/peers/compare.py
 
-The first call installs jax and room-env into target/peers. Each peer is timed before and after
-our benchmarks, and its faster time counts. It needs Linux, to pin the processes to a core.
+The first call installs jax and room-env into target/peers. Each time is the best of several rounds.
+It needs Linux, to pin the processes to a core.
 """
 
 import os
@@ -17,15 +17,31 @@ ROOT = HERE.parents[1]
 PYTHON = ROOT / "target/peers/bin/python"
 MICROSECONDS = {"ns": 1e-3, "µs": 1.0, "ms": 1e3, "s": 1e6}
 BENCH = ["cargo", "bench", "--quiet", "--bench", "speed"]
+# Each peer's name and script, and the rows of our benchmarks that it is compared with.
+PEERS = [
+    ("room-env's bare step", "room_env_step.py", ["world step", "agent step, always, capacity 128"]),
+    ("JAX", "jax_update.py", ["gcn-local-stm"]),
+    ("JAX", "jax_full.py", ["gcn-local-full"]),
+    ("JAX", "jax_lstm.py", ["lstm"]),
+    ("JAX", "jax_transformer.py", ["transformer"]),
+]
 
 
-def on_one_core(*command: object) -> str:
+def on_one_core(*command: str | Path) -> str:
     core = min(os.sched_getaffinity(0))
     return subprocess.check_output(command, cwd=ROOT, text=True, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
 
 
-def peers() -> list[float]:
-    return [float(on_one_core(PYTHON, HERE / script).split()[-1]) for script in ("jax_update.py", "room_env_step.py")]
+def our_times() -> dict[str, float]:
+    """The first time in each row of the benchmarks, in microseconds. For an update it is the best SIMD level's."""
+    tables = on_one_core(*BENCH, "--", "steps", "updates")
+    rows = re.findall(r"^\| ([^|]+) \|.*? ([\d.]+) (ns|µs|ms|s) \|", tables, re.MULTILINE)
+    return {name: float(number) * MICROSECONDS[unit] for name, number, unit in rows}
+
+
+def spell(microseconds: float) -> str:
+    unit = max((unit for unit, size in MICROSECONDS.items() if size <= microseconds), key=MICROSECONDS.__getitem__)
+    return f"{microseconds / MICROSECONDS[unit]:.3g} {unit}"
 
 
 def main() -> None:
@@ -36,22 +52,14 @@ def main() -> None:
     )
     subprocess.check_call([*BENCH, "--no-run"], cwd=ROOT)
 
-    before = peers()
-    tables = on_one_core(*BENCH, "--", "steps", "updates", "runs", "gradient")
-    jax, room_env = map(min, before, peers())
-    print(f"J, the JAX update: {jax:.1f} µs. The bare step of room-env: {room_env:.2f} µs.\n")
-    print("| Work | Time | Against the peer |\n|---|---|---|")
-    for name, rest in re.findall(r"^\| (.+?) \|(.+)$", tables, re.MULTILINE):
-        found = re.search(r"([\d.]+) (ns|µs|ms|s) ", rest)
-        if not found or "ten seeds" in name:
-            continue
-        ours = float(found[1]) * MICROSECONDS[found[2]]
-        if "step" in name:
-            ratio = f"{room_env / ours:.1f} times as fast as room-env's bare step"
-        else:
-            name += "" if "seed" in name else " update"
-            ratio = f"J / {jax / ours:.1f}" if ours < jax else f"{ours / jax:,.1f} J"
-        print(f"| {name} | {found[0].strip()} | {ratio} |")
+    ours = our_times()
+    print("| Work | Here | The peer | Ratio |\n|---|---|---|---|")
+    for peer, script, rows in PEERS:
+        theirs = float(on_one_core(PYTHON, "-B", HERE / script).split()[-1])
+        for row in rows:
+            work = f"{row} update" if peer == "JAX" else row
+            ratio = f"{theirs / ours[row]:.1f} times as fast as {peer}"
+            print(f"| {work} | {spell(ours[row])} | {spell(theirs)} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":
