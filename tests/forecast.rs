@@ -126,6 +126,12 @@ fn a_memory_of_ones_own_is_left_ready_to_predict_and_a_watcher_can_stop_the_run(
 }
 
 #[test]
+fn ids_that_one_split_spells_in_another_way_are_named() {
+    let (_, notes) = succeeds(data(["1 0 2 0", "1 0 2 1", "1.0 0 2 2"]).kg("forecast ."));
+    assert!(notes.contains(r#""1" and "1.0" differ only in how a number is written"#), "{notes}");
+}
+
+#[test]
 fn a_missing_overlapping_or_empty_split_is_refused_by_name() {
     let [train, valid, test] = SMALL;
     for (files, words) in [

@@ -8,6 +8,8 @@ use crate::error::ensure;
 use crate::fact::{Fact, Names};
 use crate::learning::env::Environment;
 use crate::learning::env::log::Log;
+#[cfg(feature = "formats")]
+use crate::learning::formats::{LogOptions, read_log, twins};
 
 /// The facts of a training, a validation and a test split, step by step.
 #[derive(Clone, Debug)]
@@ -33,7 +35,7 @@ impl Splits {
     #[cfg(feature = "formats")]
     pub fn read(
         folder: impl AsRef<std::path::Path>,
-        options: &crate::learning::formats::LogOptions,
+        options: &LogOptions,
         mut note: impl FnMut(String),
     ) -> Result<Self> {
         let (folder, files) = (folder.as_ref(), ["train.txt", "valid.txt", "test.txt"]);
@@ -46,10 +48,11 @@ impl Splits {
             };
             return Err(crate::Error::io(folder)(std::io::Error::new(std::io::ErrorKind::NotFound, message)));
         }
-        let [train, valid, test] =
-            files.map(|file| crate::learning::formats::read_log(folder.join(file), options, &mut note));
-        Self::named([(files[0], &train?), (files[1], &valid?), (files[2], &test?)])
-            .map_err(crate::Error::in_file(folder))
+        let [train, valid, test] = files.map(|file| read_log(folder.join(file), options, &mut note));
+        let splits = Self::named([(files[0], &train?), (files[1], &valid?), (files[2], &test?)]);
+        let splits = splits.map_err(crate::Error::in_file(folder))?;
+        twins(splits.names.iter()).into_iter().for_each(|twins| note(format!("{}: {twins}", folder.display())));
+        Ok(splits)
     }
 
     fn named(logs: [(&str, &Log); 3]) -> Result<Self> {

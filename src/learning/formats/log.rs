@@ -98,13 +98,25 @@ pub(super) fn collect(
     });
     let mut log = Log::new(names, steps.collect(), asks)?;
     log.step_size = Some(options.step_size());
-
-    let mut seen = HashMap::new();
-    let twin = |name| Some((seen.insert(str::trim(name).to_lowercase(), name)?, name));
-    if let Some((a, b)) = log.names().iter().find_map(twin) {
-        note(format!("{a:?} and {b:?} differ only in letter case or spaces, and count as two names"));
-    }
+    twins(log.names().iter()).into_iter().for_each(note);
     Ok(log)
+}
+
+/// A warning of the first two of these distinct names that are probably one, spelled in two ways.
+pub(crate) fn twins<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let plain = |name: &str| {
+        // A spreadsheet or a DataFrame may turn the id 38 into 38.0 or 3.8E+01.
+        let number = name.contains('.').then(|| name.parse::<f64>().ok()).flatten().filter(|n| n.fract() == 0.0);
+        number.map_or_else(|| name.to_lowercase(), |number| number.to_string())
+    };
+    let mut seen = HashMap::new();
+    let (a, b) = names.find_map(|name| Some((seen.insert(plain(name.trim()), name)?, name)))?;
+    let how = if a.trim().to_lowercase() == b.trim().to_lowercase() {
+        "letter case or spaces"
+    } else {
+        "how a number is written"
+    };
+    Some(format!("{a:?} and {b:?} differ only in {how}, and count as two names"))
 }
 
 /// Reads a log as it arrives, and hands on each step as soon as a later time shows that it is

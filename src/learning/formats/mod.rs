@@ -21,6 +21,7 @@ mod time;
 
 pub use columns::Columns;
 pub use given::Rows;
+pub(crate) use log::twins;
 pub use log::{LogOptions, read_log, stream_log};
 pub use spelling::{DateOrder, TimeFormat};
 #[cfg(feature = "cli")]
