@@ -22,6 +22,14 @@ pub(super) struct Queue {
     tied: Vec<Slot>,
 }
 
+#[inline]
+fn key(policy: Eviction, entry: &Entry) -> Key {
+    match policy {
+        Eviction::Lfu => (entry.num_recalled, entry.last_accessed, entry.serial),
+        _ => (entry.last_accessed, entry.num_recalled, entry.serial),
+    }
+}
+
 impl Queue {
     pub fn new(policy: Eviction) -> Self {
         Self {
@@ -48,10 +56,12 @@ impl Queue {
 
     #[inline]
     fn key(&self, entry: &Entry) -> Key {
-        match self.policy {
-            Eviction::Lfu => (entry.num_recalled, entry.last_accessed, entry.serial),
-            _ => (entry.last_accessed, entry.num_recalled, entry.serial),
-        }
+        key(self.policy, entry)
+    }
+
+    #[inline]
+    fn least_recalled(&mut self, entries: &[Entry]) -> Option<(Key, Slot)> {
+        self.recalled.least(|id| key(self.policy, &entries[id.index()]))
     }
 
     #[inline]
@@ -66,16 +76,16 @@ impl Queue {
             self.cursor = id;
         }
         if self.belongs_in_heap(entry) {
-            self.recalled.set(id, self.key(entry));
+            self.recalled.insert(id, self.key(entry));
         }
     }
 
     #[inline]
     pub fn touched(&mut self, id: Slot, entries: &[Entry]) {
         let entry = &entries[id.index()];
-        if self.belongs_in_heap(entry) {
+        if entry.num_recalled == 1 && self.belongs_in_heap(entry) {
             self.leave_front(entry, entries);
-            self.recalled.set(id, self.key(entry));
+            self.recalled.insert(id, self.key(entry));
         }
     }
 
@@ -123,7 +133,7 @@ impl Queue {
     pub fn spare(&mut self, id: Slot, entries: &[Entry]) {
         let entry = &entries[id.index()];
         if self.belongs_in_heap(entry) {
-            self.recalled.set(id, self.key(entry));
+            self.recalled.insert(id, self.key(entry));
         } else if self.policy != Eviction::Oldest {
             self.front.insert(self.front.partition_point(|other| entries[other.index()].serial < entry.serial), id);
         }
@@ -137,7 +147,7 @@ impl Queue {
             self.leave_front(entry, entries);
             self.recalled.remove(id);
         } else if self.belongs_in_heap(entry) {
-            self.recalled.set(id, self.key(entry));
+            self.recalled.insert(id, self.key(entry));
         } else {
             // The cursor may have passed it.
             self.front.clear();
@@ -172,25 +182,25 @@ impl Queue {
                 self.cursor = self.links.next(self.cursor);
             }
         }
-        self.front
-            .first()
-            .is_some_and(|first| self.recalled.least().is_none_or(|(key, _)| self.key(&entries[first.index()]) < key))
+        let Some(first) = self.front.first().map(|first| self.key(&entries[first.index()])) else { return false };
+        self.least_recalled(entries).is_none_or(|(key, _)| first < key)
     }
 
     fn pop_recalled(&mut self, entries: &[Entry], stream: &mut Stream) -> Slot {
         let leading = |key: Key| (key.0, key.1);
-        let sample = self.tied.first().copied().or(self.recalled.least().map(|(_, id)| id));
+        let sample = self.tied.first().copied().or_else(|| self.least_recalled(entries).map(|(_, id)| id));
         let sample = &entries[sample.expect("an entry to evict").index()];
         let keys = leading(self.key(sample));
-        let rival = |heap: &Heap| heap.least().filter(|&(key, _)| leading(key) == keys).map(|(_, id)| id);
-        while let Some(id) = rival(&self.recalled)
+        let rival =
+            |queue: &mut Self| queue.least_recalled(entries).filter(|&(key, _)| leading(key) == keys).map(|(_, id)| id);
+        while let Some(id) = rival(self)
             && entries[id.index()].time_added == sample.time_added
         {
             self.recalled.remove(id);
             self.tied.push(id);
         }
         let among = self.tied.len();
-        let close = among > 1 || rival(&self.recalled).is_some();
+        let close = among > 1 || rival(self).is_some();
         self.tied.remove(stream.settle(Tie::Evicted { eviction: self.policy, among, close }))
     }
 
@@ -198,7 +208,7 @@ impl Queue {
     #[inline]
     pub fn rest(&mut self, entries: &[Entry]) {
         while let Some(id) = self.tied.pop() {
-            self.recalled.set(id, self.key(&entries[id.index()]));
+            self.recalled.insert(id, self.key(&entries[id.index()]));
         }
     }
 }

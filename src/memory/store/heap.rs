@@ -1,4 +1,6 @@
 //! A binary min-heap whose members can be removed by id.
+//!
+//! Keys only rise, and a member learns of that when it comes to the top. So using an entry costs nothing here.
 
 use super::Slot;
 
@@ -20,21 +22,25 @@ impl Heap {
         self.places.clear();
     }
 
+    /// The member with the least key. `key_of` gives each one's key as it is now.
     #[inline]
-    pub fn least(&self) -> Option<(Key, Slot)> {
-        self.members.first().copied()
+    pub fn least(&mut self, key_of: impl Fn(Slot) -> Key) -> Option<(Key, Slot)> {
+        loop {
+            let (key, id) = *self.members.first()?;
+            if key == key_of(id) {
+                return Some((key, id));
+            }
+            self.settle(0, (key_of(id), id));
+        }
     }
 
-    /// Adds `id`, or moves it if it is a member.
-    pub fn set(&mut self, id: Slot, key: Key) {
+    /// Adds `id`, which is no member.
+    pub fn insert(&mut self, id: Slot, key: Key) {
         if id.index() >= self.places.len() {
             self.places.resize(id.index() + 1, ABSENT);
         }
-        if self.places[id.index()] == ABSENT {
-            self.places[id.index()] = self.members.len() as u32;
-            self.members.push((key, id));
-        }
-        self.settle(self.places[id.index()] as usize, (key, id));
+        self.members.push((key, id));
+        self.settle(self.members.len() - 1, (key, id));
     }
 
     pub fn remove(&mut self, id: Slot) {
