@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::model::{Design, Section, level};
 use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
+use super::usefulness::WEIGHT;
 use crate::fact::{Fact, Part};
 use crate::hash::mix;
 use crate::memory::{Query, Request, View};
@@ -98,6 +99,8 @@ pub(super) struct Demand {
     pub last_request: Option<u64>,
     /// A bit for each [`Event`] that has happened, so that the others are not looked up.
     pub events: u8,
+    /// Whether the memory also evicts for prediction, which then says more of an unasked fact than its age does.
+    pub predicts: bool,
     clock: Clock,
     /// The turns that a slow count has had to build up in.
     span: f32,
@@ -231,7 +234,8 @@ impl Demand {
         let age = facts_ago as f32 * self.clock.turns_per_tick;
         let steady = HORIZON * slow / self.span;
         let shared = if subject.current { relation_demand } else { 0.1 * relation_demand };
-        let terms = [0.8 * steady, 0.02 * HORIZON / FAST * fast, (shared + 0.01) / ((1.0 + age) * (1.0 + age))];
+        let unasked = if self.predicts { 0.01 * WEIGHT } else { 0.01 };
+        let terms = [0.8 * steady, 0.02 * HORIZON / FAST * fast, (shared + unasked) / ((1.0 + age) * (1.0 + age))];
         let levels = [
             level(age, -3, 8),
             level(steady, -5, 9),

@@ -29,7 +29,7 @@ use usefulness::Usefulness;
 use super::{Curator, Decision, Entry, EntryId, Repeats, Request, Stream, Values, View};
 use crate::Result;
 use crate::codec::Parts;
-use crate::fact::{Fact, Part, composed, digest_of};
+use crate::fact::{Fact, Part};
 use crate::hash::FastMap;
 use crate::nn::{Params, SavedTensor};
 
@@ -109,7 +109,7 @@ pub(crate) struct Adaptive {
     model: Model<f32, TERMS>,
     demand: Demand,
     hindsight: Hindsight,
-    /// `None` until the memory is asked to predict.
+    /// `None` until the memory gets feedback.
     usefulness: Option<Box<Usefulness>>,
     /// Where the last entry of the sample sat, as a fraction of 2³² of the seats.
     hand: u32,
@@ -374,10 +374,11 @@ impl Curator for Adaptive {
     #[inline]
     fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {
         match request {
-            Request::Predict(_) => self.usefulness.get_or_insert_default().notice(None),
+            Request::Predict(_) => self.usefulness.iter_mut().for_each(|usefulness| usefulness.notice(None)),
             Request::Feedback(query, truth) => {
-                let fact = query.parts().map(|text| digest_of(&composed(text.unwrap_or(truth))) as u32);
-                self.usefulness.get_or_insert_default().notice(Some(Digests(fact)));
+                let fact = Digests::of_texts(query.parts().map(|text| text.unwrap_or(truth)));
+                self.demand.predicts = true;
+                self.usefulness.get_or_insert_default().notice(Some(fact));
             }
             _ => self.demand.notice(request, digests, wanted),
         }
@@ -406,6 +407,7 @@ impl Curator for Adaptive {
         (self.hindsight.waiting, self.hindsight.pace.due) = parts.take("samples")?;
         (self.hand, self.runners_up) = parts.take("hand")?;
         self.usefulness = parts.take_optional("usefulness")?.map(Usefulness::restored).transpose()?.map(Box::new);
+        self.demand.predicts = self.usefulness.is_some();
         Ok(())
     }
 }

@@ -21,13 +21,16 @@ use crate::hash::FastMap;
 use crate::memory::{Entry, View};
 use crate::nn::SavedTensor;
 
+/// What a right prediction is worth beside an answered `ask`. What is asked for may never be observed again,
+/// so it comes first, and prediction has the room that is left.
+pub(super) const WEIGHT: f32 = 0.01;
 /// The credit of an older entry for a repeat of its fact.
 const REPEAT: f32 = 0.1;
 
 /// A relation's common answer comes about this many times nearer the top than its share would say.
 const PROMINENCE: f32 = 3.0;
 /// The credit for an answer that is common, beside one that is linked: it serves one direction, and only when no link does.
-const COMMON: f32 = 0.25;
+const UNLINKED: f32 = 0.25;
 const NEGLIGIBLE: f32 = 0.01;
 
 /// What an entry may be credited with.
@@ -217,8 +220,8 @@ impl Usefulness {
             let role = seen(key);
             let prominence = (PROMINENCE * (role.counts[1] - 1.0) / (relation + 1.0)).clamp(0.0, 0.9);
             gain -= 0.5 * prominence;
-            if COMMON * prominence > NEGLIGIBLE && self.is_newest(view, fact, key, &[fact.question(other)]) {
-                self.claims.push((description(Claim::Role, key, role, [0.0; 3]), place, COMMON * prominence));
+            if UNLINKED * prominence > NEGLIGIBLE && self.is_newest(view, fact, key, &[fact.question(other)]) {
+                self.claims.push((description(Claim::Role, key, role, [0.0; 3]), place, UNLINKED * prominence));
             }
         }
         let either_way = [Question::relation(fact.head, fact.tail), Question::relation(fact.tail, fact.head)];
@@ -243,7 +246,7 @@ impl Usefulness {
         self.model.value(&self.batch, &mut self.values);
         let questions_per_fact = self.tally.recent_questions / (self.tally.recent_facts + 1.0);
         for (&(_, place, credit), hits) in valued.iter().zip(&self.values) {
-            values[place] += questions_per_fact * credit * hits;
+            values[place] += WEIGHT * questions_per_fact * credit * hits;
         }
     }
 
