@@ -109,16 +109,94 @@ fn feedback_teaches_the_adaptive_policy_to_keep_what_helps_prediction() {
 }
 
 #[test]
-fn a_hub_has_a_bounded_number_of_candidates_and_a_long_list_has_all_its_stored_answers() {
+fn a_hub_has_a_bounded_number_of_candidates_and_a_short_list_begins_a_long_one() {
     let mut memory = events(100_000);
-    let fans = |relation: &'static str, count| {
-        (0..count).map(move |i| ("hub".into(), relation.into(), format!("{relation}{i}")))
-    };
-    memory.observe(fans("a", 1000).chain(fans("b", 50_000)));
+    let fan = |relation: &str, i| ("hub".to_owned(), relation.to_owned(), format!("{relation}{i}"));
+    memory.observe((0..1000).map(|i| fan("a", i)).chain((0..50_000).map(|i| fan("b", i))));
     assert!(memory.predict(Query::Tail("hub", "c"), usize::MAX).len() <= 60);
     assert!(memory.predict(Query::Tail("hub", "b"), usize::MAX).len() <= 4096 + 60);
-    let all = memory.predict(Query::Tail("hub", "a"), usize::MAX);
+
+    let query = Query::Tail("hub", "a");
+    (0..3000).for_each(|i| memory.feedback(query, &fan("a", i * 7 % 1000).2));
+    let all = memory.predict(query, usize::MAX);
     assert!(all[..1000].iter().all(|prediction| prediction.stored));
+    assert!(all[..1000].iter().map(|prediction| prediction.probability).sum::<f32>() > 0.97);
+    for limit in [1, 10, 200] {
+        assert_eq!(memory.predict(query, limit), all[..limit]);
+    }
+}
+
+#[test]
+fn many_stored_answers_crowd_out_no_linked_name_and_a_long_list_has_the_relations_rarer_answers() {
+    let mut memory = events(1000);
+    memory.observe([("cy", "met", "ann")]);
+    memory.observe((0..50).map(|i| ("ann".into(), "calls".into(), i.to_string())));
+    assert!(answers(&memory.predict(Query::Tail("ann", "calls"), 100)).contains(&"cy"));
+    assert_eq!(memory.predict(Query::Tail("a stranger", "calls"), 100).len(), 50);
+}
+
+#[test]
+fn a_stored_answer_leads_however_busy_an_unrelated_link_is_and_a_current_one_however_old_a_habit() {
+    for with_feedback in [false, true] {
+        let mut memory = Memory::builder(100).single(["born"]).many(["allergic_to", "calls"]).build().unwrap();
+        memory.observe([("ann", "born", "oslo"), ("ann", "allergic_to", "nuts")]);
+        for _ in 0..500 {
+            memory.predict(Query::Tail("ann", "calls"), 1);
+            if with_feedback {
+                memory.feedback(Query::Tail("ann", "calls"), "bob");
+            }
+            memory.observe([("ann", "calls", "bob"), ("ann", "is_in", "kitchen")]);
+        }
+        memory.observe([("ann", "is_in", "garden")]);
+        for (relation, answer) in [("born", "oslo"), ("allergic_to", "nuts"), ("is_in", "garden")] {
+            assert_eq!(answers(&memory.predict(Query::Tail("ann", relation), 1)), [answer], "{with_feedback}");
+        }
+    }
+}
+
+#[test]
+fn what_is_forgotten_starts_afresh_even_if_it_had_been_evicted() {
+    let forgetters: [fn(&mut Memory); 2] = [|m| _ = m.forget_name("old"), |m| _ = m.forget("ann", "sees", "old")];
+    for (which, forget) in forgetters.into_iter().enumerate() {
+        for evicted in [false, true] {
+            let mut memory = Memory::builder(2).many(["all"]).policy(Rule::Always).build().unwrap();
+            memory.predict(Query::Tail("ann", "sees"), 1);
+            (0..50).for_each(|_| _ = memory.observe([("ann", "sees", "old")]));
+            memory.observe([("a", "b", "c"), ("d", "e", "f")].into_iter().filter(|_| evicted));
+            forget(&mut memory);
+            memory.observe([("ann", "sees", "old"), ("ann", "sees", "new")]);
+            let likely = memory.predict(Query::Tail("ann", "sees"), 2);
+            // After one fact is forgotten, its tail is still a common one.
+            assert!(likely[0].probability <= [1.0, 1.5][which] * likely[1].probability, "{likely:?}");
+        }
+    }
+}
+
+#[test]
+fn predicting_often_does_not_evict_what_is_asked_for_now_and_then() {
+    let answered = |predicts: bool, learns: bool| {
+        let (mut memory, mut stream, mut answered) = (Memory::new(60), Stream::new(0), 0);
+        memory.observe((0..40).map(|i| (format!("p{i}"), "phone".into(), format!("n{i}"))));
+        (0..40).for_each(|i| _ = memory.ask(Query::Tail(&format!("p{i}"), "phone")));
+        for step in 0..4000 {
+            let other = stream.choice(100);
+            let (head, tail) = (format!("h{other}"), format!("t{other}"));
+            if predicts {
+                memory.predict(Query::Tail(&head, "likes"), 1);
+            }
+            if learns {
+                memory.feedback(Query::Tail(&head, "likes"), &tail);
+            }
+            memory.observe([(&*head, "likes", &*tail)]);
+            if step % 10 == 0 {
+                answered += usize::from(memory.ask(Query::Tail(&format!("p{}", step / 10 % 40), "phone")).is_some());
+            }
+        }
+        answered
+    };
+    let alone = answered(false, false);
+    assert!(alone > 350 && answered(true, false) == alone, "{alone}");
+    assert!(answered(false, true) > alone * 3 / 4, "{}", answered(false, true));
 }
 
 #[test]

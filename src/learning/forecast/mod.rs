@@ -137,15 +137,15 @@ mod tests {
     use crate::memory::{Stream, unlocked};
     use crate::nn::SavedTensor;
 
-    /// Those of the ranking, of the eviction for prediction, and of the eviction for `ask`.
-    fn weights_after(steps: usize) -> [Vec<SavedTensor>; 3] {
+    /// Those of the ranking and of the eviction.
+    fn weights_after(steps: usize) -> [Vec<SavedTensor>; 2] {
         let (mut names, mut stream) = (Names::default(), Stream::new(0));
         let mut fact = |_| names.fact(&stream.choice(20).to_string(), "r", &stream.choice(20).to_string());
         let splits = Splits::of_steps((0..steps).map(|_| (0..10).map(&mut fact).collect()).collect(), names, [20, 30]);
         let (mut memory, mut learned) = (Memory::builder(25).many(["all"]).build().unwrap(), Parts::default());
         splits.forecast_with(&mut memory, |_| Ok(())).unwrap();
         unlocked(&mut memory.curator).save(&mut learned);
-        let parts = [memory.predictor.unwrap().saved(), learned.take("usefulness").unwrap(), learned];
+        let parts = [memory.predictor.unwrap().saved(), learned.take("usefulness").unwrap()];
         parts.map(|mut parts| parts.take("weights").unwrap())
     }
 

@@ -182,7 +182,11 @@ impl<T: Real, const TERMS: usize> Model<T, TERMS> {
                 *dlog_weights.at(0, i) += dlog * share;
             }
         }
-        update(Arc::make_mut(&mut self.params), grads);
+        let params = Arc::make_mut(&mut self.params);
+        update(params, grads);
+        let (mut log_weights, [least, most]) =
+            (params.get_mut(self.log_weights), LOG_WEIGHTS.map(|end| T::of(end.into())));
+        (0..TERMS).for_each(|i| *log_weights.at(0, i) = log_weights.at(0, i).clamp(least, most));
         self.read_weights();
     }
 }

@@ -2,7 +2,7 @@
 
 use super::sketch::{Clock, Counts, FAST, SLOW, SavedSketch, Sketch};
 use crate::Result;
-use crate::fact::{Fact, Names, Part};
+use crate::fact::{Fact, Names, Part, composed, digest_of};
 use crate::hash::mix;
 use crate::memory::LongTerm;
 
@@ -26,6 +26,10 @@ impl Digests {
     #[inline]
     pub fn of(fact: Fact, names: &Names) -> Self {
         Self(fact.parts().map(|name| names.digest(name) as u32))
+    }
+
+    pub fn of_texts(texts: [&str; 3]) -> Self {
+        Self(texts.map(|text| digest_of(&composed(text)) as u32))
     }
 
     /// The key of the whole fact.
@@ -61,7 +65,7 @@ impl Digests {
     }
 }
 
-/// It takes 192 bytes for each place.
+/// It takes 192 bytes for each place of a full memory.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sightings(Sketch<3, 3, 24>);
 
@@ -85,12 +89,35 @@ impl Sightings {
         facts.iter().for_each(|&fact| self.add(Digests::of(fact, names), memory.now()));
     }
 
+    /// No count may pass those of its names. So once a name's own is erased, all others with it start afresh.
     #[inline]
     fn add(&mut self, fact: Digests, step: u64) {
-        let [head, relation, tail] = Part::ALL.map(|part| fact.name(part));
-        for key in [fact.fact()].into_iter().chain(fact.claims()).chain([head, relation, tail]) {
-            self.0.add(key, clock(step), TIMES, [1.0; 3]);
-        }
+        let mut add = |key, most: Seen| {
+            let mut earlier = Seen::NONE;
+            self.0.update(key, clock(step), TIMES, |before| {
+                earlier = before.at_most(most);
+                earlier.counts.map(|count| count + 1.0)
+            });
+            earlier
+        };
+        let any = Seen { counts: [f32::INFINITY; 3], idle: 0.0 };
+        let [head, relation, tail] = Part::ALL.map(|part| add(fact.name(part), any));
+        add(fact.role(Part::Head), head.at_most(relation));
+        add(fact.role(Part::Tail), tail.at_most(relation));
+        add(fact.pair(), head.at_most(tail));
+        add(fact.fact(), head.at_most(tail).at_most(relation));
+    }
+
+    /// Erases the counts of a fact, and of its pair of names.
+    pub(crate) fn forget(&mut self, texts: [&str; 3]) {
+        let fact = Digests::of_texts(texts);
+        [fact.fact(), fact.pair()].into_iter().for_each(|key| self.0.remove(key));
+    }
+
+    /// Erases the counts of a name.
+    pub(crate) fn forget_name(&mut self, text: &str) {
+        let name = Digests::of_texts([text; 3]);
+        [Part::Head, Part::Relation].into_iter().for_each(|part| self.0.remove(name.name(part)));
     }
 
     #[inline(always)]

@@ -59,6 +59,13 @@ impl<const N: usize> Counts<N> {
     pub fn faded(counts: [f32; N], idle: f32, times: [f32; N]) -> Self {
         Self { counts: from_fn(|i| counts[i] * fade(idle * (1.0 / times[i]))), idle }
     }
+
+    /// These counts, of events that are all among the `whole`'s.
+    #[inline]
+    pub fn at_most(self, whole: Self) -> Self {
+        let lesser = |a: f32, b: f32| if a < b { a } else { b };
+        Self { counts: from_fn(|i| lesser(self.counts[i], whole.counts[i])), ..self }
+    }
 }
 
 impl<const N: usize> Counter<N> {
@@ -116,6 +123,12 @@ impl<const N: usize, const WAYS: usize, const EIGHTHS: usize> Sketch<N, WAYS, EI
 
     #[inline]
     pub fn add(&mut self, key: u32, clock: Clock, times: [f32; N], amounts: [f32; N]) {
+        self.update(key, clock, times, |before| from_fn(|i| before.counts[i] + amounts[i]));
+    }
+
+    /// Notes an event, after which the key has the counts that `change` makes of those before.
+    #[inline]
+    pub fn update(&mut self, key: u32, clock: Clock, times: [f32; N], change: impl FnOnce(Counts<N>) -> [f32; N]) {
         self.grow(0, 0);
         let (tag, place) = (key | 1, self.place(key | 1));
         let Bucket(counters) = &mut self.buckets[place];
@@ -126,7 +139,13 @@ impl<const N: usize, const WAYS: usize, const EIGHTHS: usize> Sketch<N, WAYS, EI
                 ((1..WAYS).fold(0, |least, way| if worths[way] < worths[least] { way } else { least }), Counts::NONE)
             }
         };
-        counters[way] = Counter { tag, last: clock.now, counts: from_fn(|i| before.counts[i] + amounts[i]) };
+        counters[way] = Counter { tag, last: clock.now, counts: change(before) };
+    }
+
+    pub fn remove(&mut self, key: u32) {
+        let place = self.place(key | 1);
+        let counters = self.buckets.get_mut(place).into_iter().flat_map(|bucket| &mut bucket.0);
+        counters.filter(|counter| counter.tag == key | 1).for_each(|counter| *counter = Counter::FREE);
     }
 
     fn counters(&self) -> impl Iterator<Item = Counter<N>> {

@@ -54,6 +54,7 @@ impl Memory {
 
     /// Removes every entry that holds this fact, pinned or not, and says how many there were.
     pub fn forget(&mut self, head: &str, relation: &str, tail: &str) -> usize {
+        self.predictor.iter_mut().for_each(|predictor| predictor.sightings.forget([head, relation, tail]));
         let mut removed = 0;
         while let Some(id) = self.newest_copy(head, relation, tail).map(|entry| entry.id) {
             removed += usize::from(self.remove(id));
@@ -66,6 +67,7 @@ impl Memory {
     ///
     /// Its cost is that of the entries removed, and of one pass over the sources if there are any.
     pub fn forget_name(&mut self, name: &str) -> usize {
+        self.predictor.iter_mut().for_each(|predictor| predictor.sightings.forget_name(name));
         let ids = self.names.get(name).map(|name| self.entries.naming(name)).unwrap_or_default();
         if !self.sources.is_empty() {
             let word = plain(name);
@@ -85,7 +87,7 @@ impl Memory {
         self.sources.remove(&id);
         self.names.hold(entry.fact, -1);
         self.names.release(entry.fact);
-        self.predictor.iter_mut().for_each(|predictor| predictor.outdate(&self.names));
+        self.predictor.iter_mut().for_each(|predictor| predictor.invalidate(&self.names));
         true
     }
 }

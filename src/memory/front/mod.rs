@@ -123,7 +123,7 @@ impl Memory {
             self.facts = Vec::new();
             self.sources.shrink_to_fit();
         }
-        self.predictor.iter_mut().for_each(|predictor| predictor.outdate(&self.names));
+        self.predictor.iter_mut().for_each(|predictor| predictor.invalidate(&self.names));
     }
 
     /// Counts the entries' names, in a table in which none is counted yet.

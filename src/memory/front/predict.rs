@@ -8,11 +8,12 @@ impl Memory {
     /// Up to `limit` likely answers, stored or not, the likeliest first. No entry counts as recalled.
     ///
     /// They are drawn from the names that entries link to the one asked about, from the names linked to
-    /// the closest of those, and from the relation's commonest answers. So that a name in a great many entries
-    /// costs no more than any other, only the newest are read: of the stored answers, 128, or `limit` up to 4,096.
+    /// the closest of those, and from the relation's common answers. Only the newest entries of each kind are
+    /// read, so the cost is bounded even for a name in a great many.
     ///
-    /// The ranking starts as a rule of recency and frequency, and [`Self::feedback`] trains it. A memory counts
-    /// what it observes from its first `predict` or `feedback` on; until then, each entry counts as seen once.
+    /// The ranking starts as a rule of recency and frequency in which what `ask` would say leads, and
+    /// [`Self::feedback`] trains it. The first call of either indexes the entries, at a few microseconds each.
+    /// The memory counts what it observes from then on; until then, each entry counts as seen once.
     ///
     /// ```
     /// use kg_memory::{Memory, Query};
@@ -44,7 +45,8 @@ impl Memory {
     /// adaptive policy, keeps what helps it to. It stores nothing.
     ///
     /// Call it **before** you observe the fact, since it learns from what it would predict now. In a stream of
-    /// events, give each fact of a step as feedback, and then observe the step.
+    /// events, give each fact of a step as feedback, and then observe the step. Give it for right
+    /// predictions as well as wrong ones, or the probabilities will be too low.
     pub fn feedback(&mut self, query: Query<'_>, truth: &str) {
         let Self { names, entries, predictor, curator, .. } = self;
         unlocked(curator).notice(Request::Feedback(query, truth), query.look_up(names).1, 1);

@@ -7,8 +7,9 @@ use crate::fact::{Fact, Name, Names, Part};
 use crate::hash::FastMap;
 use crate::memory::{Entry, EntryId, LongTerm, Matches, Query};
 
-/// At least this many of the newest stored answers are candidates.
-pub(super) const STORED: usize = 128;
+/// This many of the newest stored answers are read, and the first of them are weighed one by one.
+const STORED_READ: usize = 4096;
+const STORED: usize = 128;
 /// This many of the asked name's newest entries are read, for at most this many other names.
 const LINKS_READ: usize = 64;
 const LINKED: usize = 32;
@@ -19,9 +20,13 @@ const BRIDGES_WEIGHED: usize = 16;
 const BRIDGES: usize = 3;
 const ONWARD_READ: usize = 32;
 const ONWARD: usize = 12;
-/// Of the answers in a relation's newest entries, the most seen are candidates whoever is asked about.
+/// Of the answers in a relation's newest entries, the most seen are weighed one by one.
 const COMMON_READ: usize = 256;
 const COMMON: usize = 16;
+/// The other stored and common answers are weighed in groups of up to this many.
+const GROUP: usize = 32;
+/// Marks a place among the members of groups.
+const GROUPED: u32 = 1 << 31;
 
 /// A question, whose names the memory may lack.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +42,11 @@ impl Asked {
         let found = query.parts().map(|text| text.map_or((None, 0), |text| names.find(text)));
         let digests = Digests(found.map(|(_, digest)| digest as u32));
         Self { missing: query.missing(), names: found.map(|(name, _)| name), digests }
+    }
+
+    #[inline]
+    pub(super) fn relation(&self) -> Option<Name> {
+        self.names[Part::Relation as usize]
     }
 
     /// The part that holds the name asked about.
@@ -55,7 +65,7 @@ impl Asked {
     /// Whether `entry` has the asked relation, and `part` is the missing one.
     #[inline]
     fn is_met_by(&self, entry: &Entry, part: Part) -> bool {
-        (part == self.missing) & (Some(entry.fact.relation) == self.names[Part::Relation as usize])
+        (part == self.missing) & (Some(entry.fact.relation) == self.relation())
     }
 
     fn pattern(&self) -> Fact {
@@ -94,7 +104,37 @@ pub(super) struct Candidate {
     pub example: Option<EntryId>,
 }
 
+/// A candidate that has a share in its group's value.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Member {
+    pub name: Name,
+    pub entry: EntryId,
+    pub weight: f32,
+}
+
+/// Members that are alike, so that the first can stand for all. Their weights do not rise.
+#[derive(Clone, Debug)]
+pub(super) struct Group {
+    pub members: Range<usize>,
+    pub weight: f32,
+    /// Whether they are stored answers, and not common ones.
+    stored: bool,
+}
+
+impl Group {
+    /// One of its members, as a candidate.
+    pub fn candidate(&self, &Member { name, entry, .. }: &Member) -> Candidate {
+        let (stored, example) = (self.stored.then_some(entry), (!self.stored).then_some(entry));
+        Candidate { stored, example, ..Candidate::new(name) }
+    }
+}
+
 impl Candidate {
+    #[inline]
+    fn new(name: Name) -> Self {
+        Self { name, stored: None, links: [None; LINKS_EACH], path: None, example: None }
+    }
+
     /// The entries behind it, the most direct first.
     pub fn evidence(&self) -> Vec<EntryId> {
         let direct: Vec<_> = self.stored.into_iter().chain(self.links.iter().flatten().map(|link| link.id)).collect();
@@ -133,13 +173,16 @@ impl Ground<'_> {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Candidates {
+    /// Those that are weighed one by one.
     pub list: Vec<Candidate>,
-    /// By a name's index: its place in `list`, if it is there.
+    pub groups: Vec<Group>,
+    pub members: Vec<Member>,
+    /// By a name's index: its place in `list` or in `members`, if it is there.
     places: Vec<u32>,
-    weighed: Vec<(f32, Name, EntryId)>,
+    bridges: Vec<(f32, Name, EntryId)>,
     /// The common answers of the relations asked since the memory last changed, as runs of `answers`.
     common: FastMap<(Name, bool), Range<usize>>,
-    answers: Vec<(Name, EntryId)>,
+    answers: Vec<Member>,
 }
 
 /// Visits the newest `most` entries of a name's two [`ends`], newest first, each with the part at the other end.
@@ -167,24 +210,53 @@ fn ends(memory: &LongTerm, name: Name) -> [Matches<'_>; 2] {
 
 impl Candidates {
     /// Forgets what held of the memory as it was.
-    pub fn outdate(&mut self, names: &Names) {
+    pub fn invalidate(&mut self, names: &Names) {
         self.common.clear();
         self.answers.clear();
+        self.answers.shrink_to(64 * COMMON_READ);
         self.places.truncate(names.bound());
         self.places.shrink_to(2 * names.bound());
     }
 
     #[inline]
-    pub fn place_of(&self, name: Name) -> Option<usize> {
+    fn place_of(&self, name: Name) -> Option<usize> {
         let place = *self.places.get(name.index())? as usize;
         self.list.get(place).is_some_and(|candidate| candidate.name == name).then_some(place)
+    }
+
+    #[inline]
+    fn member_place(&self, name: Name) -> Option<usize> {
+        let place = (*self.places.get(name.index())? ^ GROUPED) as usize;
+        self.members.get(place).is_some_and(|member| member.name == name).then_some(place)
+    }
+
+    /// The place of a name's value, among those of the list and then of the groups.
+    pub fn value_of(&self, name: Name) -> Option<usize> {
+        let group = |member| self.list.len() + self.groups.partition_point(|group| group.members.end <= member);
+        self.place_of(name).or_else(|| self.member_place(name).map(group))
+    }
+
+    /// Adds a name that is not in the list to the last group, unless that is full or `is_unlike` it.
+    #[inline]
+    fn join(&mut self, member: Member, stored: bool, is_unlike: bool) {
+        if self.member_place(member.name).is_some() {
+            return;
+        }
+        let place = self.members.len();
+        self.places[member.name.index()] = place as u32 | GROUPED;
+        self.members.push(member);
+        match self.groups.last_mut().filter(|group| !is_unlike && group.stored == stored && group.members.len() < GROUP)
+        {
+            Some(group) => (group.members.end, group.weight) = (place + 1, group.weight + member.weight),
+            None => self.groups.push(Group { members: place..place + 1, weight: member.weight, stored }),
+        }
     }
 
     #[inline]
     fn entry(&mut self, name: Name) -> &mut Candidate {
         let place = self.place_of(name).unwrap_or_else(|| {
             self.places[name.index()] = self.list.len() as u32;
-            self.list.push(Candidate { name, stored: None, links: [None; LINKS_EACH], path: None, example: None });
+            self.list.push(Candidate::new(name));
             self.list.len() - 1
         });
         &mut self.list[place]
@@ -195,59 +267,88 @@ impl Candidates {
         self.entry(name).links.iter_mut().find(|free| free.is_none()).into_iter().for_each(|free| *free = Some(link));
     }
 
-    /// Finds the candidates, with up to `stored` of the answers that are stored.
-    pub fn gather(&mut self, asked: &Asked, ground: Ground<'_>, stored: usize) {
+    /// Finds the candidates.
+    pub fn gather(&mut self, asked: &Asked, ground: Ground<'_>) {
         let (memory, pattern) = (ground.memory, asked.pattern());
         self.list.clear();
+        self.groups.clear();
+        self.members.clear();
         self.places.resize(ground.names.bound(), 0);
+        let subject = pattern.part(asked.subject());
         if asked.missing == Part::Relation {
             let reversed = Fact::new(pattern.tail, pattern.relation, pattern.head).question(Part::Relation);
             for (id, entry) in memory.matches(reversed).iter().take(LINKED) {
                 self.link(entry.fact.relation, Link { id, aligned: false });
             }
-            return self.add_stored(asked, memory, stored);
+        } else {
+            self.add_linked(asked, subject, memory);
         }
-        let subject = pattern.part(asked.subject());
-        self.add_linked(asked, subject, memory);
-        self.weigh_bridges(asked, ground);
-        self.add_stored(asked, memory, stored);
-        let bridges = std::mem::take(&mut self.weighed);
-        self.add_common(asked, ground);
+        let bridges = self.bridges(asked, ground);
+
+        let matches = memory.matches(pattern.question(asked.missing));
+        let mut stored = matches.iter().take(STORED_READ).filter(|(_, entry)| !entry.outdated);
+        for (id, entry) in stored.by_ref().take(STORED) {
+            self.entry(entry.fact.part(asked.missing)).stored.get_or_insert(id);
+        }
+        let common = self.common_answers(asked, ground);
+        for place in common.clone().take(COMMON) {
+            let Member { name, entry, .. } = self.answers[place];
+            self.entry(name).example = Some(entry);
+        }
         self.add_onward(asked, subject, &bridges, memory);
-        self.weighed = bridges;
+        self.bridges = bridges;
+
+        self.group_stored(stored.map(|(_, entry)| entry), asked, memory.now());
+        for place in common.skip(COMMON) {
+            if self.place_of(self.answers[place].name).is_none() {
+                self.join(self.answers[place], false, false);
+            }
+        }
     }
 
-    fn add_stored(&mut self, asked: &Asked, memory: &LongTerm, most: usize) {
-        for (id, entry) in memory.matches(asked.pattern().question(asked.missing)).iter().take(most) {
-            if !entry.outdated {
-                self.entry(entry.fact.part(asked.missing)).stored.get_or_insert(id);
+    /// A group has answers whose ages are within a factor of two.
+    fn group_stored<'a>(&mut self, entries: impl Iterator<Item = &'a Entry>, asked: &Asked, now: u64) {
+        let mut last_octave = None;
+        for entry in entries {
+            let (name, octave) = (entry.fact.part(asked.missing), (now - entry.time_added).checked_ilog2());
+            if let Some(place) = self.place_of(name) {
+                self.list[place].stored.get_or_insert(entry.id);
+            } else {
+                let is_unlike = std::mem::replace(&mut last_octave, octave) != octave;
+                self.join(Member { name, entry: entry.id, weight: 1.0 }, true, is_unlike);
             }
         }
     }
 
     fn add_linked(&mut self, asked: &Asked, subject: Name, memory: &LongTerm) {
+        let mut linked = 0;
         for_links(ends(memory, subject), LINKS_READ, |entry, other| {
-            let (name, aligned) = (entry.fact.part(other), other == asked.missing);
+            let name = entry.fact.part(other);
+            let is_new = self.place_of(name).is_none();
             if asked.is_met_by(entry, other) {
                 self.entry(name).stored.get_or_insert(entry.id);
-            } else if self.list.len() < LINKED || self.place_of(name).is_some() {
-                self.link(name, Link { id: entry.id, aligned });
+            } else if !is_new || linked < LINKED {
+                linked += usize::from(is_new);
+                self.link(name, Link { id: entry.id, aligned: other == asked.missing });
             }
         });
     }
 
-    /// Leaves in `weighed` the closest linked names, each with its share of the asked name's sightings.
-    fn weigh_bridges(&mut self, asked: &Asked, ground @ Ground { memory, names, .. }: Ground<'_>) {
+    /// The closest linked names, each with its share of the asked name's sightings and its link.
+    fn bridges(&mut self, asked: &Asked, ground: Ground<'_>) -> Vec<(f32, Name, EntryId)> {
         let weigh = |candidate: &Candidate| {
-            let (link, pair) = (candidate.newest_link(memory)?, asked.answered(candidate.name, names).pair());
+            let link = candidate.newest_link(ground.memory).filter(|_| asked.missing != Part::Relation)?;
+            let pair = asked.answered(candidate.name, ground.names).pair();
             Some((ground.seen(pair, link).counts[1] + 0.01, candidate.name, link.id))
         };
-        self.weighed.clear();
-        self.weighed.extend(self.list.iter().take(BRIDGES_WEIGHED).filter_map(weigh));
-        let total: f32 = self.weighed.iter().map(|&(weight, ..)| weight).sum();
-        self.weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.weighed.truncate(BRIDGES);
-        self.weighed.iter_mut().for_each(|(weight, ..)| *weight /= total);
+        let mut bridges = std::mem::take(&mut self.bridges);
+        bridges.clear();
+        bridges.extend(self.list.iter().take(BRIDGES_WEIGHED).filter_map(weigh));
+        let total: f32 = bridges.iter().map(|&(weight, ..)| weight).sum();
+        bridges.sort_by(|a, b| b.0.total_cmp(&a.0));
+        bridges.truncate(BRIDGES);
+        bridges.iter_mut().for_each(|(weight, ..)| *weight /= total);
+        bridges
     }
 
     fn add_onward(&mut self, asked: &Asked, subject: Name, bridges: &[(f32, Name, EntryId)], memory: &LongTerm) {
@@ -282,29 +383,23 @@ impl Candidates {
         }
     }
 
-    fn add_common(&mut self, asked: &Asked, ground @ Ground { memory, names, .. }: Ground<'_>) {
-        let Some(relation) = asked.names[Part::Relation as usize] else { return };
-        let run = self.common.entry((relation, asked.missing == Part::Tail)).or_insert_with(|| {
-            let newest = memory.with_name(Part::Relation, relation).iter().take(COMMON_READ);
-            let weigh = |(id, entry): (_, &Entry)| {
+    /// The run of `answers` with the distinct answers in the relation's newest entries, the most seen first.
+    fn common_answers(&mut self, asked: &Asked, ground: Ground<'_>) -> Range<usize> {
+        let Some(relation) = asked.relation() else { return 0..0 };
+        let Self { common, answers, .. } = self;
+        let run = common.entry((relation, asked.missing == Part::Tail)).or_insert_with(|| {
+            let first = answers.len();
+            let mut found = FastMap::with_capacity_and_hasher(COMMON_READ, Default::default());
+            for (id, entry) in ground.memory.with_name(Part::Relation, relation).iter().take(COMMON_READ) {
                 let name = entry.fact.part(asked.missing);
-                let role = asked.answered(name, names).role(asked.missing);
-                (ground.seen(role, entry).counts[1], name, id)
-            };
-            let mut weighed: Vec<_> = newest.filter(|(_, entry)| !entry.outdated).map(weigh).collect();
-            weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let first = self.answers.len();
-            for (_, name, id) in weighed {
-                if self.answers.len() < first + COMMON && self.answers[first..].iter().all(|&(other, _)| other != name)
-                {
-                    self.answers.push((name, id));
+                if !entry.outdated && found.insert(name, ()).is_none() {
+                    let role = ground.seen(asked.answered(name, ground.names).role(asked.missing), entry);
+                    answers.push(Member { name, entry: id, weight: role.counts[1] + 0.01 * role.counts[2] + 1e-4 });
                 }
             }
-            first..self.answers.len()
+            answers[first..].sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            first..answers.len()
         });
-        for place in run.clone() {
-            let (name, example) = self.answers[place];
-            self.entry(name).example = Some(example);
-        }
+        run.clone()
     }
 }

@@ -38,8 +38,12 @@ const QUANTITIES: [(Section, i16); 25] = [
     (("candidates", 18), 0),
 ];
 const COUNT: usize = QUANTITIES.len();
-/// How a candidate is linked, for each missing part.
-const KINDS: usize = 2 * (LINKS_EACH + 1) + 2;
+/// For each missing part, the kinds of candidate: by its links and whether it is stored; then an answer that is current
+/// in an undeclared relation and in a single one, the asked name itself, and none.
+const CURRENT: usize = 2 * (LINKS_EACH + 1);
+const ITSELF: usize = CURRENT + 2;
+const NONE: usize = ITSELF + 1;
+const KINDS: usize = NONE + 1;
 const GRADED: [Section; COUNT + 1] = {
     let (mut sections, mut i) = ([("kind", 3 * KINDS); COUNT + 1], 0);
     while i < COUNT {
@@ -52,7 +56,7 @@ const GRADED: [Section; COUNT + 1] = {
 const HASHED: [Section; 3] = [("asked", 512), ("link", 1024), ("asked-and-link", 1024)];
 
 pub(super) const DESIGN: Design = Design { name: "predictor", graded: &GRADED, hashed: &HASHED };
-pub(super) const TERMS: usize = 9;
+pub(super) const TERMS: usize = 12;
 
 /// The first row of each section, the graded and then the hashed.
 const STARTS: [usize; COUNT + 1 + HASHED.len()] = {
@@ -90,6 +94,8 @@ pub(super) struct Context<'a> {
     role: Seen,
     relation: Seen,
     candidates: usize,
+    /// Whether the relation is declared `single`.
+    single: bool,
 }
 
 impl<'a> Context<'a> {
@@ -97,7 +103,8 @@ impl<'a> Context<'a> {
         let (digests, part) = (asked.digests, asked.subject());
         let keys = [digests.name(part), digests.role(part), digests.name(Part::Relation)];
         let [subject, role, relation] = keys.map(|key| ground.sightings.get(key, ground.memory.now()));
-        Self { asked, ground, subject, role, relation, candidates }
+        let single = asked.relation().is_some_and(|relation| ground.memory.declared(ground.names, relation).single);
+        Self { asked, ground, subject, role: role.at_most(subject).at_most(relation), relation, candidates, single }
     }
 
     /// The asked relation with its direction.
@@ -125,19 +132,20 @@ impl<'a> Context<'a> {
 
     /// Describes the answer being none of the candidates.
     pub fn describe_none(&self, batch: &mut Batch<f32, TERMS>) {
-        self.push(batch, [0.0; COUNT - 5], KINDS - 1, from_fn(|i| if i == TERMS - 1 { 0.5 } else { 0.0 }));
+        self.push(batch, [0.0; COUNT - 5], NONE, from_fn(|i| if i == TERMS - 1 { 0.5 } else { 0.0 }));
     }
 
-    /// The counts of a fact and of a pair are used only while an entry bears them out.
+    /// Describes a candidate that stands for `count` like it. The counts of a fact and of a pair are used only while
+    /// an entry bears them out.
     #[inline]
-    pub fn describe(&self, candidate: &Candidate, batch: &mut Batch<f32, TERMS>) {
+    pub fn describe(&self, candidate: &Candidate, count: f32, batch: &mut Batch<f32, TERMS>) {
         let (Ground { memory, names, sightings }, missing) = (self.ground, self.asked.missing);
         let (answered, now) = (self.asked.answered(candidate.name, names), memory.now());
         let stored = candidate.stored.and_then(|id| memory.get(id));
         let fact = stored.map_or(Seen::NONE, |entry| self.ground.seen(answered.fact(), entry));
         let pair = candidate.newest_link(memory).map_or(Seen::NONE, |link| self.ground.seen(answered.pair(), link));
-        let role = sightings.get(answered.role(missing), now);
         let name = sightings.get(answered.name(missing), now);
+        let role = sightings.get(answered.role(missing), now).at_most(name);
         let [path, path_as_asked] = candidate.path.map_or([0.0; 2], |path| [path.weight, path.weight_as_asked]);
 
         let (mut link_rows, mut links, mut reverse_age) = ([0; 2 * LINKS_EACH], 0, f32::INFINITY);
@@ -154,6 +162,8 @@ impl<'a> Context<'a> {
 
         let ([fact_fast, fact_slow, fact_lasting], [pair_fast, pair_slow, pair_lasting]) = (fact.counts, pair.counts);
         let popularity = role.counts[1] / (self.relation.counts[1] + 1.0);
+        // How much of what is known of the name is in this role.
+        let fit = (role.counts[2] + 0.3) / (name.counts[2] + 2.0);
         let own = [
             fact.idle,
             fact_fast,
@@ -167,7 +177,7 @@ impl<'a> Context<'a> {
             pair_slow / (self.subject.counts[1] + 0.5),
             pair_fast / (self.subject.counts[0] + 0.5),
             role.counts[1],
-            role.counts[2] / (name.counts[2] + 2.0),
+            fit,
             popularity,
             name.counts[1],
             name.counts[0],
@@ -177,19 +187,28 @@ impl<'a> Context<'a> {
             reverse_age,
         ];
         let is_loop = answered.0[Part::Head as usize] == answered.0[Part::Tail as usize];
-        let kind = if is_loop && stored.is_none() { KINDS - 2 } else { 2 * links + usize::from(stored.is_some()) };
+        let kind = match stored {
+            Some(entry) if !entry.many && memory.is_current(entry) => CURRENT + usize::from(self.single),
+            None if is_loop => ITSELF,
+            _ => 2 * links + usize::from(stored.is_some()),
+        };
+        // This is as much as the counts could give any other, so what `ask` would say leads until feedback says otherwise.
+        let lead = 1.0 + self.subject.counts[0] + 0.3 * self.subject.counts[1] + 0.03 * self.subject.counts[2];
         let terms = [
             fact_fast,
             0.3 * fact_slow,
             0.03 * fact_lasting,
-            0.1 * pair_fast,
-            0.03 * pair_slow,
+            0.1 * f32::from(stored.is_some()),
+            2.0 * lead * f32::from(kind == CURRENT),
+            6.0 * lead * f32::from(kind == CURRENT + 1),
+            0.5 * fit * pair_fast,
+            0.15 * fit * pair_slow,
             0.3 * popularity,
             0.1 * path,
             0.001,
             0.0,
         ];
-        self.push(batch, own, kind, terms);
+        self.push(batch, own, kind, terms.map(|term| count * term));
         batch.bags.extend_last(link_rows[..2 * links].iter().copied());
     }
 }

@@ -4,7 +4,7 @@ mod candidates;
 mod features;
 
 pub(crate) use candidates::Asked;
-use candidates::{Candidates, Ground, STORED};
+use candidates::{Candidates, Ground};
 use features::{Context, DESIGN, TERMS};
 
 use super::model::{Batch, Model};
@@ -19,8 +19,6 @@ const LEARNING_RATE: f64 = 0.05;
 /// Less likely candidates pool their gradients, and one of them takes each such amount. That spares
 /// most of the backward pass.
 const LEAST_GRADIENT: f32 = 0.03;
-/// No question weighs more stored answers than this.
-const MOST_STORED: usize = 4096;
 
 /// A likely answer.
 pub(crate) struct Guess {
@@ -44,11 +42,11 @@ pub(crate) struct Predictor {
     model: Model<f32, TERMS>,
     optimiser: AdaGrad,
     candidates: Candidates,
-    /// The candidates, then the answer being none of them.
+    /// The candidates, their groups, and the answer being none of them.
     batch: Batch<f32, TERMS>,
     values: Vec<f32>,
     /// Those of the batch that take a gradient.
-    graded: Batch<f32, TERMS>,
+    trained: Batch<f32, TERMS>,
     gradients: Vec<f32>,
 }
 
@@ -56,9 +54,9 @@ impl Predictor {
     pub fn new(memory: &LongTerm, names: &Names) -> Self {
         let model = Model::new(DESIGN);
         let optimiser = AdaGrad::new(&model.layout, DESIGN.rows());
-        let (candidates, batch, values, graded, gradients) = Default::default();
+        let (candidates, batch, values, trained, gradients) = Default::default();
         let sightings = Sightings::of_entries(memory, names);
-        Self { sightings, model, optimiser, candidates, batch, values, graded, gradients }
+        Self { sightings, model, optimiser, candidates, batch, values, trained, gradients }
     }
 
     /// Notes the facts of the step that `memory` is about to take.
@@ -67,43 +65,52 @@ impl Predictor {
     }
 
     /// Notes that the memory's entries or names have changed.
-    pub fn outdate(&mut self, names: &Names) {
-        self.candidates.outdate(names);
+    pub fn invalidate(&mut self, names: &Names) {
+        self.candidates.invalidate(names);
     }
 
-    fn weigh(&mut self, asked: &Asked, memory: &LongTerm, names: &Names, stored: usize) {
+    fn weigh(&mut self, asked: &Asked, memory: &LongTerm, names: &Names) {
         let ground = Ground { memory, names, sightings: &self.sightings };
-        self.candidates.gather(asked, ground, stored);
-        let context = Context::new(asked, ground, self.candidates.list.len());
+        self.candidates.gather(asked, ground);
+        let Candidates { list, groups, members, .. } = &self.candidates;
+        let context = Context::new(asked, ground, list.len() + members.len());
         self.batch.clear();
-        self.candidates.list.iter().for_each(|candidate| context.describe(candidate, &mut self.batch));
+        list.iter().for_each(|candidate| context.describe(candidate, 1.0, &mut self.batch));
+        for group in groups {
+            let first = &members[group.members.start];
+            context.describe(&group.candidate(first), group.weight / first.weight, &mut self.batch);
+        }
         context.describe_none(&mut self.batch);
         self.model.value(&self.batch, &mut self.values);
     }
 
     /// Up to `limit` answers, the likeliest first.
     pub fn predict(&mut self, asked: &Asked, limit: usize, memory: &LongTerm, names: &Names) -> Vec<Guess> {
-        self.weigh(asked, memory, names, limit.clamp(STORED, MOST_STORED));
-        let total: f32 = self.values.iter().sum();
-        let mut weighed: Vec<_> = self.candidates.list.iter().zip(&self.values).collect();
-        weighed.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-        let guesses = weighed.into_iter().take(limit).map(|(candidate, value)| Guess {
-            name: candidate.name,
-            probability: value / total,
-            stored: candidate.stored.is_some(),
-            evidence: candidate.evidence(),
+        self.weigh(asked, memory, names);
+        let (Candidates { list, groups, members, .. }, total) = (&self.candidates, self.values.iter().sum::<f32>());
+        // Each value, with its candidate's place in the list, or in the members if it has a group.
+        let mut order: Vec<_> = (0..list.len()).map(|place| (self.values[place], place, None)).collect();
+        for (group, value) in groups.iter().zip(&self.values[list.len()..]) {
+            let share = |place: usize| (value * (members[place].weight / group.weight), place, Some(group));
+            order.extend(group.members.clone().take(limit).map(share));
+        }
+        order.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let guesses = order.into_iter().take(limit).map(|(value, place, group)| {
+            let candidate = group.map_or_else(|| list[place], |group| group.candidate(&members[place]));
+            let (name, stored) = (candidate.name, candidate.stored.is_some());
+            Guess { name, probability: value / total, stored, evidence: candidate.evidence() }
         });
         guesses.collect()
     }
 
     /// One step of descent towards `truth`, which is `None` for a name that the memory lacks.
     pub fn learn(&mut self, asked: &Asked, truth: Option<Name>, memory: &LongTerm, names: &Names) {
-        self.weigh(asked, memory, names, STORED);
-        let none = self.candidates.list.len();
-        softmax_gradient(&mut self.values, truth.and_then(|name| self.candidates.place_of(name)).unwrap_or(none));
+        self.weigh(asked, memory, names);
+        let none = self.values.len() - 1;
+        softmax_gradient(&mut self.values, truth.and_then(|name| self.candidates.value_of(name)).unwrap_or(none));
 
-        let Self { batch, graded, gradients, optimiser, .. } = self;
-        graded.clear();
+        let Self { batch, trained, gradients, optimiser, .. } = self;
+        trained.clear();
         gradients.clear();
         let mut pooled = 0.0;
         for (i, &gradient) in self.values.iter().enumerate() {
@@ -111,12 +118,12 @@ impl Predictor {
             pooled += if is_small || i == none { gradient } else { 0.0 };
             // The last takes what is left, since gradients that did not add up to 0 would move every value.
             if !is_small || pooled >= LEAST_GRADIENT || i == none {
-                graded.push(batch.bags.get(i), batch.terms[i]);
+                trained.push(batch.bags.get(i), batch.terms[i]);
                 gradients.push(if is_small || i == none { std::mem::take(&mut pooled) } else { gradient });
             }
         }
         self.model
-            .descend(graded, gradients, |params, grads| optimiser.step(params, grads, &graded.bags, LEARNING_RATE));
+            .descend(trained, gradients, |params, grads| optimiser.step(params, grads, &trained.bags, LEARNING_RATE));
     }
 
     pub fn saved(&self) -> Parts {
