@@ -14,7 +14,7 @@ An observation is a dict of arrays, in which a name is its index in `names`:
 import operator
 import os
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import gymnasium
 import numpy as np
@@ -173,7 +173,14 @@ class TransferEnv(_Env):
         self.observation_space, self.action_space = self._open(world, memory, observe_memory, render_mode)
 
 
-class _VectorEnv(_Episodes, gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
+if TYPE_CHECKING:
+    _Vector = gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]
+else:
+    # It takes no parameters in Gymnasium 0.29, which room-env installs.
+    _Vector = gymnasium.vector.VectorEnv
+
+
+class _VectorEnv(_Episodes, _Vector):
     def __init__(
         self,
         num_envs: int,
