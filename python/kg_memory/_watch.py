@@ -32,7 +32,9 @@ class Watch:
                 from tqdm import tqdm
 
                 layout = "{desc} {bar} {percentage:3.0f}%  {remaining} left"
-                self.bar = tqdm(desc=self.label, total=1000, bar_format=layout, leave=False, delay=QUIET_SECONDS)
+                self.bar = tqdm(
+                    desc=self.label, total=1000, miniters=0, bar_format=layout, leave=False, delay=QUIET_SECONDS
+                )
             self.bar.update(round(1000 * share) - self.bar.n)
 
     def note(self, message: str) -> None:
