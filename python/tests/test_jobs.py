@@ -163,6 +163,7 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
     [
         (lambda: train("large-2"), ValueError, 'did you mean "large-02"'),
         (lambda: train("absent.csv"), FileNotFoundError, "absent.csv"),
+        (lambda: train("."), IsADirectoryError, "directory"),
         (lambda: train(7), TypeError, "not int"),
         (lambda: train("small-01", "gradeint"), ValueError, 'did you mean "gradient"'),
         (lambda: train("small-01", seed=-1), ValueError, "seed is -1"),

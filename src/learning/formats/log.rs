@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use super::clock::Clock;
@@ -65,8 +65,14 @@ fn in_source(source: &str, error: Error) -> Error {
 pub fn read_log(path: impl AsRef<Path>, options: &LogOptions, mut note: impl FnMut(String)) -> Result<Log> {
     let (path, source) = (path.as_ref(), path.as_ref().display().to_string());
     let file = File::open(path).map_err(Error::io(path))?;
-    let bytes = file.metadata().map_err(Error::io(path))?.len();
-    ensure!(bytes <= MAX_BYTES, "{source}: the file is over 2 GiB; split it, or stream it through `filter --log -`");
+    let metadata = file.metadata().map_err(Error::io(path))?;
+    if metadata.is_dir() {
+        return Err(Error::io(path)(ErrorKind::IsADirectory.into()));
+    }
+    ensure!(
+        metadata.len() <= MAX_BYTES,
+        "{source}: the file is over 2 GiB; split it, or stream it through `filter --log -`"
+    );
     let mut note = |message| note(format!("{source}: {message}"));
     collect(options, &mut note, |sink| read_rows(file, options, sink)).map_err(|error| in_source(&source, error))
 }
