@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "cli")]
 use crate::error::ensure;
 use crate::{Error, Result};
 
