@@ -168,6 +168,17 @@ fn a_memory_of_format_2_opens_with_its_pins_sources_declarations_and_learning() 
     assert!(dee > 1.5 * eve && step.replaced.len() == 1, "{step:?}");
 }
 
+#[test]
+fn a_memory_of_format_2_that_predicts_opens_with_what_feedback_taught_it() {
+    let mut memory = Memory::load(kept_2("predicting.memory")).unwrap();
+    // The last person was emailed by one name and seen by another, and has only ever called the first kind.
+    let likely = memory.predict(Query::Tail("p199", "calls"), 2);
+    assert!(&*likely[0].answer == "a199" && likely[0].probability > 0.95, "{likely:?}");
+    let step = memory.observe([("a", "emailed", "p"), ("b", "saw", "p")]);
+    let [emailed, saw] = [0, 1].map(|i| step.decisions[i].values.unwrap().keep);
+    assert!(emailed > 2.0 * saw, "{step:?}");
+}
+
 const FILES: [&str; 3] = ["gcn-local-stm.policy", "rule.memory", "gcn-local-stm.checkpoint"];
 
 fn refusal(which: usize, bytes: &[u8]) -> String {

@@ -37,6 +37,9 @@ fn answers_come_from_links_in_either_direction_from_further_links_and_from_the_r
     assert_eq!(answers(&memory.predict(Query::Relation("ann", "cy"), 9)), ["met"]);
     assert_eq!(answers(&memory.predict(Query::Tail("a stranger", "calls"), 9)), ["fay", "bob"]);
     assert_eq!(memory.predict(Query::Tail("a stranger", "adores"), 9), []);
+
+    memory.observe([("ivy", "met", "ivy")]);
+    assert_eq!(memory.predict(Query::Tail("ivy", "met"), 1)[0].entries.len(), 1);
 }
 
 #[test]

@@ -137,12 +137,16 @@ impl Candidate {
 
     /// The entries behind it, the most direct first.
     pub fn evidence(&self) -> Vec<EntryId> {
-        let direct: Vec<_> = self.stored.into_iter().chain(self.links.iter().flatten().map(|link| link.id)).collect();
-        if !direct.is_empty() {
-            return direct;
+        let mut entries = Vec::new();
+        // An entry from a name to itself is found at both of its ends.
+        let add = |entries: &mut Vec<_>, id| entries.extend((!entries.contains(&id)).then_some(id));
+        self.stored
+            .into_iter()
+            .chain(self.links.iter().flatten().map(|link| link.id))
+            .for_each(|id| add(&mut entries, id));
+        if entries.is_empty() {
+            self.path.iter().flat_map(|path| path.entries).chain(self.example).for_each(|id| add(&mut entries, id));
         }
-        let mut entries = self.path.map_or_else(Vec::new, |path| path.entries.to_vec());
-        entries.extend(self.example.filter(|example| !entries.contains(example)));
         entries
     }
 
