@@ -205,6 +205,13 @@ impl Demand {
         self.sketch.add(key(Event::Relation, relation, 0), self.clock, OF_RELATIONS, [1.0, 0.0]);
     }
 
+    /// Brings into the cache the count that is likeliest to be read of `subject`.
+    #[inline]
+    pub fn fetch(&self, subject: Subject) {
+        let (event, first, second) = subject.events()[0];
+        self.sketch.fetch(key(event, first, second));
+    }
+
     /// The requests that an entry for `subject` could have met.
     #[inline]
     pub fn of(&self, subject: Subject) -> Counts<2> {

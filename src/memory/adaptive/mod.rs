@@ -70,6 +70,8 @@ struct Scratch {
     /// Of the step's facts, and then of the sample.
     subjects: Vec<Subject>,
     descriptions: Vec<Description>,
+    /// The entries of the sample: each one's fact, whether it is current, and the facts observed since.
+    sample: Vec<(Fact, bool, u64)>,
     values: Vec<f32>,
     /// The least valued first, once they are valued.
     candidates: Vec<Candidate>,
@@ -164,19 +166,12 @@ impl Adaptive {
         }
     }
 
-    #[inline]
-    fn describe(&self, view: &View<'_>, entry: &Entry, current: bool) -> (Subject, Description) {
-        let subject = self.demand.subject(view, entry.fact, current, true);
-        (subject, self.demand.describe(subject, view.memory.next_serial() - entry.serial))
-    }
-
-    /// Describes the step's facts, makes candidates of them, and returns how many places they lack.
+    /// Counts the step's facts, makes candidates of them, and returns how many places they lack.
     fn add_facts(&mut self, view: &View<'_>) -> usize {
-        let Scratch { subjects, descriptions, candidates, overtaken, takers, .. } = &mut self.scratch;
+        let Scratch { subjects, candidates, overtaken, takers, .. } = &mut self.scratch;
         let (memory, mut places) = (view.memory, 0);
         subjects.extend(view.facts.iter().map(|&fact| self.demand.subject(view, fact, true, false)));
         subjects.iter().for_each(|&subject| self.demand.observe(subject));
-        descriptions.extend(subjects.iter().map(|&subject| self.demand.describe(subject, 0)));
 
         let refreshes = memory.config().repeats == Repeats::Refresh;
         for (i, &fact) in view.facts.iter().enumerate().rev() {
@@ -202,15 +197,13 @@ impl Adaptive {
     #[inline]
     fn add_entry(&mut self, view: &View<'_>, entry: &Entry, current: bool) {
         if !entry.pinned && self.scratch.overtaken.binary_search(&entry.serial).is_err() {
-            let (subject, description) = self.describe(view, entry, current);
             let place = Place::Entry(entry.id, entry.seat, entry.num_recalled);
-            self.scratch.subjects.push(subject);
-            self.scratch.descriptions.push(description);
+            self.scratch.sample.push((entry.fact, current, view.memory.next_serial() - entry.serial));
             self.scratch.candidates.push(Candidate { value: 0.0, serial: entry.serial, place });
         }
     }
 
-    /// Describes `sample` entries and makes candidates of them, and of the likeliest to go.
+    /// Makes candidates of `sample` entries, and of the likeliest to go.
     fn add_entries(&mut self, view: &View<'_>, sample: usize, excess: usize) {
         let memory = view.memory;
         for _ in 0..sample {
@@ -241,6 +234,15 @@ impl Adaptive {
                 (!declared.single && !declared.many).then(|| memory.matches(fact.question(Part::Tail)).oldest());
             oldest.flatten().into_iter().for_each(|entry| self.add_entry(view, entry, false));
         }
+    }
+
+    /// Describes the step's facts and the sample. Each stage is a short loop, so that its cache misses overlap.
+    fn describe_all(&mut self, view: &View<'_>) {
+        let Scratch { subjects, descriptions, sample, .. } = &mut self.scratch;
+        subjects.extend(sample.iter().map(|&(fact, current, _)| self.demand.subject(view, fact, current, true)));
+        subjects.iter().for_each(|&subject| self.demand.fetch(subject));
+        let ages = std::iter::repeat_n(0, view.facts.len()).chain(sample.iter().map(|&(.., age)| age));
+        descriptions.extend(subjects.iter().zip(ages).map(|(&subject, age)| self.demand.describe(subject, age)));
     }
 
     /// Sets `count` descriptions aside for their labels, spread evenly over all of the step's.
@@ -299,6 +301,7 @@ impl Scratch {
     fn clear(&mut self) {
         self.subjects.clear();
         self.descriptions.clear();
+        self.sample.clear();
         self.candidates.clear();
         self.overtaken.clear();
         self.takers.clear();
@@ -328,6 +331,7 @@ impl Curator for Adaptive {
         let wanted = if self.demand.last_request.is_some() { pace.wanted(facts, self.capacity, waiting) } else { 0 };
         let also_wanted = self.usefulness.as_mut().map_or(0, |usefulness| usefulness.begin_step(view));
         self.add_entries(view, SAMPLE * if excess > 0 { excess } else { wanted.max(also_wanted) }, excess);
+        self.describe_all(view);
         self.take_samples(wanted);
 
         let Scratch { descriptions, batch, values, candidates, .. } = &mut self.scratch;
@@ -364,10 +368,11 @@ impl Curator for Adaptive {
 
     fn value(&mut self, view: &View<'_>, entries: &[EntryId], values: &mut Vec<f32>) {
         let entries = entries.iter().filter_map(|&id| view.memory.get(id));
-        let described = entries.clone().map(|entry| self.describe(view, entry, view.memory.is_current(entry)).1);
-        let mut batch = Batch::default();
-        batch.of(described);
-        self.model.value(&batch, values);
+        let described = entries.clone().map(|entry| {
+            let subject = self.demand.subject(view, entry.fact, view.memory.is_current(entry), true);
+            self.demand.describe(subject, view.memory.next_serial() - entry.serial)
+        });
+        self.model.value(Batch::default().of(described), values);
         self.usefulness.iter_mut().for_each(|usefulness| usefulness.add_worth(view, entries.clone(), values));
     }
 

@@ -111,6 +111,12 @@ impl<const N: usize, const WAYS: usize, const EIGHTHS: usize> Sketch<N, WAYS, EI
         }
     }
 
+    /// Reads a key's bucket, and waits for nothing.
+    #[inline(always)]
+    pub fn fetch(&self, key: u32) {
+        std::hint::black_box(self.buckets.get(self.place(key | 1)).map(|bucket| bucket.0[0].tag));
+    }
+
     /// `times` are those in which the key's counts fall to 1/e.
     #[inline(always)]
     pub fn get(&self, key: u32, clock: Clock, times: [f32; N]) -> Counts<N> {
