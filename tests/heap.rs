@@ -4,11 +4,14 @@ mod common;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use common::{large, settings};
 use kg_memory::agent::{Episode, player};
 use kg_memory::env::Purpose;
+use kg_memory::fact::Fact;
 use kg_memory::learn::{Trainer, train};
+use kg_memory::memory::View;
 use kg_memory::{Memory, MemoryConfig, Method, Query, Rule};
 
 thread_local! {
@@ -141,4 +144,18 @@ fn the_adaptive_policy_holds_some_kilobytes_and_32_bytes_for_each_place() {
         let extra = held(Memory::new(capacity)) - held(Memory::with(capacity, Rule::Always).unwrap());
         assert!(extra <= 24_000 + 32 * capacity as isize, "{extra} at {capacity}");
     }
+}
+
+#[test]
+fn a_rule_that_unwinds_changes_nothing_and_leaks_no_names() {
+    let rule = |fact: Fact, view: &View<'_>| view.names.text(fact.relation) == "r" || resume_unwind(Box::new(()));
+    let mut memory = Memory::with_curator(MemoryConfig::newest_wins(5), rule).unwrap();
+    memory.observe([("a", "r", "b")]);
+    memory.predict(Query::Tail("a", "r"), 1);
+    let (saved, before) = (memory.to_bytes(), BYTES.get());
+    for i in 0..10_000 {
+        let observe = || memory.observe([("a", "r", "b"), (&*i.to_string(), "bad", "b")]);
+        assert!(catch_unwind(AssertUnwindSafe(observe)).is_err());
+    }
+    assert!(BYTES.get() - before < 10_000 && memory.to_bytes() == saved);
 }

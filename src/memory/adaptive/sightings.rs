@@ -83,10 +83,10 @@ impl Sightings {
         sightings
     }
 
-    /// Counts the facts of the step that `memory` is about to take.
-    pub(super) fn observe(&mut self, facts: &[Fact], memory: &LongTerm, names: &Names) {
+    /// Counts the facts of a step.
+    pub(crate) fn observe(&mut self, facts: &[Fact], step: u64, memory: &LongTerm, names: &Names) {
         self.0.grow(memory.len() + facts.len(), memory.config().capacity);
-        facts.iter().for_each(|&fact| self.add(Digests::of(fact, names), memory.now()));
+        facts.iter().for_each(|&fact| self.add(Digests::of(fact, names), step));
     }
 
     /// No count may pass those of its names. So once a name's own is erased, all others with it start afresh.

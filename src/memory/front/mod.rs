@@ -74,17 +74,23 @@ impl Memory {
     }
 
     fn intern<S: AsRef<str>>(&mut self, facts: impl IntoIterator<Item = (S, S, S)>) {
-        self.facts.clear();
+        // Only a curator that panicked leaves any.
+        self.facts.drain(..).for_each(|fact| self.names.release(fact));
         self.facts.extend(facts.into_iter().map(|(h, r, t)| self.names.fact(h.as_ref(), r.as_ref(), t.as_ref())));
     }
 
     /// Takes a step with the facts just interned. If `pin` is one of them, it is stored and pinned.
     fn commit(&mut self, source: Option<Arc<str>>, pin: Option<Fact>) -> Step {
         let Self { names, entries, sources, predictor, facts, .. } = self;
-        predictor.iter_mut().for_each(|predictor| predictor.observe(facts, entries, names));
+        // The adaptive policy reads the step's own counts. A user's curator cannot, and may panic, which must change nothing.
+        let (now, counts_first) = (entries.now(), self.origin.is_some());
+        let count =
+            |predictor: &mut Box<Predictor>, entries: &_| predictor.sightings.observe(facts, now, entries, names);
+        predictor.iter_mut().filter(|_| counts_first).for_each(|predictor| count(predictor, entries));
         let sightings = predictor.as_ref().map(|predictor| &predictor.sightings);
         let observation = Observation { pin, sightings, ..Observation::new(facts, names) };
         entries.commit(observation, unlocked(&mut self.curator), &mut self.stream);
+        predictor.iter_mut().filter(|_| !counts_first).for_each(|predictor| count(predictor, entries));
 
         let decisions = facts.iter().zip(entries.decisions());
         let decisions =
@@ -109,7 +115,7 @@ impl Memory {
                 Change::Refused(fact) => step.refused.push(triple(names, *fact)),
             }
         }
-        facts.iter().for_each(|&fact| names.release(fact));
+        facts.drain(..).for_each(|fact| names.release(fact));
         self.tidy(step.decisions.len());
         step
     }

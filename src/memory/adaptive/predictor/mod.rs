@@ -11,7 +11,7 @@ use super::model::{Batch, Model};
 use super::sightings::Sightings;
 use crate::Result;
 use crate::codec::Parts;
-use crate::fact::{Fact, Name, Names};
+use crate::fact::{Name, Names};
 use crate::memory::{EntryId, LongTerm};
 use crate::nn::{AdaGrad, Real, SavedTensor};
 
@@ -57,11 +57,6 @@ impl Predictor {
         let (candidates, batch, values, trained, gradients) = Default::default();
         let sightings = Sightings::of_entries(memory, names);
         Self { sightings, model, optimiser, candidates, batch, values, trained, gradients }
-    }
-
-    /// Notes the facts of the step that `memory` is about to take.
-    pub fn observe(&mut self, facts: &[Fact], memory: &LongTerm, names: &Names) {
-        self.sightings.observe(facts, memory, names);
     }
 
     /// Notes that the memory's entries or names have changed.
