@@ -4,7 +4,8 @@ use std::array::from_fn;
 
 use super::super::model::{Batch, Design, Section};
 use super::super::sightings::Seen;
-use super::candidates::{Asked, Candidate, Ground, LINKS_EACH};
+use super::asked::{Asked, Ground};
+use super::candidate::{Candidate, LINKS_EACH};
 use crate::fact::Part;
 use crate::hash::mix;
 

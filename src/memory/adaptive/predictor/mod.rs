@@ -1,11 +1,14 @@
 //! Likely answers, ranked by a model that learns from the right ones. `docs/forecast.md` has the equations.
 
-mod candidates;
+mod asked;
+mod candidate;
 mod features;
+mod search;
 
-pub(crate) use candidates::Asked;
-use candidates::{Candidates, Ground};
+pub(crate) use asked::Asked;
+use asked::Ground;
 use features::{Context, DESIGN, TERMS};
+use search::Candidates;
 
 use super::model::{Batch, Model};
 use super::sightings::Sightings;

@@ -1,11 +1,12 @@
-//! The names that could answer a question, and the entries that suggest each. Every search is bounded.
+//! Finding the candidates for a question. Every search is bounded.
 
 use std::ops::Range;
 
-use super::super::sightings::{Digests, Seen, Sightings};
+use super::asked::{Asked, Ground};
+use super::candidate::{Candidate, Group, Link, Member, Path};
 use crate::fact::{Fact, Name, Names, Part};
 use crate::hash::FastMap;
-use crate::memory::{Entry, EntryId, LongTerm, Matches, Query};
+use crate::memory::{Entry, EntryId, LongTerm, Matches};
 
 /// This many of the newest stored answers are read, and the first of them are weighed one by one.
 const STORED_READ: usize = 4096;
@@ -13,8 +14,6 @@ const STORED: usize = 128;
 /// This many of the asked name's newest entries are read, for at most this many other names.
 const LINKS_READ: usize = 64;
 const LINKED: usize = 32;
-/// The newest of the entries between two names that describe them.
-pub(super) const LINKS_EACH: usize = 4;
 /// Of the newest linked names, those seen most with the asked one lead on to their own newest links.
 const BRIDGES_WEIGHED: usize = 16;
 const BRIDGES: usize = 3;
@@ -27,153 +26,6 @@ const COMMON: usize = 16;
 const GROUP: usize = 32;
 /// Marks a place among the members of groups.
 const GROUPED: u32 = 1 << 31;
-
-/// A question, whose names the memory may lack.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Asked {
-    pub(super) missing: Part,
-    /// By part.
-    names: [Option<Name>; 3],
-    pub(super) digests: Digests,
-}
-
-impl Asked {
-    pub fn new(query: Query<'_>, names: &Names) -> Self {
-        let found = query.parts().map(|text| text.map_or((None, 0), |text| names.find(text)));
-        let digests = Digests(found.map(|(_, digest)| digest as u32));
-        Self { missing: query.missing(), names: found.map(|(name, _)| name), digests }
-    }
-
-    #[inline]
-    pub(super) fn relation(&self) -> Option<Name> {
-        self.names[Part::Relation as usize]
-    }
-
-    /// The part that holds the name asked about.
-    pub(super) fn subject(&self) -> Part {
-        if self.missing == Part::Head { Part::Tail } else { Part::Head }
-    }
-
-    /// The fact that `answer` asserts.
-    #[inline]
-    pub(super) fn answered(&self, answer: Name, names: &Names) -> Digests {
-        let mut fact = self.digests;
-        fact.0[self.missing as usize] = names.digest(answer) as u32;
-        fact
-    }
-
-    /// Whether `entry` has the asked relation, and `part` is the missing one.
-    #[inline]
-    fn is_met_by(&self, entry: &Entry, part: Part) -> bool {
-        (part == self.missing) & (Some(entry.fact.relation) == self.relation())
-    }
-
-    fn pattern(&self) -> Fact {
-        let [head, relation, tail] = self.names.map(|name| name.unwrap_or(Name::BLANK));
-        Fact::new(head, relation, tail)
-    }
-}
-
-/// An entry that has the asked name at one end.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
-    pub id: EntryId,
-    /// Whether the asked name is at the same end of it as of the question.
-    pub aligned: bool,
-}
-
-/// How a name is reached through the asked name's closest ones.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Path {
-    /// The first two entries that led to it.
-    pub entries: [EntryId; 2],
-    /// The probability of a walk of two links ending there, and of doing so by the asked relation.
-    pub weight: f32,
-    pub weight_as_asked: f32,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Candidate {
-    pub name: Name,
-    /// The entry that gives this very answer.
-    pub stored: Option<EntryId>,
-    /// Other entries between it and the asked name, newest first.
-    pub links: [Option<Link>; LINKS_EACH],
-    pub path: Option<Path>,
-    /// An entry that gives this answer of another name.
-    pub example: Option<EntryId>,
-}
-
-/// A candidate that has a share in its group's value.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Member {
-    pub name: Name,
-    pub entry: EntryId,
-    pub weight: f32,
-}
-
-/// Members that are alike, so that the first can stand for all. Their weights do not rise.
-#[derive(Clone, Debug)]
-pub(super) struct Group {
-    pub members: Range<usize>,
-    pub weight: f32,
-    /// Whether they are stored answers, and not common ones.
-    stored: bool,
-}
-
-impl Group {
-    /// One of its members, as a candidate.
-    pub fn candidate(&self, &Member { name, entry, .. }: &Member) -> Candidate {
-        let (stored, example) = (self.stored.then_some(entry), (!self.stored).then_some(entry));
-        Candidate { stored, example, ..Candidate::new(name) }
-    }
-}
-
-impl Candidate {
-    #[inline]
-    fn new(name: Name) -> Self {
-        Self { name, stored: None, links: [None; LINKS_EACH], path: None, example: None }
-    }
-
-    /// The entries behind it, the most direct first.
-    pub fn evidence(&self) -> Vec<EntryId> {
-        let mut entries = Vec::new();
-        // An entry from a name to itself is found at both of its ends.
-        let add = |entries: &mut Vec<_>, id| entries.extend((!entries.contains(&id)).then_some(id));
-        self.stored
-            .into_iter()
-            .chain(self.links.iter().flatten().map(|link| link.id))
-            .for_each(|id| add(&mut entries, id));
-        if entries.is_empty() {
-            self.path.iter().flat_map(|path| path.entries).chain(self.example).for_each(|id| add(&mut entries, id));
-        }
-        entries
-    }
-
-    /// The newest entry between it and the asked name, of those found.
-    #[inline]
-    pub fn newest_link<'a>(&self, memory: &'a LongTerm) -> Option<&'a Entry> {
-        let ids = [self.stored, self.links[0].map(|link| link.id)];
-        ids.into_iter().filter_map(|id| memory.get(id?)).max_by_key(|entry| entry.serial)
-    }
-}
-
-/// What the candidates are looked for in.
-#[derive(Clone, Copy)]
-pub(super) struct Ground<'a> {
-    pub memory: &'a LongTerm,
-    pub names: &'a Names,
-    pub sightings: &'a Sightings,
-}
-
-impl Ground<'_> {
-    /// The counts of a key that `entry` has.
-    #[inline(always)]
-    pub fn seen(&self, key: u32, entry: &Entry) -> Seen {
-        let now = self.memory.now();
-        self.sightings.at_least(key, (now - entry.time_added) as f32, now)
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Candidates {

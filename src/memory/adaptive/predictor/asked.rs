@@ -1,0 +1,68 @@
+//! A question to predict, and the memory that it is put to.
+
+use super::super::sightings::{Digests, Seen, Sightings};
+use crate::fact::{Fact, Name, Names, Part};
+use crate::memory::{Entry, LongTerm, Query};
+
+/// A question, whose names the memory may lack.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Asked {
+    pub(super) missing: Part,
+    /// By part.
+    names: [Option<Name>; 3],
+    pub(super) digests: Digests,
+}
+
+impl Asked {
+    pub fn new(query: Query<'_>, names: &Names) -> Self {
+        let found = query.parts().map(|text| text.map_or((None, 0), |text| names.find(text)));
+        let digests = Digests(found.map(|(_, digest)| digest as u32));
+        Self { missing: query.missing(), names: found.map(|(name, _)| name), digests }
+    }
+
+    #[inline]
+    pub(super) fn relation(&self) -> Option<Name> {
+        self.names[Part::Relation as usize]
+    }
+
+    /// The part that holds the name asked about.
+    pub(super) fn subject(&self) -> Part {
+        if self.missing == Part::Head { Part::Tail } else { Part::Head }
+    }
+
+    /// The fact that `answer` asserts.
+    #[inline]
+    pub(super) fn answered(&self, answer: Name, names: &Names) -> Digests {
+        let mut fact = self.digests;
+        fact.0[self.missing as usize] = names.digest(answer) as u32;
+        fact
+    }
+
+    /// Whether `entry` has the asked relation, and `part` is the missing one.
+    #[inline]
+    pub(super) fn is_met_by(&self, entry: &Entry, part: Part) -> bool {
+        (part == self.missing) & (Some(entry.fact.relation) == self.relation())
+    }
+
+    pub(super) fn pattern(&self) -> Fact {
+        let [head, relation, tail] = self.names.map(|name| name.unwrap_or(Name::BLANK));
+        Fact::new(head, relation, tail)
+    }
+}
+
+/// What the candidates are looked for in.
+#[derive(Clone, Copy)]
+pub(super) struct Ground<'a> {
+    pub memory: &'a LongTerm,
+    pub names: &'a Names,
+    pub sightings: &'a Sightings,
+}
+
+impl Ground<'_> {
+    /// The counts of a key that `entry` has.
+    #[inline(always)]
+    pub fn seen(&self, key: u32, entry: &Entry) -> Seen {
+        let now = self.memory.now();
+        self.sightings.at_least(key, (now - entry.time_added) as f32, now)
+    }
+}
