@@ -1,6 +1,7 @@
 //! A policy on a log, beside the strongest things that need no learning.
 
 use std::collections::BTreeMap;
+use std::convert::identity;
 use std::slice;
 
 use rayon::prelude::*;
@@ -8,7 +9,7 @@ use serde::Serialize;
 
 use super::{Played, Score, Task};
 use crate::fact::Fact;
-use crate::learning::agent::{Episode, Symbolic};
+use crate::learning::agent::{Agent, Episode, Symbolic};
 use crate::learning::env::log::Log;
 use crate::learning::env::{Environment, MemoryUse, Purpose};
 use crate::memory::{Eviction, MemoryConfig, Ranking, Relations, Repeats};
@@ -29,6 +30,10 @@ impl Setup {
         Self { rule: Rule::Always, config: MemoryConfig { evict, ..MemoryConfig::newest_wins(capacity) }, keyed }
     }
 
+    fn unbounded() -> Self {
+        Self::new(MemoryConfig::MAX_CAPACITY, Eviction::Oldest, false)
+    }
+
     fn all(capacity: usize) -> Vec<Self> {
         let mut all = Vec::new();
         for evict in [Eviction::Oldest, Eviction::Lru, Eviction::Lfu] {
@@ -40,13 +45,16 @@ impl Setup {
         all
     }
 
-    fn score(self, log: &Log) -> Score {
+    fn score<A: Agent>(self, log: &Log, wrap: &(impl Fn(Box<dyn Agent + Send>) -> A + Sync)) -> Score {
         let keyed = log.memory_use().filter(|_| self.keyed).and_then(|usage| {
             let [_, many, pinned] = usage.relations.lists();
             let keyed = Relations::new(&["all"], &[], &[]).ok()?;
             Some(MemoryUse::new(keyed.over(&Relations::new(&[], many, pinned).ok()?), usage.short_term))
         });
-        one_pass(&keyed.into_iter().fold(log.clone(), Log::used_as), &self.rule.into(), self.config)
+        let log = keyed.into_iter().fold(log.clone(), Log::used_as);
+        Score::of_one_agent(&[Played::new(slice::from_ref(&log), 0..1, || {
+            wrap(player(&self.rule.into(), self.config))
+        })])
     }
 
     /// The flags that give it on `log`, beside the capacity and the declarations.
@@ -58,13 +66,9 @@ impl Setup {
     }
 }
 
-fn one_pass(log: &Log, transfer: &Transfer, config: MemoryConfig) -> Score {
-    Score::of_one_agent(&[Played::new(slice::from_ref(log), 0..1, || player(transfer, config))])
-}
-
 /// The score on a log of a memory with no bound, in which the newest observation answers.
 pub fn ceiling(log: &Log) -> Score {
-    Setup::new(MemoryConfig::MAX_CAPACITY, Eviction::Oldest, false).score(log)
+    Setup::unbounded().score(log, &identity)
 }
 
 /// Fixed settings, and their held-out score.
@@ -112,19 +116,33 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The passes that it takes over the training log, and over the test log.
+    pub const PASSES: [u64; 2] = [16, 4];
+
     /// Sets a policy, whose held-out score is `held_out`, beside the baselines.
     pub fn new(task: &Task<'_, Log>, policy: &Policy, held_out: &Score) -> Result<Self> {
+        Self::watched(task, policy, held_out, &identity, || ())
+    }
+
+    /// The same, with each baseline's agent in `wrap`, and a call of `stepped` for each step of the policy.
+    pub(crate) fn watched<A: Agent>(
+        task: &Task<'_, Log>,
+        policy: &Policy,
+        held_out: &Score,
+        wrap: &(impl Fn(Box<dyn Agent + Send>) -> A + Sync),
+        stepped: impl Fn(),
+    ) -> Result<Self> {
         let (train, test, capacity) = (&task.train[0], &task.test[0], policy.memory().capacity);
         let tried: Vec<_> =
-            Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train).mean)).collect();
+            Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train, wrap).mean)).collect();
         let best = tried.iter().fold(tried[0], |best, &next| if next.1 > best.1 { next } else { best }).0;
-        let best_fixed = Fixed { flags: best.flags(test), score: best.score(test) };
-        let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test);
+        let best_fixed = Fixed { flags: best.flags(test), score: best.score(test, wrap) };
+        let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test, wrap);
         let in_view = test.clone().used_as(MemoryUse::new(Relations::default(), true));
-        let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view).mean;
-        let ceiling = ceiling(test);
+        let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view, wrap).mean;
+        let ceiling = Setup::unbounded().score(test, wrap);
         let verdict = verdict(held_out, best_fixed.score.mean.max(keyed_lru.mean), floor, ceiling.mean);
-        Ok(Self { best_fixed, keyed_lru, ceiling, verdict, relations: relations(train, policy)? })
+        Ok(Self { best_fixed, keyed_lru, ceiling, verdict, relations: relations(train, policy, stepped)? })
     }
 }
 
@@ -148,7 +166,7 @@ fn verdict(policy: &Score, fixed: f64, floor: f64, ceiling: f64) -> String {
     }
 }
 
-fn relations(log: &Log, policy: &Policy) -> Result<Vec<RelationUse>> {
+fn relations(log: &Log, policy: &Policy, stepped: impl Fn()) -> Result<Vec<RelationUse>> {
     let mut agent = Symbolic::new(policy.memory(), Transfer::from(policy.clone()).curator()?);
     let mut episode = Episode::new(slice::from_ref(log));
     let mut uses = BTreeMap::<_, RelationUse>::new();
@@ -157,6 +175,7 @@ fn relations(log: &Log, policy: &Policy) -> Result<Vec<RelationUse>> {
     episode.begin(&mut agent, 0, 0, Purpose::Score);
     while !episode.is_over() {
         episode.play(&mut agent);
+        stepped();
         for (&fact, decision) in episode.played().facts.iter().zip(agent.memory.decisions()) {
             count(fact, |relation| &mut relation.facts);
             if decision.keep {

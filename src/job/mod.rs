@@ -20,7 +20,7 @@ mod source;
 mod training;
 mod watch;
 
-pub use player::{Player, memory_record, memory_settings};
+pub use player::{Player, check_keywords, memory_record, memory_settings, trained_step};
 pub use report::Report;
 pub use source::{AnySplit, Declarations, Loaded, Reading, Source};
 pub use watch::Watch;

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::{Map, Value, json};
 
+use super::watch::Meter;
 use crate::agent::player;
 use crate::env::Environment;
 use crate::env::log::Log;
@@ -28,9 +29,15 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new<E: Environment>(task: &Task<'_, E>, policy: Policy, rules: &[Rule], held_out_data: &str) -> Self {
+    pub(super) fn new<E: Environment>(
+        task: &Task<'_, E>,
+        policy: Policy,
+        rules: &[Rule],
+        held_out_data: &str,
+        meter: &Meter<'_>,
+    ) -> Self {
         let score = |envs, seeds, transfer: Transfer| {
-            Score::of_one_agent(&[Played::new(envs, seeds, || player(&transfer, policy.memory()))])
+            Score::of_one_agent(&[Played::new(envs, seeds, || meter.counting(player(&transfer, policy.memory())))])
         };
         let own_episodes = task.protocol.episodes_of(task.protocol.seeds()[0]);
         Self {
@@ -44,8 +51,10 @@ impl Report {
     }
 
     /// The same report, with the baselines of a log.
-    pub(super) fn compared(self, task: &Task<'_, Log>) -> Result<Self> {
-        Ok(Self { comparison: Some(Comparison::new(task, &self.policy, &self.held_out)?), ..self })
+    pub(super) fn compared(self, task: &Task<'_, Log>, meter: &Meter<'_>) -> Result<Self> {
+        let comparison =
+            Comparison::watched(task, &self.policy, &self.held_out, &|agent| meter.counting(agent), || meter.add(1))?;
+        Ok(Self { comparison: Some(comparison), ..self })
     }
 
     /// Every figure, as `kg-memory train --json` gives them.
@@ -64,7 +73,12 @@ impl Report {
         result
     }
 
-    fn text(&self) -> String {
+    /// The table. `spell` words the command's flags wherever the advice names some.
+    pub fn text(&self, spell: fn(&str) -> String) -> String {
+        self.lines(spell).trim_end().to_owned()
+    }
+
+    fn lines(&self, spell: fn(&str) -> String) -> String {
         let line = |name: &str, score: &Score| format!("  {name:<20} {score}\n");
         let name = self.policy.method().to_string();
         let mut text = format!("Held out: {}\n{}", self.held_out_data, line(&name, &self.held_out));
@@ -76,18 +90,21 @@ impl Report {
         text += &line("best fixed setting", &best_fixed.score);
         text += &line("keyed LRU", keyed_lru);
         text += &line("ceiling (no bound)", ceiling);
-        text += &format!("{verdict}\nThe best fixed setting on the training steps was {}.\n{seen}", best_fixed.flags);
-        text + &kept(relations)
+        text += &format!(
+            "{verdict}\nThe best fixed setting on the training steps was {}.\n{seen}",
+            spell(&best_fixed.flags)
+        );
+        text + &kept(relations, spell)
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.text().trim_end())
+        f.write_str(&self.text(str::to_owned))
     }
 }
 
-fn kept(relations: &[RelationUse]) -> String {
+fn kept(relations: &[RelationUse], spell: fn(&str) -> String) -> String {
     let shown = &relations[..relations.len().min(MOST_RELATIONS)];
     let width = shown.iter().map(|row| row.relation.chars().count()).fold("relation".len(), usize::max);
     let mut text = String::from("What it keeps of the training steps\n");
@@ -96,14 +113,15 @@ fn kept(relations: &[RelationUse]) -> String {
         text += &format!("  {relation:width$}  {questions:>9}  {facts:>9}  {kept:>9}  {held:>15}\n");
     }
     if shown.len() < relations.len() {
-        text += &format!("  and {} more, which --json lists\n", relations.len() - shown.len());
+        text += &format!("  and {} more, which {} lists\n", relations.len() - shown.len(), spell("--json"));
     }
     let lost = relations.iter().filter(|row| row.questions == 0 && row.held < row.facts && !row.pinned);
     let lost: Vec<_> = lost.take(MOST_RELATIONS).map(|row| row.relation.as_str()).collect();
     if !lost.is_empty() {
         text += &format!(
-            "Never asked for, and so the first to go: {}. Name in --pinned any that must stay.\n",
-            lost.join(", ")
+            "Never asked for, and so the first to go: {}. Name in {} any that must stay.\n",
+            lost.join(", "),
+            spell("--pinned")
         );
     }
     text

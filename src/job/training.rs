@@ -1,24 +1,42 @@
 //! Training on a split, and scoring on what it holds out.
 
 use super::notes::note_excess_pins;
+use super::watch::Meter;
 use super::{AnySplit, Player, Reading, Report, Source, Watch};
-use crate::agent::Survey;
-use crate::experiment::Protocol;
+use crate::agent::{Survey, fingerprint};
+use crate::env::Environment;
+use crate::error::ensure;
+use crate::experiment::{Comparison, Protocol};
 use crate::learn::{Settings, Trainer};
 use crate::setting::value_of;
 use crate::{Method, Policy, Result, Rule};
 
+/// The episodes of each training world that a report plays.
+const EPISODES: u64 = 5;
+
 fn one_run(seed: u64) -> Result<Protocol> {
-    Protocol::new(vec![seed], 5)
+    Protocol::new(vec![seed], EPISODES)
+}
+
+/// The steps in one episode of each.
+fn steps<E: Environment>(envs: &[E]) -> u64 {
+    envs.iter().filter_map(E::horizon).sum()
 }
 
 impl Source {
-    /// Scores a policy that was trained on [this split](Self::split), beside the baselines.
+    /// Scores a policy that was trained on [this split](Self::split), beside the baselines. Any other is
+    /// refused, since it may have seen what is held out here.
     pub fn compare(&self, test: Option<&Self>, reading: &Reading, policy: Policy, watch: &dyn Watch) -> Result<Report> {
         let Player { transfer, .. } = Player::new(self, Some(policy.clone().into()), &[])?;
         let usage = reading.declarations.usage(transfer.is_adaptive(), policy.relations())?;
         let seed = value_of(policy.settings(), "seed").and_then(|seed| seed.parse().ok()).unwrap_or_default();
-        self.split_as(test, reading, &usage, watch)?.report(policy, seed, &self.rules(), watch)
+        let split = self.split_as(test, reading, &usage, watch)?;
+        ensure!(
+            policy.source() == Some(split.fingerprint()?),
+            "the policy was not trained on this source's training part, so the rest may not be held out; give the \
+             source, the test and the reading that it was trained with, or `evaluate` it on data that it has not seen"
+        );
+        split.report(policy, seed, &self.rules(), watch)
     }
 }
 
@@ -45,6 +63,14 @@ impl AnySplit {
         Ok(trainer.policy())
     }
 
+    /// What a policy that is trained here records as its source.
+    fn fingerprint(&self) -> Result<u64> {
+        Ok(match self {
+            Self::Worlds(split) => fingerprint(&split.task(Protocol::default())?.train.into()),
+            Self::Logs(split) => fingerprint(&split.task(Protocol::default())?.train.into()),
+        })
+    }
+
     /// The size of the training data.
     pub(crate) fn survey(&self) -> Result<Survey> {
         match self {
@@ -55,15 +81,22 @@ impl AnySplit {
 
     /// Scores the policy that was trained here with this seed, beside `rules` and a log's baselines.
     pub fn report(&self, policy: Policy, seed: u64, rules: &[Rule], watch: &dyn Watch) -> Result<Report> {
-        watch.progress(0.0);
+        let players = 1 + rules.len() as u64;
         match self {
-            Self::Worlds(split) => Ok(Report::new(&split.task(one_run(seed)?)?, policy, rules, split.held_out())),
+            Self::Worlds(split) => {
+                let task = split.task(one_run(seed)?)?;
+                let tested = players * (task.fresh.end - task.fresh.start) * steps(task.test);
+                let meter = Meter::new(watch, 0, tested + EPISODES * steps(task.train));
+                Ok(Report::new(&task, policy, rules, split.held_out(), &meter))
+            }
             Self::Logs(split) => {
                 let task = split.task(one_run(seed)?)?;
-                let report = Report::new(&task, policy, rules, split.held_out());
-                // The baselines take about two passes for each of those.
-                watch.progress(1.0 / 3.0);
-                report.compared(&task)
+                // Only a player that draws at random makes a pass for each seed, and one of the rules does.
+                let tested = players + (task.fresh.end - task.fresh.start - 1);
+                let [on_train, on_test] = Comparison::PASSES;
+                let meter =
+                    Meter::new(watch, 0, (1 + on_train) * steps(task.train) + (tested + on_test) * steps(task.test));
+                Report::new(&task, policy, rules, split.held_out(), &meter).compared(&task, &meter)
             }
         }
     }

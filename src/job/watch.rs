@@ -40,7 +40,7 @@ impl<'a> Meter<'a> {
         Counted { agent, meter: self, steps: 0, work: 0 }
     }
 
-    fn add(&self, steps: u64) {
+    pub fn add(&self, steps: u64) {
         let played = self.played.fetch_add(steps, Ordering::Relaxed) + steps;
         let [first, whole] = self.expected;
         self.watch.progress((played as f64 / if played <= first { first } else { whole } as f64).min(1.0));

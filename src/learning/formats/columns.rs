@@ -23,15 +23,22 @@ impl FromStr for Columns {
             let Some((role, header)) = pair.split_once('=') else {
                 return Err(Error::Invalid(format!("{pair:?} is not ROLE=HEADER, as in head=user")));
             };
-            let index = ROLES.iter().position(|known| known.eq_ignore_ascii_case(role.trim()));
-            let slot = &mut columns.0[index.ok_or_else(|| unknown("column", role, &ROLES))?];
-            ensure!(slot.replace(header.trim().to_lowercase()).is_none(), "{role} is named twice; name it once");
+            columns.set(role, header)?;
         }
         Ok(columns)
     }
 }
 
 impl Columns {
+    /// Names the header of one role's column. An empty one says that there is no such column.
+    pub fn set(&mut self, role: &str, header: &str) -> Result<()> {
+        let index = ROLES.iter().position(|known| known.eq_ignore_ascii_case(role.trim()));
+        let slot = &mut self.0[index.ok_or_else(|| unknown("column", role, &ROLES))?];
+        ensure!(slot.is_none(), "{role} is named twice; name it once");
+        *slot = Some(header.trim().to_lowercase());
+        Ok(())
+    }
+
     /// The places of the cells that could head a role's column.
     fn candidates(&self, role: usize, header: &[String]) -> Vec<usize> {
         let find = |name: &str| -> Vec<usize> {
