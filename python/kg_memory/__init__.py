@@ -9,6 +9,7 @@ Step(kept=[Fact(head='ann', relation='is_in', tail='garden')])
 If Gymnasium is installed, importing this package registers `kg_memory/Room-v0` and `kg_memory/Transfer-v0`.
 """
 
+import atexit
 from importlib.util import find_spec
 
 from . import _native
@@ -37,6 +38,8 @@ __all__ = [
     "train",
 ]
 __version__: str = _native.VERSION
+
+atexit.register(_native.close)
 
 if find_spec("gymnasium"):
     from . import envs

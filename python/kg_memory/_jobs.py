@@ -58,8 +58,13 @@ def compare(
 ) -> Comparison:
     """Scores a policy on the data that `train` held out, beside the baselines, as `kg-memory train` does.
 
-    Give the `source`, the `test` and the keywords for reading a log that `train` was given.
+    Give the `source`, the `test` and the keywords for reading a log that `train` was given. A policy that was trained
+    on anything else is refused, since it may have seen what is held out here.
     """
+    if not isinstance(policy, Policy):
+        raise TypeError(
+            f"policy must be a Policy, from train or Policy.load, not {type(policy).__name__}; evaluate scores a rule"
+        )
     held_out = None if test is None else native_source(test)
     with Watch("comparing", progress, threads) as watch:
         text, figures = _native.compare(native_source(source), held_out, policy, keywords(reading), watch)
@@ -90,7 +95,8 @@ def evaluate(
         progress: As for `train`.
         threads: As for `train`. A function is always called on the caller's thread, in order.
         **memory: `capacity`, `answer`, `explore`, `evict` and `repeats`, which default to those that a policy was
-            trained with. For a log also `train`'s keywords.
+            trained with, and for a rule to the paper's, which are not `Memory`'s.
+            For a log also `train`'s keywords.
     """
     with Watch("scoring", progress, threads) as watch:
         return Score(*_native.evaluate(native_source(source), rule_or_policy, seeds, episodes, keywords(memory), watch))

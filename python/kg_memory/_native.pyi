@@ -16,6 +16,7 @@ __all__ = [
     "Source",
     "Step",
     "View",
+    "close",
     "compare",
     "evaluate",
     "explain",
@@ -74,7 +75,7 @@ class Memory:
     def forget(self, head: str | _Fact, relation: str | None = None, tail: str | None = None) -> int:
         """Removes every entry that holds this fact, and says how many there were."""
     def forget_name(self, name: str) -> int:
-        """Removes every entry with this name, and every source text that mentions it."""
+        """Removes every entry with this name, and clears every source in which a word begins with it."""
     def turtle(self) -> str:
         """The entries as RDF 1.2 Turtle."""
     def save(self, path: _Path) -> None:
@@ -184,6 +185,7 @@ class Batch:
     def histories(self) -> _Histories: ...
     def replay(self, histories: _Histories) -> None: ...
 
+def close() -> None: ...
 def train(
     source: Source, test: Source | None, method: str | None, seed: int, given: dict[str, Any], caller: Watch
 ) -> Policy: ...

@@ -104,7 +104,7 @@ class Score:
         return self._text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     """A trained policy's held-out score beside the baselines. It prints as a table."""
 
@@ -112,7 +112,7 @@ class Comparison:
     """What `kg-memory train --json` gives, such as `figures["held_out"]["mean"]`."""
     _text: str = field(repr=False, compare=False)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return self._text
 
 

@@ -75,10 +75,10 @@ def _text(cell: Any) -> object:
 
 
 def keywords(given: dict[str, Any]) -> dict[str, Any]:
-    """The keywords of a call, with `columns` and `step` spelled as the command's flags are."""
+    """The keywords of a call, with the labels of `columns` and the `step` as text."""
     columns, step = given.get("columns"), given.get("step")
     if isinstance(columns, Mapping):
-        columns = ",".join(f"{role}={'' if label is None else label}" for role, label in columns.items()) or None
+        columns = {str(role): "" if label is None else str(label) for role, label in columns.items()}
     if isinstance(step, datetime.timedelta):
         step = f"{step.total_seconds()}s"
     elif isinstance(step, numbers.Real):

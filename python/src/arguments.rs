@@ -1,11 +1,13 @@
 //! From Python's values to the crate's, with errors that say what was wanted.
 
-use kg_memory::Query;
+use kg_memory::job::{check_keywords, memory_record};
+use kg_memory::{MemoryConfig, Query};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFrozenSet, PyList, PySet, PyString, PyTuple};
 
+use crate::exit::calling;
 use crate::records;
 
 pub type Fact = [PyBackedStr; 3];
@@ -52,14 +54,28 @@ fn name(value: Bound<'_, PyAny>) -> PyResult<PyBackedStr> {
     value.cast_into::<PyString>().map_err(|error| wrong_type("a name must be a str", &error.into_inner()))?.try_into()
 }
 
-/// One name, or any number.
-pub fn names(value: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<String>> {
+/// The argument `key`, which must be a str.
+#[inline]
+pub fn text<'a>(key: &str, value: &'a Bound<'_, PyAny>) -> PyResult<&'a str> {
+    value.cast::<PyString>().map_err(|_| wrong_type(&format!("{key} must be a str"), value))?.to_str()
+}
+
+/// The relations that the keyword `key` declares: one name, or any number.
+pub fn names(key: &str, value: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<String>> {
     let Some(value) = value else { return Ok(Vec::new()) };
-    if value.is_instance_of::<PyString>() {
-        return Ok(vec![value.extract()?]);
+    if let Ok(one) = value.extract::<String>() {
+        // The command would read several names here, and a relation may have a comma in its name.
+        if one.contains(',') {
+            let list: Vec<_> = one.split(',').map(str::trim).collect();
+            return Err(PyValueError::new_err(format!("{key}={one:?} has a comma; pass a list, as in {key}={list:?}")));
+        }
+        return Ok(vec![one]);
     }
-    let items = value.try_iter().map_err(|_| wrong_type("relations must be a str or a list of them", value))?;
-    items.map(|item| Ok(name(item?)?.to_string())).collect()
+    calling(|| {
+        let items =
+            value.try_iter().map_err(|_| wrong_type(&format!("{key} must be a str or a list of them"), value))?;
+        items.map(|item| Ok(name(item?)?.to_string())).collect()
+    })
 }
 
 /// A sequence of head, relation and tail, or an entry.
@@ -69,7 +85,7 @@ pub fn fact(value: &Bound<'_, PyAny>) -> PyResult<Fact> {
         Ok(parts) if parts.len() == 3 || records::is_entry(value)? => {
             Ok([name(parts.get_item(0)?)?, name(parts.get_item(1)?)?, name(parts.get_item(2)?)?])
         }
-        _ => other_fact(value),
+        _ => calling(|| other_fact(value)),
     }
 }
 
@@ -108,19 +124,41 @@ pub fn facts(value: &Bound<'_, PyAny>) -> PyResult<Vec<Fact>> {
     };
     match value.cast_exact::<PyList>() {
         Ok(list) => list.iter().map(each).collect(),
-        Err(_) => value.try_iter().map_err(|_| wrong_type(WANTED, value))?.map(|item| each(item?)).collect(),
+        Err(_) => calling(|| {
+            if !value.is_instance_of::<PyTuple>() && value.hasattr("columns")? {
+                let rows = r#"frame[["head", "relation", "tail"]].to_numpy()"#;
+                return Err(PyTypeError::new_err(format!("{WANTED}; of a DataFrame, pass the rows: {rows}")));
+            }
+            value.try_iter().map_err(|_| wrong_type(WANTED, value))?.map(|item| each(item?)).collect()
+        }),
     }
 }
 
 /// The question whose missing part is `None`.
 #[inline]
-pub fn query<'a>(head: Option<&'a str>, relation: Option<&'a str>, tail: Option<&'a str>) -> PyResult<Query<'a>> {
+pub fn query<'a>(
+    head: Option<&'a Bound<'_, PyAny>>,
+    relation: Option<&'a Bound<'_, PyAny>>,
+    tail: Option<&'a Bound<'_, PyAny>>,
+) -> PyResult<Query<'a>> {
     match (head, relation, tail) {
-        (Some(head), Some(relation), None) => Ok(Query::Tail(head, relation)),
-        (None, Some(relation), Some(tail)) => Ok(Query::Head(relation, tail)),
-        (Some(head), None, Some(tail)) => Ok(Query::Relation(head, tail)),
+        (Some(head), Some(relation), None) => Ok(Query::Tail(text("head", head)?, text("relation", relation)?)),
+        (None, Some(relation), Some(tail)) => Ok(Query::Head(text("relation", relation)?, text("tail", tail)?)),
+        (Some(head), None, Some(tail)) => Ok(Query::Relation(text("head", head)?, text("tail", tail)?)),
         _ => Err(PyTypeError::new_err("give exactly two of head, relation and tail; the third is asked for")),
     }
+}
+
+/// The keywords that set a memory.
+pub fn memory_keys() -> Vec<String> {
+    memory_record(MemoryConfig::default()).into_iter().map(|(key, _)| key).collect()
+}
+
+/// Refuses a keyword that is neither one of a call's `own` nor one of its `settings`.
+pub fn refuse_unknown(given: Option<&Bound<'_, PyDict>>, own: &[&str], settings: &[String]) -> PyResult<()> {
+    let given: Vec<String> = given.map(|given| given.keys().extract()).transpose()?.unwrap_or_default();
+    let known = own.iter().copied().chain(settings.iter().map(String::as_str));
+    check_keywords(&given, known).map_err(|error| PyTypeError::new_err(error.to_string()))
 }
 
 /// Keywords as settings in text. One that is `None` keeps its default.

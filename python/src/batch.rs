@@ -80,6 +80,11 @@ impl Batch {
         let problem = match settings {
             None => Problem::Room,
             Some(_) => {
+                arguments::refuse_unknown(
+                    settings,
+                    &["world", "observe_memory", "render_mode"],
+                    &arguments::memory_keys(),
+                )?;
                 let memory =
                     memory_settings(&Rule::Always.into(), MemoryConfig::default(), &arguments::settings(settings)?);
                 Problem::Transfer { memory: memory.or_raise()?, shows_memory }

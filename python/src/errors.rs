@@ -5,38 +5,13 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use kg_memory::Error;
-use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-/// What messages call things in the command or in Rust, and what they are called here.
-const WORDS: [(&str, &str); 18] = [
-    ("--transfer RULE or --policy FILE", "a rule or a policy"),
-    ("add --transfer always", "use the rule \"always\""),
-    ("with --world", "with a world"),
-    ("the memory flags", "the memory's settings"),
-    ("a curator of your own; pass that to `Memory::load_with`", "a function as its rule; pass that as `rule`"),
-    ("only `filter` reads standard input", "standard input cannot be read here"),
-    ("--columns head=user,relation=action,tail=item,time=day", "columns={\"head\": \"user\", \"time\": \"day\"}"),
-    ("--columns kind= ", "columns={\"kind\": None} "),
-    ("--columns", "`columns`"),
-    ("--step", "`step`"),
-    ("--dates", "`dates`"),
-    ("--time-format", "`time_format`"),
-    ("--single", "`single`"),
-    ("--many", "`many`"),
-    ("--pinned", "`pinned`"),
-    ("--short-term", "`short_term`"),
-    ("--capacity", "`capacity`"),
-    ("--evict", "`evict`"),
-];
-
-/// A message in the words of Python's keywords.
-pub fn reworded(message: String) -> String {
-    WORDS.iter().fold(message, |message, (theirs, ours)| message.replace(theirs, ours))
-}
+use crate::wording::reworded;
 
 pub fn exception(error: Error) -> PyErr {
-    let message = reworded(error.to_string());
+    let message = reworded(&error.to_string());
     match error {
         Error::Io { path, source } => match source.raw_os_error() {
             // `OSError` picks its subclass by the number.
@@ -50,8 +25,6 @@ pub fn exception(error: Error) -> PyErr {
             _ => io::Error::new(source.kind(), message).into(),
         },
         Error::Diverged { .. } => PyFloatingPointError::new_err(message),
-        // A setting is a keyword.
-        _ if message.starts_with("unknown setting") => PyTypeError::new_err(message),
         _ => PyValueError::new_err(message),
     }
 }

@@ -13,11 +13,16 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 
-use crate::arguments::{self, count, names, wrong_type};
+use crate::arguments::{self, count, memory_keys, names, refuse_unknown, wrong_type};
 use crate::errors::{OrRaise, guarded};
+use crate::exit::calling;
 use crate::policy::Policy;
 use crate::rule::Chosen;
+use crate::wording::as_keywords;
 use crate::worker::Caller;
+
+/// The keywords on reading a log.
+const READING: [&str; 8] = ["single", "many", "pinned", "short_term", "columns", "step", "dates", "time_format"];
 
 type Any<'py> = Bound<'py, PyAny>;
 
@@ -55,7 +60,8 @@ impl Source {
     fn rows(labels: Vec<String>, strict: bool, rows: &Any<'_>) -> PyResult<Self> {
         let mut table = if strict { Rows::with_header(labels) } else { Rows::with_labels(labels) };
         let (mut misfits, mut texts) = (Vec::<(usize, String)>::new(), Vec::<Option<PyBackedStr>>::new());
-        for (index, row) in rows.try_iter()?.enumerate() {
+        let mut rows = rows.try_iter()?.enumerate();
+        while let Some((index, row)) = calling(|| Ok(rows.next()))? {
             for (place, cell) in row?.try_iter()?.enumerate() {
                 let cell = cell?;
                 let is_text = cell.is_instance_of::<pyo3::types::PyString>();
@@ -90,13 +96,18 @@ pub fn keywords(given: &Bound<'_, PyDict>) -> PyResult<(Reading, Vec<(String, St
     for (key, value) in given.iter().filter(|(_, value)| !value.is_none()) {
         let text = || value.extract::<String>().map_err(|_| wrong_type(&format!("{key} must be a str"), &value));
         match key.extract::<&str>()? {
+            "columns" if value.is_instance_of::<PyDict>() => {
+                for (role, header) in value.cast::<PyDict>()? {
+                    options.columns.set(role.extract()?, header.extract()?).or_raise()?;
+                }
+            }
             "columns" => options.columns = text()?.parse().or_raise()?,
             "step" => options.step = Some(text()?.parse().or_raise()?),
             "dates" => options.dates = Some(text()?.parse().or_raise()?),
             "time_format" => options.time_format = Some(text()?.parse().or_raise()?),
-            "single" => declarations.single = names(Some(&value))?,
-            "many" => declarations.many = names(Some(&value))?,
-            "pinned" => declarations.pinned = names(Some(&value))?,
+            "single" => declarations.single = names("single", Some(&value))?,
+            "many" => declarations.many = names("many", Some(&value))?,
+            "pinned" => declarations.pinned = names("pinned", Some(&value))?,
             "short_term" => {
                 declarations.short_term =
                     Some(value.extract().map_err(|_| wrong_type("short_term must be a bool", &value))?);
@@ -116,6 +127,8 @@ pub fn train(
     given: &Bound<'_, PyDict>,
     caller: Caller,
 ) -> PyResult<Policy> {
+    let settings: Vec<_> = Settings::help().into_iter().map(|(key, _)| key.to_owned()).collect();
+    refuse_unknown(Some(given), &READING, &settings)?;
     let ((reading, pairs), seed) = (keywords(given)?, count("seed", seed)?);
     let (source, test) = (source.get(&reading)?, test.map(|test| test.get(&reading)).transpose()?);
     let method = method.map_or_else(|| Ok(source.usual_method()), str::parse).or_raise()?;
@@ -143,7 +156,7 @@ pub fn compare(
     let (source, test) = (source.get(&reading)?, test.map(|test| test.get(&reading)).transpose()?);
     caller.run(given.py(), move |watch| {
         let report = source.compare(test.as_deref(), &reading, policy, watch)?;
-        Ok((report.to_string(), report.json().to_string()))
+        Ok((report.text(as_keywords), report.json().to_string()))
     })
 }
 
@@ -155,6 +168,7 @@ fn play<T: Send + 'static>(
     caller: &Caller,
     work: impl FnOnce(&job::Source, &Loaded, &Player, &dyn Watch) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
+    refuse_unknown(Some(given), &READING, &memory_keys())?;
     let (py, (reading, settings)) = (given.py(), keywords(given)?);
     let source = source.get(&reading)?;
     let transfer = match policy.map(Chosen::new).transpose()? {
@@ -189,7 +203,7 @@ pub fn evaluate(
         Some(seeds) => {
             let seeds = seeds.try_iter().map_err(|_| wrong_type("seeds must be a list of ints", seeds))?;
             let seeds = seeds.take(Protocol::MAX_RUNS + 1).map(|seed| count("a seed", &seed?));
-            Protocol::new(seeds.collect::<PyResult<_>>()?, episodes)
+            Protocol::new(calling(|| seeds.collect::<PyResult<_>>())?, episodes)
         }
     };
     let protocol = protocol.or_raise()?;

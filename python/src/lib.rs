@@ -3,12 +3,14 @@
 mod arguments;
 mod batch;
 mod errors;
+mod exit;
 mod forecast;
 mod jobs;
 mod memory;
 mod policy;
 mod records;
 mod rule;
+mod wording;
 mod worker;
 
 /// The parts of kg_memory that are written in Rust. Import them from kg_memory itself.
@@ -17,6 +19,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         batch::Batch,
+        exit::close,
         forecast::forecast,
         jobs::{Source, compare, evaluate, explain, train},
         memory::Memory,

@@ -1,7 +1,10 @@
 //! `kg_memory.Memory`.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError, TryLockError};
+use std::thread;
+use std::time::Duration;
 
 use kg_memory::MemoryConfig;
 use kg_memory::job::memory_settings;
@@ -12,7 +15,7 @@ use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyIterator, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{self, Limit, count, names, query, spread_fact};
+use crate::arguments::{self, Limit, count, memory_keys, names, query, refuse_unknown, spread_fact, text};
 use crate::errors::{OrRaise, guarded};
 use crate::policy::memory_keywords;
 use crate::records::{Step, entries, predictions};
@@ -22,6 +25,8 @@ type Any<'py> = Bound<'py, PyAny>;
 
 /// A step of this many facts takes long enough to be worth letting other threads run.
 const MANY_FACTS: usize = 1000;
+/// The first and the longest pause between tries for the lock of a memory that runs a rule.
+const PAUSES: [Duration; 2] = [Duration::from_micros(20), Duration::from_millis(2)];
 
 /// A bounded memory of facts, each a (head, relation, tail) of strings.
 ///
@@ -44,31 +49,70 @@ pub struct Memory {
     /// No Python code runs while this is locked, but for the rule.
     inner: Mutex<kg_memory::Memory>,
     rule: Option<Function>,
+    /// The threads that wait [in turn](Self::in_turn).
+    waiting: AtomicUsize,
 }
 
 impl Memory {
+    fn of(memory: kg_memory::Memory, rule: Option<Function>) -> Self {
+        Self { inner: Mutex::new(memory), rule, waiting: AtomicUsize::new(0) }
+    }
+
+    /// Takes `work` and does it, unless the memory is locked.
+    fn attempt<T>(&self, work: &mut Option<impl FnOnce(&mut kg_memory::Memory) -> T>) -> Option<PyResult<T>> {
+        let mut memory = match self.inner.try_lock() {
+            Ok(memory) => memory,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => return None,
+        };
+        work.take().map(|work| guarded(|| Ok(work(&mut memory))))
+    }
+
+    /// Repeats an attempt on a memory that runs a rule. A rule may block for good, so the wait hears signals.
+    ///
     /// A rule runs with its memory locked. It may wait for any memory that runs no rule, and for no other,
-    /// so no circle of waits can form.
-    #[inline]
-    fn check_free(&self) -> PyResult<()> {
-        if self.rule.is_some() && is_deciding() {
+    /// so no circle of waits can form among memories.
+    fn in_turn<T>(&self, py: Python<'_>, mut attempt: impl FnMut() -> Option<PyResult<T>>) -> PyResult<T> {
+        if is_deciding() {
             let message = "a rule cannot use a Memory whose policy is a function; look through its `view` instead";
             return Err(PyRuntimeError::new_err(message));
         }
-        Ok(())
+        // A busy thread lets the GIL go only inside its rule, so it would starve the others if it went ahead of them.
+        if self.waiting.load(Ordering::Relaxed) == 0
+            && let Some(result) = attempt()
+        {
+            return result;
+        }
+        let [mut pause, longest] = PAUSES;
+        loop {
+            self.waiting.fetch_add(1, Ordering::Relaxed);
+            py.detach(|| thread::sleep(pause));
+            self.waiting.fetch_sub(1, Ordering::Relaxed);
+            py.check_signals()?;
+            if let Some(result) = attempt() {
+                return result;
+            }
+            pause = longest.min(2 * pause);
+        }
     }
 
     /// Does a short piece of work. The GIL is let go only to wait for another thread.
     #[inline]
     fn with<T>(&self, py: Python<'_>, work: impl FnOnce(&mut kg_memory::Memory) -> T) -> PyResult<T> {
-        self.check_free()?;
+        if self.rule.is_some() {
+            let mut work = Some(work);
+            return self.in_turn(py, || self.attempt(&mut work));
+        }
         let mut memory = self.inner.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
         guarded(|| Ok(work(&mut memory)))
     }
 
     /// Does a long one, without the GIL.
     fn detached<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut kg_memory::Memory) -> T + Send) -> PyResult<T> {
-        self.check_free()?;
+        if self.rule.is_some() {
+            let mut work = Some(work);
+            return self.in_turn(py, || py.detach(|| self.attempt(&mut work)));
+        }
         py.detach(|| {
             let mut memory = self.inner.lock().unwrap_or_else(PoisonError::into_inner);
             guarded(|| Ok(work(&mut memory)))
@@ -88,16 +132,19 @@ impl Memory {
         policy: Option<&Any<'_>>,
         settings: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
+        refuse_unknown(settings, &["single", "many", "pinned", "policy"], &memory_keys())?;
         let (capacity, settings) = (count("capacity", capacity)?, arguments::settings(settings)?);
-        let builder =
-            kg_memory::Memory::builder(capacity).single(names(single)?).many(names(many)?).pinned(names(pinned)?);
+        let builder = kg_memory::Memory::builder(capacity)
+            .single(names("single", single)?)
+            .many(names("many", many)?)
+            .pinned(names("pinned", pinned)?);
         let (builder, kind, rule) = match policy.map(Chosen::new).transpose()? {
             None => (builder, Transfer::Adaptive, None),
             Some(Chosen::Transfer(transfer)) => (builder.policy(transfer.clone()), transfer, None),
             Some(Chosen::Function(rule)) => (builder.curator(rule.clone()), kg_memory::Rule::Always.into(), Some(rule)),
         };
         let config = memory_settings(&kind, MemoryConfig::newest_wins(capacity), &settings).or_raise()?;
-        Ok(Self { inner: Mutex::new(builder.config(config).build().or_raise()?), rule })
+        Ok(Self::of(builder.config(config).build().or_raise()?, rule))
     }
 
     /// Takes one step: decides on each fact, stores those kept, and evicts down to the capacity.
@@ -105,8 +152,9 @@ impl Memory {
     /// `source` is the text that the facts came from, which their entries then show. If a fact is malformed
     /// or the rule raises, nothing has changed.
     #[pyo3(signature = (facts, source=None))]
-    fn observe(&self, py: Python<'_>, facts: &Any<'_>, source: Option<&str>) -> PyResult<Step> {
+    fn observe(&self, py: Python<'_>, facts: &Any<'_>, source: Option<&Any<'_>>) -> PyResult<Step> {
         let facts = arguments::facts(facts)?;
+        let source = source.map(|source| text("source", source)).transpose()?;
         let observe = |memory: &mut kg_memory::Memory| {
             let facts = facts.iter().map(|[head, relation, tail]| (head, relation, tail));
             match source {
@@ -124,9 +172,9 @@ impl Memory {
     fn ask<'py>(
         &self,
         py: Python<'py>,
-        head: Option<&str>,
-        relation: Option<&str>,
-        tail: Option<&str>,
+        head: Option<&Any<'_>>,
+        relation: Option<&Any<'_>>,
+        tail: Option<&Any<'_>>,
     ) -> PyResult<Option<Bound<'py, PyString>>> {
         let query = query(head, relation, tail)?;
         self.with(py, |memory| memory.ask(query).map(|answer| PyString::new(py, answer)))
@@ -137,10 +185,10 @@ impl Memory {
     fn answers<'py>(
         &self,
         py: Python<'py>,
-        head: Option<&str>,
-        relation: Option<&str>,
+        head: Option<&Any<'_>>,
+        relation: Option<&Any<'_>>,
         limit: Option<Limit>,
-        tail: Option<&str>,
+        tail: Option<&Any<'_>>,
     ) -> PyResult<Bound<'py, PyList>> {
         let (query, limit) = (query(head, relation, tail)?, Limit::or_none(limit));
         entries(py, &self.with(py, |memory| memory.answers(query, limit))?)
@@ -149,8 +197,8 @@ impl Memory {
     /// The entries with this name as head or tail, up to `limit`: the pinned first, then the most valuable.
     /// They count as use.
     #[pyo3(signature = (name, limit=None))]
-    fn about<'py>(&self, py: Python<'py>, name: &str, limit: Option<Limit>) -> PyResult<Bound<'py, PyList>> {
-        let limit = Limit::or_none(limit);
+    fn about<'py>(&self, py: Python<'py>, name: &Any<'_>, limit: Option<Limit>) -> PyResult<Bound<'py, PyList>> {
+        let (name, limit) = (text("name", name)?, Limit::or_none(limit));
         entries(py, &self.with(py, |memory| memory.about(name, limit))?)
     }
 
@@ -161,10 +209,10 @@ impl Memory {
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        head: Option<&str>,
-        relation: Option<&str>,
+        head: Option<&Any<'_>>,
+        relation: Option<&Any<'_>>,
         limit: Option<Limit>,
-        tail: Option<&str>,
+        tail: Option<&Any<'_>>,
     ) -> PyResult<Bound<'py, PyList>> {
         let query = query(head, relation, tail)?;
         predictions(py, &self.with(py, |memory| memory.predict(query, Limit::or_none(limit)))?)
@@ -178,12 +226,13 @@ impl Memory {
     fn feedback(
         &self,
         py: Python<'_>,
-        head: Option<&str>,
-        relation: Option<&str>,
-        truth: Option<&str>,
-        tail: Option<&str>,
+        head: Option<&Any<'_>>,
+        relation: Option<&Any<'_>>,
+        truth: Option<&Any<'_>>,
+        tail: Option<&Any<'_>>,
     ) -> PyResult<()> {
         let truth = truth.ok_or_else(|| PyTypeError::new_err("give the right answer as `truth`"))?;
+        let truth = text("truth", truth)?;
         let query = query(head, relation, tail)?;
         self.with(py, |memory| memory.feedback(query, truth))
     }
@@ -193,9 +242,9 @@ impl Memory {
     fn matches<'py>(
         &self,
         py: Python<'py>,
-        head: Option<&str>,
-        relation: Option<&str>,
-        tail: Option<&str>,
+        head: Option<&Any<'_>>,
+        relation: Option<&Any<'_>>,
+        tail: Option<&Any<'_>>,
     ) -> PyResult<Bound<'py, PyList>> {
         let query = query(head, relation, tail)?;
         entries(py, &self.with(py, |memory| memory.matches(query))?)
@@ -235,9 +284,11 @@ impl Memory {
         self.with(py, |memory| memory.forget(&head, &relation, &tail))
     }
 
-    /// Removes every entry with this name in any place, and every source text that mentions it. Says how
-    /// many entries there were.
-    fn forget_name(&self, py: Python<'_>, name: &str) -> PyResult<usize> {
+    /// Removes every entry with this name in any place, and says how many there were.
+    ///
+    /// It also clears the sources that came with them, and every source in which a word begins with the name.
+    fn forget_name(&self, py: Python<'_>, name: &Any<'_>) -> PyResult<usize> {
+        let name = text("name", name)?;
         self.detached(py, |memory| memory.forget_name(name))
     }
 
@@ -261,7 +312,7 @@ impl Memory {
             Some(rule) => kg_memory::Memory::load_with(path, rule),
             None => kg_memory::Memory::load(path),
         };
-        Ok(Self { inner: Mutex::new(py.detach(|| guarded(load))?), rule })
+        Ok(Self::of(py.detach(|| guarded(load))?, rule))
     }
 
     /// The most entries that it holds.
@@ -296,19 +347,20 @@ impl Memory {
         self.entries(py)?.try_iter()
     }
 
-    fn __repr__(&self, py: Python<'_>) -> String {
-        let sizes = self.with(py, |memory| (memory.len(), memory.config().capacity, memory.steps()));
-        sizes.map_or_else(
-            |_| "<Memory>".into(),
-            |(len, capacity, steps)| format!("<Memory: {len} of {capacity} entries, after {steps} steps>"),
-        )
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        if self.rule.is_some() && is_deciding() {
+            return Ok("<Memory>".into());
+        }
+        let (len, capacity, steps) =
+            self.with(py, |memory| (memory.len(), memory.config().capacity, memory.steps()))?;
+        Ok(format!("<Memory: {len} of {capacity} entries, after {steps} steps>"))
     }
 
     #[staticmethod]
     fn _restore(py: Python<'_>, contents: &[u8], rule: Option<&Any<'_>>) -> PyResult<Self> {
         let rule = rule.map(Function::new).transpose()?;
         let restore = || kg_memory::Memory::from_bytes(contents, rule.clone().map(|rule| Box::new(rule) as _));
-        Ok(Self { inner: Mutex::new(py.detach(|| guarded(restore))?), rule })
+        Ok(Self::of(py.detach(|| guarded(restore))?, rule))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Any<'py>, Bound<'py, pyo3::types::PyTuple>)> {

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use kg_memory::MemoryConfig;
-use kg_memory::job::memory_record;
+use kg_memory::job::{memory_record, trained_step};
 use kg_memory::memory::Relations;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::errors::guarded;
+
+const DECLARATIONS: [&str; 3] = ["single", "many", "pinned"];
 
 /// A trained policy, from `train` or `Policy.load`. It never changes, so one can serve many memories and threads.
 #[pyclass(frozen, module = "kg_memory")]
@@ -22,10 +24,7 @@ pub fn memory_keywords<'py>(
     relations: &Relations,
 ) -> PyResult<Bound<'py, PyDict>> {
     let keywords = typed(py, &memory_record(config))?;
-    ["single", "many", "pinned"]
-        .into_iter()
-        .zip(relations.lists())
-        .try_for_each(|(key, list)| keywords.set_item(key, list))?;
+    DECLARATIONS.into_iter().zip(relations.lists()).try_for_each(|(key, list)| keywords.set_item(key, list))?;
     Ok(keywords)
 }
 
@@ -69,10 +68,17 @@ impl Policy {
         self.0.parameters()
     }
 
-    /// The method, the seed and every setting of its training, as keywords of `train`.
+    /// The method, the seed and every setting of its training, as keywords of `train`. A policy does not
+    /// record `columns`, `dates`, `time_format` or `short_term`.
     #[getter]
     fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        typed(py, self.0.settings())
+        let keywords = typed(py, self.0.settings())?;
+        for (key, list) in DECLARATIONS.into_iter().zip(self.0.relations().lists()).filter(|(_, list)| !list.is_empty())
+        {
+            keywords.set_item(key, list)?;
+        }
+        trained_step(&self.0).map(|step| keywords.set_item("step", step)).transpose()?;
+        Ok(keywords)
     }
 
     /// The memory that it was trained in, as keywords: `Memory(policy=policy, **policy.memory)`.

@@ -7,13 +7,14 @@ use kg_memory::Query;
 use kg_memory::fact::{Fact, Question};
 use kg_memory::memory::{self, Curator, Decision, Entry, Stream};
 use kg_memory::policy::Transfer;
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyInt, PyString};
 use scoped_tls_hkt::scoped_thread_local;
 
 use crate::arguments::{self, query, wrong_type};
 use crate::errors::{OrRaise, abandon};
+use crate::exit::calling;
 use crate::policy::Policy;
 use crate::records::{ENTRY, FACT};
 
@@ -36,12 +37,20 @@ pub enum Chosen {
 
 impl Chosen {
     pub fn new(value: &Bound<'_, PyAny>) -> PyResult<Self> {
+        const LOAD: &str = "to use a policy file, pass Policy.load(path)";
         if let Ok(name) = value.cast::<PyString>() {
-            name.to_str()?.parse().map(Self::Transfer).or_raise()
+            match name.to_str()? {
+                path if path.contains(['.', '/', '\\']) => {
+                    Err(PyValueError::new_err(format!("{path:?} is no rule's name; {LOAD}")))
+                }
+                name => name.parse().map(Self::Transfer).or_raise(),
+            }
         } else if let Ok(policy) = value.cast::<Policy>() {
             Ok(Self::Transfer(policy.get().0.clone().into()))
         } else if value.is_callable() {
             Function::new(value).map(Self::Function)
+        } else if value.hasattr("__fspath__")? {
+            Err(PyTypeError::new_err(format!("a path is not a policy; {LOAD}")))
         } else {
             Err(wrong_type("the policy must be a Policy, a rule's name or a function", value))
         }
@@ -68,17 +77,25 @@ impl Function {
         let shown = Bound::new(py, View(number))?;
         DECIDING.set(Deciding(number, *view), || {
             view.facts.iter().try_for_each(|&fact| {
-                decisions.push(self.0.bind(py).call1((spelled(py, view, fact)?, &shown))?.is_truthy()?.into());
+                decisions.push(calling(|| keeps(&self.0.bind(py).call1((spelled(py, view, fact)?, &shown))?))?.into());
                 Ok(())
             })
         })
     }
 }
 
+/// What a rule returned. Truth alone will not do: a forgotten `return` would drop every fact.
+fn keeps(returned: &Bound<'_, PyAny>) -> PyResult<bool> {
+    if returned.is_instance_of::<PyInt>() || returned.extract::<bool>().is_ok() || returned.extract::<i64>().is_ok() {
+        return returned.is_truthy();
+    }
+    Err(wrong_type("a rule must return True or False", returned))
+}
+
 impl Curator for Function {
     /// A step decides before it changes anything, so one that is abandoned here leaves the memory as it was.
     fn transfer(&mut self, view: &memory::View<'_>, _: &mut Stream, decisions: &mut Vec<Decision>) {
-        Python::attach(|py| self.decide(py, view, decisions)).unwrap_or_else(|error| abandon(error));
+        calling(|| Python::attach(|py| self.decide(py, view, decisions))).unwrap_or_else(|error| abandon(error));
     }
 }
 
@@ -144,9 +161,9 @@ impl View {
     fn matches<'py>(
         &self,
         py: Python<'py>,
-        head: Option<&str>,
-        relation: Option<&str>,
-        tail: Option<&str>,
+        head: Option<&Bound<'_, PyAny>>,
+        relation: Option<&Bound<'_, PyAny>>,
+        tail: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let (ask, first, second): (fn(_, _) -> _, _, _) = match query(head, relation, tail)? {
             Query::Tail(head, relation) => (Question::tail, head, relation),

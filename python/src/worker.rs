@@ -11,7 +11,9 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arguments::count;
-use crate::errors::{abandon, guarded, reworded};
+use crate::errors::{abandon, guarded};
+use crate::exit::calling;
+use crate::wording::reworded;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 const MAX_THREADS: usize = 1024;
@@ -58,11 +60,11 @@ pub struct Caller {
 impl Caller {
     fn show(&self, py: Python<'_>, share: f64) -> PyResult<()> {
         py.check_signals()?;
-        self.progress.call1(py, (share,)).map(drop)
+        calling(|| self.progress.call1(py, (share,)).map(drop))
     }
 
     fn tell(&self, py: Python<'_>, message: String) -> PyResult<()> {
-        self.note.call1(py, (reworded(message),)).map(drop)
+        calling(|| self.note.call1(py, (reworded(&message),)).map(drop))
     }
 
     /// Each call has its own threads, since a lasting pool would be dead in a process that was forked.

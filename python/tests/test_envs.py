@@ -195,3 +195,8 @@ def test_a_step_needs_an_episode_under_way(name, keywords):
 def test_bad_keywords_are_refused(keywords, error, words):
     with pytest.raises(error, match=words):
         gymnasium.make_vec(TRANSFER, **keywords)
+
+
+def test_a_vector_names_an_unknown_keyword():
+    with pytest.raises(TypeError, match='unknown keyword "max_episode_steps"'):
+        gymnasium.make_vec("kg_memory/Transfer-v0", num_envs=2, max_episode_steps=10)

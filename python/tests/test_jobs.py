@@ -7,7 +7,9 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from kg_memory import Memory, Policy, compare, evaluate, explain, train
@@ -57,6 +59,43 @@ def test_a_policy_is_a_value_that_tells_how_to_make_it_again():
     memory = Memory(policy=policy, **policy.memory)
     step = memory.observe([(f"thing {n}", "at_location", "hall") for n in range(20)])
     assert len(memory) == 8 and all(decision.keep_value is not None for decision in step.decisions)
+
+
+@pytest.mark.parametrize(
+    "keywords", [{}, {"single": "all", "many": ["viewed"], "step": "2d"}, {"pinned": "viewed", "step": "90m"}]
+)
+@pytest.mark.filterwarnings("ignore:Pinned facts")
+def test_a_log_policys_settings_train_it_again(keywords, helpdesk):
+    policy = train(helpdesk, capacity=12, **keywords)
+    assert train(helpdesk, **policy.settings) == policy
+
+
+def test_compare_refuses_a_policy_that_may_have_seen_the_held_out_part(helpdesk):
+    frame = pd.read_csv(helpdesk)
+    policy = train(frame, capacity=12)
+    assert "last fifth" in compare(helpdesk, policy).figures["held_out_data"]
+    for source, trained in ((frame[:900], policy), ("small-02", train("small-01", steps=100))):
+        with pytest.raises(ValueError, match="not trained on this source's training part"):
+            compare(source, trained)
+
+
+def test_a_comparison_shows_as_its_table_and_advises_in_keywords(helpdesk):
+    comparison = compare(helpdesk, train(helpdesk, capacity=12))
+    assert repr(comparison) == str(comparison) and repr(comparison).startswith("Held out")
+    assert 'evict="' in repr(comparison) and "short_term=False" in repr(comparison) and "--" not in repr(comparison)
+
+
+def test_a_comparison_reports_progress_all_along():
+    policy, shares = train("large-02", "gcn-local-stm", steps=100), []
+
+    def watch(share):
+        shares.append(share)
+        if len(set(shares)) > 2:
+            raise Enough
+
+    with pytest.raises(Enough):
+        compare("large-02", policy, test="generated:0..200", progress=watch, threads=1)
+    assert 0 < shares[-1] < 1
 
 
 def test_explain_writes_the_commands_files(command, tmp_path):
@@ -167,7 +206,7 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
         (lambda: train(7), TypeError, "not int"),
         (lambda: train("small-01", "gradeint"), ValueError, 'did you mean "gradient"'),
         (lambda: train("small-01", seed=-1), ValueError, "seed is -1"),
-        (lambda: train("small-01", stepz=5), TypeError, 'did you mean "steps"'),
+        (lambda: train("small-01", stepss=5), TypeError, 'did you mean "steps"'),
         (lambda: train("small-01", steps=0), ValueError, "steps is 0"),
         (lambda: train("small-01", steps=[5]), TypeError, "not list"),
         (lambda: train("small-01", single="all"), ValueError, "`single`.* are for logs"),
@@ -181,6 +220,14 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
         (lambda: evaluate("small-01", "novel", episodes=0), ValueError, "episodes is 0"),
         (lambda: evaluate("generated:0..30", "novel", episodes=10**6), ValueError, "the limit"),
         (lambda: evaluate("small-01", "novel", capacty=5), TypeError, 'did you mean "capacity"'),
+        (lambda: evaluate("small-01", "h.policy"), ValueError, r"Policy\.load"),
+        (lambda: evaluate("small-01", Path("h")), TypeError, r"Policy\.load"),
+        (lambda: compare("small-01", "always"), TypeError, "policy must be a Policy"),
+        (lambda: train("a.csv", pinned="a,b"), ValueError, r'pass a list, as in pinned=\["a", "b"\]'),
+        (lambda: evaluate("a.csv", single="a,b"), ValueError, "pass a list"),
+        (lambda: train("a.csv", singles=["a"]), TypeError, 'unknown keyword "singles" .did you mean "single"'),
+        (lambda: evaluate("a.csv", pin=["a"]), TypeError, 'unknown keyword "pin"'),
+        (lambda: evaluate([("a", "b", "c", 'x" --step 1')]), ValueError, r'"x\\" --step 1".*`time_format`'),
         (lambda: explain("generated:0..2", "novel", "unused"), ValueError, "one world"),
         (lambda: explain("small-01", "novel", f"{__file__}/folder"), NotADirectoryError, "folder"),
     ],

@@ -4,6 +4,7 @@ import pickle
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from kg_memory import Entry, Fact, Memory, Policy
@@ -149,3 +150,23 @@ def test_a_damaged_file_is_refused(kind, name, data, tmp_path):
             (tmp_path / name).write_bytes(damaged)
             with pytest.raises(ValueError, match=name):
                 kind.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("key", ["single", "many", "pinned"])
+def test_a_name_with_a_comma_is_declared_only_in_a_list(key):
+    with pytest.raises(ValueError, match="pass a list"):
+        Memory(2, **{key: "allergic_to,blood"})
+    assert Memory(2, **{key: ["a,b"]}).settings[key] == ["a,b"]
+
+
+def test_a_type_error_names_the_argument_and_the_mend():
+    memory, frame = Memory(9), pd.DataFrame([{"head": "a", "relation": "b", "tail": "c"}])
+    for call, words in [
+        (lambda: Memory(9, pin=["a"]), 'unknown keyword "pin".*pinned'),
+        (lambda: memory.ask(1, "r"), "head must be a str, not int"),
+        (lambda: memory.feedback("a", "b", 1), "truth must be a str"),
+        (lambda: memory.observe(frame), "to_numpy"),
+    ]:
+        with pytest.raises(TypeError, match=words):
+            call()
+    assert memory.observe(frame[["head", "relation", "tail"]].to_numpy()).kept == [("a", "b", "c")]

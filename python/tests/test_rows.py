@@ -91,3 +91,8 @@ def test_columns_and_step_take_pythons_values(helpdesk, tmp_path):
 def test_bad_rows_are_refused(rows, error, words):
     with pytest.raises(error, match=words):
         evaluate(rows)
+
+
+def test_a_label_may_hold_a_comma(helpdesk, tmp_path):
+    frame = pd.read_csv(helpdesk).rename(columns={"head": "a,b=c"})
+    assert outcome(frame, tmp_path, columns={"head": "a,b=c"}) == outcome(helpdesk, tmp_path)

@@ -1,10 +1,14 @@
 import gc
+import os
 import pickle
+import subprocess
+import sys
 import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from kg_memory import Memory, evaluate, explain
@@ -32,7 +36,7 @@ def test_a_function_scores_as_the_rule_that_it_spells(rule, name, helpdesk, tmp_
 
 def test_a_rule_is_called_in_order_on_the_callers_thread():
     calls = []
-    evaluate("small-01", lambda fact, view: calls.append((threading.get_ident(), view.step)), seeds=[0], episodes=3)
+    evaluate("small-01", lambda _, view: not calls.append((threading.get_ident(), view.step)), seeds=[0], episodes=3)
     assert {thread for thread, _ in calls} == {threading.get_ident()}
     steps = [step for _, step in calls]
     assert sum(later < earlier for earlier, later in zip(steps, steps[1:], strict=False)) == 2
@@ -74,7 +78,7 @@ def test_an_exception_in_a_rule_reaches_the_caller_and_changes_nothing(capfd):
 
 def test_an_exception_in_a_rule_ends_a_long_call(tmp_path):
     with pytest.raises(ZeroDivisionError):
-        evaluate("large-02", lambda fact, view: 1 / (50 - view.step))
+        evaluate("large-02", lambda fact, view: 1 / (50 - view.step) > 0)
     with pytest.raises(TypeError, match="positional argument"):
         explain("large-02", lambda fact: True, tmp_path / "page")
     assert not (tmp_path / "page").exists()
@@ -132,3 +136,73 @@ def test_threads_share_a_memory(policy, tmp_path):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(work, range(6)))
     assert (memory.steps, len(memory)) == (600, 6000)
+
+
+@pytest.mark.parametrize("returned", [None, "no", 0.3, [], np.array([True]), (letter for letter in "ab")])
+def test_a_rule_that_returns_no_bool_is_refused(returned):
+    memory = Memory(5, policy=lambda fact, view: returned)
+    with pytest.raises(TypeError, match=f"True or False, not {type(returned).__name__}"):
+        memory.observe([("a", "b", "c")])
+    assert memory.steps == 0
+
+
+@pytest.mark.parametrize("kind", [bool, int, np.bool_, np.int64])
+def test_a_rule_may_return_any_bool_or_int(kind):
+    memory = Memory(5, policy=lambda fact, view: kind(fact.head == "a"))
+    assert memory.observe([("a", "b", "c"), ("d", "e", "f")]).kept == [("a", "b", "c")]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "Memory(5, policy=slow).observe([('a', 'b', 'c')])",
+        "Memory(5, policy=slow).observe([('a', 'b', 'c')] * 1000)",
+        "Memory(5).observe(('a', 'b', 'c') for _ in range(5) if slow())",
+        "evaluate('small-01', slow)",
+        "train('small-01', steps=10**8, threads=1, progress=slow)",
+    ],
+)
+def test_the_interpreter_exits_cleanly_while_a_daemon_thread_is_in_a_callback(call):
+    program = f"""
+import threading, time
+from kg_memory import *
+inside = threading.Event()
+def slow(*_):
+    inside.set()
+    for _ in range(200):
+        time.sleep(0.0005)
+    return True
+def work():
+    while True:
+        {call}
+threading.Thread(target=work, daemon=True).start()
+inside.wait()
+"""
+    child = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (child.returncode, child.stderr) == (0, b"")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+@pytest.mark.parametrize("call", ["repr(memory)", "memory.turtle()"])
+def test_ctrl_c_ends_a_wait_for_a_memory_whose_rule_is_blocked(call):
+    program = f"""
+import signal, threading
+from kg_memory import Memory
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+lock, inside = threading.Lock(), threading.Event()
+def rule(fact, view):
+    inside.set()
+    with lock:
+        return True
+memory = Memory(5, policy=rule)
+with lock:
+    threading.Thread(target=memory.observe, args=[[("a", "b", "c")]]).start()
+    inside.wait()
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        {call}
+    except KeyboardInterrupt:
+        print("heard")
+print(len(memory))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "heard\n1\n"
