@@ -137,15 +137,15 @@ def race_memories(capacity: int) -> None:
     pairs += [memory_rounds(table, table.keys, capacity) for table in (Table(capacity, True), Table(capacity, False))]
     times = best_times([run for pair in pairs for run in pair])
     for call, (adaptive, lru, *tables) in (("ask", times[::2]), ("observe", times[1::2])):
-        ours = (f"{spent:.2f} µs ({tables[0] / spent:.1f}, {tables[1] / spent:.1f})" for spent in (adaptive, lru))
+        ours = (f"{spent:.2f} µs | {tables[0] / spent:.1f}, {tables[1] / spent:.1f}" for spent in (lru, adaptive))
         print(f"| `{call}` | {capacity:,} |", *(f"{cell} |" for cell in [*(f"{t:.1f} µs" for t in tables), *ours]))
 
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     race_environments()
-    print(
-        "\n| Call | Entries | SQLite | SQLite, never committing | `Memory` | `Memory` with LRU |\n" + "|---" * 6 + "|"
-    )
+    ours = (f"{name} | Times as fast as each |" for name in ("`Memory` with LRU", "Default `Memory`"))
+    print("\n| Call | Entries | SQLite | SQLite, never committing |", *ours)
+    print("|---" * 8 + "|")
     for capacity in (1000, 100_000):
         race_memories(capacity)
