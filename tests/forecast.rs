@@ -143,7 +143,7 @@ fn a_missing_overlapping_or_empty_split_is_refused_by_name() {
         refuses(data(files).kg("forecast ."), words);
     }
     let folder = data(SMALL);
-    refuses(folder.kg("forecast train.txt"), "train.txt is not a folder");
+    refuses(folder.kg("forecast train.txt"), "train.txt: this is not a folder");
     refuses(folder.kg("forecast . --capacity 100000001"), "at most");
     refuses(folder.kg("forecast . --transfer novel"), "decayed");
     std::fs::remove_file(folder.path("valid.txt")).unwrap();
