@@ -103,9 +103,7 @@ impl Memory {
             memory.sources.extend(places.iter().filter_map(|&place| Some((*ids.get(place)?, source.clone()))));
         }
         learned.iter_mut().try_for_each(|learned| unlocked(&mut memory.curator).restore(learned))?;
-        if let Some(saved) = parts.take_optional("predictor")? {
-            memory.predictor = Some(Box::new(Predictor::restored(saved, &memory.entries, &memory.names)?));
-        }
+        memory.predictor = parts.take_optional("predictor")?.map(Predictor::restored).transpose()?.map(Box::new);
         memory.stream.restore(parts.take("stream")?)?;
         if parts.take("benchmark-ties")? {
             exact::share(&mut memory.stream);

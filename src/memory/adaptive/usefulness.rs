@@ -277,12 +277,12 @@ impl Usefulness {
     }
 
     pub fn restored(mut parts: Parts) -> Result<Self> {
-        let model = Model::new(DESIGN).with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
+        let untrained = Self::default();
+        let model = untrained.model.with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
         let (samples, due): (Vec<(Sample, u32)>, _) = parts.take("samples")?;
         let hits = samples.iter().map(|(sample, hits)| (sample.description.key, *hits)).collect();
         let waiting = samples.into_iter().map(|(sample, _)| sample).collect();
-        let restored =
-            Self { model, tally: parts.take("tally")?, pace: Pace { due }, waiting, hits, ..Self::default() };
+        let restored = Self { model, tally: parts.take("tally")?, pace: Pace { due }, waiting, hits, ..untrained };
         parts.finish().map(|()| restored)
     }
 }

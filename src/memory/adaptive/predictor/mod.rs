@@ -55,10 +55,13 @@ pub(crate) struct Predictor {
 
 impl Predictor {
     pub fn new(memory: &LongTerm, names: &Names) -> Self {
+        Self::untrained(Sightings::of_entries(memory, names))
+    }
+
+    fn untrained(sightings: Sightings) -> Self {
         let model = Model::new(DESIGN);
         let optimiser = AdaGrad::new(&model.layout, DESIGN.rows());
         let (candidates, batch, values, trained, gradients) = Default::default();
-        let sightings = Sightings::of_entries(memory, names);
         Self { sightings, model, optimiser, candidates, batch, values, trained, gradients }
     }
 
@@ -132,11 +135,10 @@ impl Predictor {
         parts
     }
 
-    pub fn restored(mut parts: Parts, memory: &LongTerm, names: &Names) -> Result<Self> {
-        let mut predictor = Self::new(memory, names);
+    pub fn restored(mut parts: Parts) -> Result<Self> {
+        let mut predictor = Self::untrained(Sightings::restored(parts.take("sightings")?)?);
         predictor.model = predictor.model.with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
         predictor.optimiser.restore(&predictor.model.layout, &parts.take::<Vec<SavedTensor>>("squares")?)?;
-        predictor.sightings = Sightings::restored(parts.take("sightings")?)?;
         parts.finish().map(|()| predictor)
     }
 }
