@@ -198,17 +198,20 @@ impl<const TERMS: usize> Model<f32, TERMS> {
         for (mean, &count) in steps.iter_mut().zip(counts) {
             *mean = -LEARNING_RATE * gradient(*mean, count).max(-STEEPEST);
         }
-        let mut log_weights: [f32; TERMS] = from_fn(|i| self.params.get(self.log_weights).at(0, i));
+        let changes = self.changes.get_or_insert_with(|| self.layout.zeros());
+        self.scorer.backward(&self.params, changes, &batch.bags, steps);
+        let params = Arc::make_mut(&mut self.params);
+        params.absorb(changes);
+
+        // The terms' weights take their steps one sample at a time, so that each step is held in range.
+        let mut log_weights = params.get_mut(self.log_weights);
         for (step, &terms) in steps.iter().zip(&batch.terms) {
-            for (log_weight, share) in log_weights.iter_mut().zip(shares(self.weights, terms)) {
+            for (i, share) in shares(self.weights, terms).into_iter().enumerate() {
+                let log_weight = log_weights.at(0, i);
                 *log_weight = (*log_weight + HASTE * step * share).clamp(LOG_WEIGHTS[0], LOG_WEIGHTS[1]);
             }
         }
-        let tensor = self.log_weights;
-        self.descend(batch, steps, |params, changes| {
-            params.absorb(changes);
-            (0..TERMS).for_each(|i| *params.get_mut(tensor).at(0, i) = log_weights[i]);
-        });
+        self.read_weights();
     }
 }
 
