@@ -94,8 +94,9 @@ pub fn keywords(given: &Bound<'_, PyDict>) -> PyResult<(Reading, Vec<(String, St
     let (mut reading, others) = (Reading::default(), PyDict::new(given.py()));
     let Reading { options, declarations, .. } = &mut reading;
     for (key, value) in given.iter().filter(|(_, value)| !value.is_none()) {
-        let text = || value.extract::<String>().map_err(|_| wrong_type(&format!("{key} must be a str"), &value));
-        match key.extract::<&str>()? {
+        let key = key.extract::<&str>()?;
+        let text = || arguments::text(key, &value);
+        match key {
             "columns" if value.is_instance_of::<PyDict>() => {
                 for (role, header) in value.cast::<PyDict>()? {
                     options.columns.set(role.extract()?, header.extract()?).or_raise()?;
@@ -105,9 +106,9 @@ pub fn keywords(given: &Bound<'_, PyDict>) -> PyResult<(Reading, Vec<(String, St
             "step" => options.step = Some(text()?.parse().or_raise()?),
             "dates" => options.dates = Some(text()?.parse().or_raise()?),
             "time_format" => options.time_format = Some(text()?.parse().or_raise()?),
-            "single" => declarations.single = names("single", Some(&value))?,
-            "many" => declarations.many = names("many", Some(&value))?,
-            "pinned" => declarations.pinned = names("pinned", Some(&value))?,
+            "single" => declarations.single = names(key, Some(&value))?,
+            "many" => declarations.many = names(key, Some(&value))?,
+            "pinned" => declarations.pinned = names(key, Some(&value))?,
             "short_term" => {
                 declarations.short_term =
                     Some(value.extract().map_err(|_| wrong_type("short_term must be a bool", &value))?);

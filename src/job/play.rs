@@ -4,7 +4,7 @@ use std::path::Path;
 use std::slice;
 
 use super::source::only;
-use super::watch::Meter;
+use super::watch::{Meter, steps};
 use super::{Loaded, Player, Source, Watch};
 use crate::Result;
 use crate::agent::Pace;
@@ -22,7 +22,7 @@ fn score<E: Environment>(envs: &[E], player: &Player, protocol: &Protocol, watch
     let passes: u64 = seeds.map(|seeds| seeds.end - seeds.start).sum();
     let episodes = passes * envs.len() as u64;
     ensure!(episodes <= MAX_EPISODES, "that is {episodes} episodes and the limit is {MAX_EPISODES}; ask for fewer");
-    let steps: u64 = envs.iter().filter_map(E::horizon).sum();
+    let steps = steps(envs);
     // A recording is played only once, unless something in it is drawn at random.
     let meter = Meter::new(watch, if envs[0].is_recorded() { steps } else { 0 }, steps * passes);
     let pace = if player.is_own() { Pace::InOrder } else { Pace::Parallel };

@@ -1,10 +1,9 @@
 //! Training on a split, and scoring on what it holds out.
 
 use super::notes::note_excess_pins;
-use super::watch::Meter;
+use super::watch::{Meter, steps};
 use super::{AnySplit, Player, Reading, Report, Source, Watch};
 use crate::agent::{Survey, fingerprint};
-use crate::env::Environment;
 use crate::error::ensure;
 use crate::experiment::{Comparison, Protocol};
 use crate::learn::{Settings, Trainer};
@@ -16,11 +15,6 @@ const EPISODES: u64 = 5;
 
 fn one_run(seed: u64) -> Result<Protocol> {
     Protocol::new(vec![seed], EPISODES)
-}
-
-/// The steps in one episode of each.
-fn steps<E: Environment>(envs: &[E]) -> u64 {
-    envs.iter().filter_map(E::horizon).sum()
 }
 
 impl Source {

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::agent::{Agent, Briefing, Reasons, Turn};
-use crate::env::Move;
+use crate::env::{Environment, Move};
 use crate::fact::{Name, Question};
 use crate::memory::{LongTerm, Observation};
 
@@ -20,6 +20,11 @@ pub trait Watch: Sync {
 }
 
 impl Watch for () {}
+
+/// The steps in one episode of each.
+pub(super) fn steps<E: Environment>(envs: &[E]) -> u64 {
+    envs.iter().filter_map(E::horizon).sum()
+}
 
 /// The steps that a job's agents have played between them.
 pub(super) struct Meter<'a> {

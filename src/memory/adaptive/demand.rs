@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::model::{Design, Section, level};
+use super::sightings::Digests;
 use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
 use super::usefulness::WEIGHT;
 use crate::fact::{Fact, Part};
@@ -162,7 +163,7 @@ impl Demand {
     pub fn subject(&self, view: &View<'_>, fact: Fact, current: bool, stored: bool) -> Subject {
         let many = view.memory.declared(view.names, fact.relation).many;
         let rivals = if self.is_plain() && !many { [1; 6] } else { self.rivals(view, fact, many, stored) };
-        Subject { names: fact.parts().map(|name| view.names.digest(name) as u32), current, rivals }
+        Subject { names: Digests::of(fact, view.names).0, current, rivals }
     }
 
     /// They are counted only for the kinds of request that occur, since each kind needs an index.
