@@ -174,6 +174,14 @@ fn the_budget_on_a_log_does_not_hang_on_a_burst_or_on_the_capacity() {
 }
 
 #[test]
+fn a_quiz_halves_the_episodes_of_the_gradient_methods() {
+    for method in [Method::Gradient, Method::GradientJoint] {
+        let budget = Trainer::new(&large(), method, &settings(""), 0).unwrap().budget();
+        assert!((55_000..70_000).contains(&budget.episodes), "{method}: {budget}");
+    }
+}
+
+#[test]
 fn both_sequence_networks_learn_to_answer_with_the_latest_fact() {
     let task = Sorting::new(CYCLE, true);
     for method in [Method::Lstm, Method::Transformer] {

@@ -165,7 +165,7 @@ pub trait Environment: Sync {
     }
 
     /// Calls `grade` with each question that this step could have asked, its right answer, and the
-    /// probability of asking it, in the same order at every step. The methods that learn to move
+    /// probability of asking it, in the same order at every step. The `gradient` methods
     /// then train on them all, which is far less noisy. No agent sees them when it acts.
     fn quiz(&self, _state: &Self::State, _grade: &mut dyn FnMut(Question, Name, f32)) {}
 

@@ -22,6 +22,8 @@
 //! same whichever fact takes it, so the second term pools the rest of the return over the step's
 //! draws j of that kind. With an entropy bonus β, the loss's gradient is `β z v - g`.
 //!
+//! The first form is weighted by the objective's `steering`.
+//!
 //! A transfer may also pay a rent ρ for its place, which adds `ρ v`.
 //!
 //! A move is drawn from the softmax p of the open moves' values. With a = 1 for the one taken, and H
@@ -68,6 +70,8 @@ pub(super) struct Objective<'a> {
     pub rent: f32,
     /// Whether storing a fact can change a move.
     pub steers: &'a dyn Fn(Fact) -> bool,
+    /// The weight of the return credited to such a fact.
+    pub steering: f32,
 }
 
 /// How a group did on its nth question.
@@ -213,7 +217,7 @@ fn draw_gradients(draws: &[Draw], gradients: &mut [f32], returns: &Returns, obje
     let (mut pooled, mut scores, mut own_terms, mut variances) = (0, 0.0, 0.0, 0.0);
     for (draw, gradient) in draws.iter().zip(&mut *gradients) {
         let score = f32::from(draw.kept) - draw.probability;
-        let mut estimate = returns.whole * score;
+        let mut estimate = returns.whole * score * objective.steering;
         if !(objective.steers)(draw.fact) {
             estimate = returns.of_fact(draw.fact) * score;
             pooled += 1;

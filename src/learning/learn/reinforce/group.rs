@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::estimator::{Asked, Estimator, Gradients, Objective, Rewards};
 use super::pool::Pool;
-use super::quiz::Quiz;
+use super::quiz::{Grading, Quiz};
 use super::schedule::Schedule;
 use super::{Credit, ReinforceSettings};
 use crate::learning::agent::Episode;
@@ -39,7 +39,7 @@ impl Player<'_> {
         // Handing the weights back afterwards lets the trainer change them in place.
         let idle = std::mem::replace(&mut agent.symbolic.curator.params, params.clone());
         agent.symbolic.curator.sampling = Some(std::mem::take(sampled));
-        quiz.iter_mut().for_each(Quiz::restart);
+        quiz.iter_mut().for_each(|quiz| quiz.restart(seed));
         rewards.asked.clear();
         rewards.ends.clear();
         episode.begin(agent, env, seed, purpose);
@@ -60,6 +60,7 @@ impl Player<'_> {
             rewards.ends.extend((!commits_first).then_some(rewards.asked.len()));
         }
         rewards.ends.extend(commits_first.then_some(rewards.asked.len()));
+        quiz.iter().for_each(|quiz| quiz.finish(&mut rewards.asked));
         agent.symbolic.curator.params = idle;
         *sampled = agent.symbolic.curator.sampling.take().unwrap_or_default();
         *right = episode.tally().right;
@@ -84,19 +85,25 @@ pub(super) struct Lesson {
 pub(super) struct Groups<'e> {
     players: Pool<Player<'e>>,
     groups: Pool<Group>,
+    steering: f32,
 }
 
 impl<'e> Groups<'e> {
-    /// A quiz gives so many right answers that the first episode's are enough to teach ranking and guessing.
-    pub fn new(run: &Run<'e>, design: &ScorerDesign, size: usize, Schedule { groups, quizzed, .. }: Schedule) -> Self {
+    /// A quiz at every step gives so many right answers that the first episode's are enough to teach ranking and guessing.
+    pub fn new(
+        run: &Run<'e>,
+        design: &ScorerDesign,
+        size: usize,
+        Schedule { groups, grading, steering, .. }: Schedule,
+    ) -> Self {
         let player = || Player {
             agent: ScoringAgent::new(run.blueprint.memory, design.curator(Arc::default())),
             episode: run.episode(),
-            quiz: quizzed.then(Quiz::default),
+            quiz: grading.map(Quiz::new),
         };
         let rollout = |i| {
             let mut rollout = Rollout::default();
-            rollout.sampled.supervised = i == 0 || !quizzed;
+            rollout.sampled.supervised = i == 0 || !matches!(grading, Some(Grading::Gain));
             rollout
         };
         let group = || Group {
@@ -104,7 +111,7 @@ impl<'e> Groups<'e> {
             estimator: Estimator::default(),
             scorers: design.scorers().0,
         };
-        Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group) }
+        Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group), steering }
     }
 
     /// Plays the group that `key` stands for, and adds its gradient to `lesson`. `fading` is what is
@@ -130,6 +137,7 @@ impl<'e> Groups<'e> {
             move_entropy: (settings.move_entropy * fading) as f32,
             rent: settings.rent as f32,
             steers: &steers,
+            steering: if settings.credit == Credit::Whole { 1.0 } else { self.steering },
         };
         self.groups.with(|group| {
             group.rollouts.par_iter_mut().enumerate().for_each(|(i, rollout)| {

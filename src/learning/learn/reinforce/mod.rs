@@ -111,7 +111,7 @@ impl Algorithm for PolicyGradient {
         let bytes =
             schedule.work as f64 * settings.group as f64 * if self.0 == Scope::Transfer { 200.0 } else { 600.0 };
         check_size("one update's episodes", bytes, "lower the capacity or `group`")?;
-        Ok(Box::new(Reinforce::new(run, settings, &design, schedule)))
+        Ok(Box::new(Reinforce::new(run, settings, design, schedule)))
     }
 
     fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
@@ -126,8 +126,8 @@ impl Algorithm for PolicyGradient {
 
     fn cost(&self) -> f64 {
         match self.0 {
-            Scope::Transfer => 21.0,
-            Scope::Joint => 50.0,
+            Scope::Transfer => 12.0,
+            Scope::Joint => 28.0,
             Scope::Moves | Scope::Guess => 15.0,
         }
     }
@@ -136,6 +136,8 @@ impl Algorithm for PolicyGradient {
 struct Reinforce<'e> {
     run: Run<'e>,
     settings: ReinforceSettings,
+    design: ScorerDesign,
+    schedule: Schedule,
     layout: Layout,
     budget: Budget,
     scorers: Scorers<f32>,
@@ -153,13 +155,13 @@ struct Reinforce<'e> {
 }
 
 impl<'e> Reinforce<'e> {
-    fn new(run: Run<'e>, settings: ReinforceSettings, design: &ScorerDesign, schedule: Schedule) -> Self {
+    fn new(run: Run<'e>, settings: ReinforceSettings, design: ScorerDesign, schedule: Schedule) -> Self {
         let Schedule { groups, updates, .. } = schedule;
         let (scorers, layout) = design.scorers();
         Self {
             budget: Budget::new(&run, updates, updates * groups * settings.group as u64),
             scorers,
-            groups: Groups::new(&run, design, settings.group, schedule),
+            groups: Groups::new(&run, &design, settings.group, schedule),
             lessons: (0..groups).map(|_| Lesson { grads: layout.zeros(), scored: (0, 0) }).collect(),
             grads: layout.zeros(),
             params: Arc::new(layout.initial(&mut run.rng(Use::Weights))),
@@ -170,6 +172,8 @@ impl<'e> Reinforce<'e> {
             curve: Vec::with_capacity(CURVE_POINTS as usize),
             run,
             settings,
+            design,
+            schedule,
             layout,
         }
     }
@@ -190,7 +194,7 @@ impl Learner for Reinforce<'_> {
         let Self { run, settings, groups, params, .. } = self;
         let progress = self.updates as f64 / self.budget.updates as f64;
         let fading = linear_decay(progress, 0.0, 0.8);
-        let rate = settings.descent.rate * linear_decay(progress, 0.5, 1.0);
+        let rate = settings.descent.rate * self.schedule.pace * linear_decay(progress, 0.5, 1.0);
         let key: u64 = self.seeds.random();
         self.lessons.par_iter_mut().enumerate().for_each(|(i, lesson)| {
             groups.learn(run, settings, params, key ^ i as u64, fading, lesson);
@@ -230,9 +234,17 @@ impl Learner for Reinforce<'_> {
         parts.put("adam", &self.adam.saved(&self.layout));
         parts.put("progress", &(&self.seeds, self.updates, self.scored));
         parts.put("curve", &self.curve);
+        if self.schedule.takes_levels() {
+            parts.put("quiz", &());
+        }
     }
 
     fn restore(&mut self, parts: &mut Parts) -> Result<()> {
+        // A run that began without the quiz ends without it.
+        if self.schedule.takes_levels() && parts.take_optional::<()>("quiz")?.is_none() {
+            let schedule = Schedule::unquizzed(&self.run, self.settings.group);
+            *self = Self::new(self.run.clone(), self.settings, self.design.clone(), schedule);
+        }
         self.params = Arc::new(take_params(parts, "weights", &self.layout)?);
         self.adam = Adam::restored(&self.layout, parts.take("adam")?)?;
         (self.seeds, self.updates, self.scored) = parts.take("progress")?;

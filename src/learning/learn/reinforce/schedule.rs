@@ -1,5 +1,6 @@
 //! How many episodes a run plays, and in how many updates.
 
+use super::quiz::{Grading, PERIOD};
 use crate::learning::learn::Run;
 use crate::learning::network::scorer::Scope;
 
@@ -7,6 +8,12 @@ use crate::learning::network::scorer::Scope;
 const UPDATE_WORK: u64 = 21_000;
 /// The facts and questions that a run plays, for each of the settings' `steps`.
 const STEP_WORK: u64 = 4_200;
+/// The same two with a quiz, whose rewards are less noisy.
+const QUIZZED_UPDATE_WORK: u64 = 10_000;
+const QUIZZED_STEP_WORK: u64 = 2_000;
+/// Such rewards bear longer steps of Adam. The credit of facts that steer stays the noisiest, and counts for less.
+const QUIZZED_PACE: f64 = 1.6;
+const QUIZZED_STEERING: f32 = 0.5;
 /// Recorded data gets one pass for this many steps, but no less than a quarter of the usual work:
 /// more passes only teach a policy the recording by heart.
 const STEPS_PER_PASS: u64 = 13;
@@ -23,26 +30,54 @@ pub(super) struct Schedule {
     pub updates: u64,
     /// The facts, questions, moves and answers that an episode values.
     pub work: u64,
-    /// Whether rewards come from the environment's quiz.
-    pub quizzed: bool,
+    /// `None` unless rewards come from the environment's quiz.
+    pub grading: Option<Grading>,
+    /// The factor on Adam's rate.
+    pub pace: f64,
+    /// The weight of the return credited to a fact that can change a move.
+    pub steering: f32,
 }
 
 impl Schedule {
-    /// For a method that leaves moving to the task's navigator, with groups of this size.
+    /// For a method that leaves moving to the task's navigator, with groups of this size. It takes the
+    /// quiz if that grades more questions than are asked, and grades them as they would be answered.
     pub fn fixed(run: &Run<'_>, group: usize) -> Self {
-        let group_work = run.typical.work().max(1) * group as u64;
-        let groups = ((UPDATE_WORK + group_work / 2) / group_work).clamp(1, 32);
+        let (steps, quiz, env) = (run.typical.steps, quiz_length(run), run.envs.at(0));
+        let answers_alike = env.memory_use().is_none_or(|usage| usage.short_term && !usage.commits_first);
+        if env.is_recorded() || !answers_alike || quiz * steps / PERIOD <= run.typical.questions {
+            return Self::unquizzed(run, group);
+        }
+        let schedule = Self::sized(run, group, QUIZZED_UPDATE_WORK, QUIZZED_STEP_WORK);
+        Self {
+            work: schedule.work + quiz * steps / PERIOD,
+            grading: Some(Grading::Level { steps }),
+            pace: QUIZZED_PACE,
+            steering: QUIZZED_STEERING,
+            ..schedule
+        }
+    }
+
+    /// As [`Self::fixed`], from the questions that are asked.
+    pub fn unquizzed(run: &Run<'_>, group: usize) -> Self {
         let recorded = (run.whole.work() / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
-        let work = run.steps * if run.envs.at(0).is_recorded() { recorded } else { STEP_WORK };
-        let updates = work.div_ceil((groups * group_work).max(UPDATE_WORK)).max(run.steps / MOST_STEPS_PER_UPDATE);
-        Self { groups, updates, work: run.typical.work(), quizzed: false }
+        Self::sized(run, group, UPDATE_WORK, if run.envs.at(0).is_recorded() { recorded } else { STEP_WORK })
+    }
+
+    fn sized(run: &Run<'_>, group: usize, update_work: u64, step_work: u64) -> Self {
+        let group_work = run.typical.work().max(1) * group as u64;
+        let groups = ((update_work + group_work / 2) / group_work).clamp(1, 32);
+        let updates = (run.steps * step_work).div_ceil((groups * group_work).max(update_work));
+        let updates = updates.max(run.steps / MOST_STEPS_PER_UPDATE);
+        Self { groups, updates, work: run.typical.work(), grading: None, pace: 1.0, steering: 1.0 }
+    }
+
+    pub fn takes_levels(&self) -> bool {
+        matches!(self.grading, Some(Grading::Level { .. }))
     }
 
     /// For a method that learns its moves.
     pub fn moving(run: &Run<'_>, scope: Scope) -> Self {
-        let (mut episode, mut quiz) = (run.episode(), 0);
-        episode.reset(0, 0, run.purpose(false));
-        episode.quiz(|_, _, _| quiz += 1);
+        let quiz = quiz_length(run);
         let choices = run.blueprint.choices.as_ref();
         let moves = choices.map_or(0, |choices| u64::from(choices.moves));
         let answers = choices.filter(|_| scope == Scope::Guess).map_or(0, |choices| choices.answers.len() as u64);
@@ -50,7 +85,17 @@ impl Schedule {
             groups: MOVING_GROUPS,
             updates: run.steps.div_ceil(STEPS_PER_MOVING_UPDATE),
             work: run.typical.work() + run.typical.steps * (moves + quiz) + run.typical.questions * answers,
-            quizzed: quiz > 0,
+            grading: (quiz > 0).then_some(Grading::Gain),
+            pace: 1.0,
+            steering: 1.0,
         }
     }
+}
+
+/// The questions in the first step's quiz.
+fn quiz_length(run: &Run<'_>) -> u64 {
+    let (mut episode, mut quiz) = (run.episode(), 0);
+    episode.reset(0, 0, run.purpose(false));
+    episode.quiz(|_, _, _| quiz += 1);
+    quiz
 }

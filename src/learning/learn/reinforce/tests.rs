@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::estimator::{Asked, Estimator, Objective, Rewards};
-use super::quiz::gain;
+use super::quiz::{gain, level, worth};
 use crate::env::Environment;
 use crate::env::room::{Preset, World};
 use crate::fact::{Fact, Name, Part};
@@ -85,7 +85,7 @@ fn asked(fact: Fact, right: bool) -> Asked {
 }
 
 fn objective<'a>(discount: f32, steers: &'a dyn Fn(Fact) -> bool) -> Objective<'a> {
-    Objective { discount, entropy: 0.0, move_entropy: 0.0, rent: 0.0, steers }
+    Objective { discount, entropy: 0.0, move_entropy: 0.0, rent: 0.0, steers, steering: 1.0 }
 }
 
 #[test]
@@ -249,4 +249,12 @@ fn a_gain_counts_what_is_found_or_lost_and_not_what_stays_known() {
     let gains = |steps: &[u8]| steps.iter().scan(0, |known, &right| Some(gain(known, right == 1))).collect::<Vec<_>>();
     assert_eq!(gains(&[0, 1, 1, 1, 1, 1, 1, 0, 0]), [0.0, 1.0, 0.75, 0.5, 0.25, 0.0, 0.0, -1.0, -0.75]);
     assert_eq!(gains(&[1, 0, 1, 0, 1, 0, 1, 0])[4..], [0.5, -0.5, 0.5, -0.5]);
+}
+
+#[test]
+fn a_potential_is_worth_less_toward_the_end_and_nothing_at_the_last_quiz() {
+    assert!((0..7).all(|left| worth(left) == 0.0));
+    assert_abs_diff_eq!(worth(13), 0.7 * (0..7).map(|k| libm::powf(0.97, k as f32)).sum::<f32>(), epsilon = 1e-4);
+    let levels = [true, true, false, false].into_iter().scan(0, |known, right| Some(level(known, right, 10.0)));
+    assert_eq!(levels.collect::<Vec<_>>(), [(7.0, 5.0), (7.0, 10.0), (0.0, 5.0), (0.0, 0.0)]);
 }
