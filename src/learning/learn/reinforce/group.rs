@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::estimator::{Asked, Estimator, Gradients, Objective, Rewards};
 use super::pool::Pool;
 use super::quiz::{Grading, Quiz};
-use super::schedule::Schedule;
+use super::schedule::{Schedule, Tuning};
 use super::{Credit, ReinforceSettings};
 use crate::learning::agent::Episode;
 use crate::learning::env::Purpose;
@@ -85,7 +85,7 @@ pub(super) struct Lesson {
 pub(super) struct Groups<'e> {
     players: Pool<Player<'e>>,
     groups: Pool<Group>,
-    steering: f32,
+    tuning: Tuning,
 }
 
 impl<'e> Groups<'e> {
@@ -94,7 +94,7 @@ impl<'e> Groups<'e> {
         run: &Run<'e>,
         design: &ScorerDesign,
         size: usize,
-        Schedule { groups, grading, steering, .. }: Schedule,
+        Schedule { groups, grading, tuning, .. }: Schedule,
     ) -> Self {
         let player = || Player {
             agent: ScoringAgent::new(run.blueprint.memory, design.curator(Arc::default())),
@@ -111,7 +111,7 @@ impl<'e> Groups<'e> {
             estimator: Estimator::default(),
             scorers: design.scorers().0,
         };
-        Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group), steering }
+        Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group), tuning }
     }
 
     /// Plays the group that `key` stands for, and adds its gradient to `lesson`. `fading` is what is
@@ -133,11 +133,11 @@ impl<'e> Groups<'e> {
         let steers = |fact| settings.credit == Credit::Whole || task.steers(fact);
         let objective = Objective {
             discount: settings.descent.discount as f32,
-            entropy: (settings.entropy * fading) as f32,
+            entropy: (settings.entropy * self.tuning.entropy * fading) as f32,
             move_entropy: (settings.move_entropy * fading) as f32,
-            rent: settings.rent as f32,
+            rent: (settings.rent + self.tuning.rent) as f32,
             steers: &steers,
-            steering: if settings.credit == Credit::Whole { 1.0 } else { self.steering },
+            steering: if settings.credit == Credit::Whole { 1.0 } else { self.tuning.steering },
         };
         self.groups.with(|group| {
             group.rollouts.par_iter_mut().enumerate().for_each(|(i, rollout)| {

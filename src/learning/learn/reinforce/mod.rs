@@ -107,7 +107,7 @@ impl Algorithm for PolicyGradient {
     fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
         let (settings, design) = self.design(&run.blueprint)?;
         let schedule =
-            if self.moves() { Schedule::moving(&run, self.0) } else { Schedule::fixed(&run, settings.group) };
+            if self.moves() { Schedule::moving(&run, self.0) } else { Schedule::fixed(&run, self.0, settings.group) };
         let bytes =
             schedule.work as f64 * settings.group as f64 * if self.0 == Scope::Transfer { 200.0 } else { 600.0 };
         check_size("one update's episodes", bytes, "lower the capacity or `group`")?;
@@ -126,8 +126,8 @@ impl Algorithm for PolicyGradient {
 
     fn cost(&self) -> f64 {
         match self.0 {
-            Scope::Transfer => 12.0,
-            Scope::Joint => 28.0,
+            Scope::Transfer => 11.0,
+            Scope::Joint => 21.0,
             Scope::Moves | Scope::Guess => 15.0,
         }
     }
@@ -194,7 +194,7 @@ impl Learner for Reinforce<'_> {
         let Self { run, settings, groups, params, .. } = self;
         let progress = self.updates as f64 / self.budget.updates as f64;
         let fading = linear_decay(progress, 0.0, 0.8);
-        let rate = settings.descent.rate * self.schedule.pace * linear_decay(progress, 0.5, 1.0);
+        let rate = settings.descent.rate * self.schedule.tuning.rate * linear_decay(progress, 0.5, 1.0);
         let key: u64 = self.seeds.random();
         self.lessons.par_iter_mut().enumerate().for_each(|(i, lesson)| {
             groups.learn(run, settings, params, key ^ i as u64, fading, lesson);

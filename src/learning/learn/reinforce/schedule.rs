@@ -10,10 +10,15 @@ const UPDATE_WORK: u64 = 21_000;
 const STEP_WORK: u64 = 4_200;
 /// The same two with a quiz, whose rewards are less noisy.
 const QUIZZED_UPDATE_WORK: u64 = 10_000;
-const QUIZZED_STEP_WORK: u64 = 2_000;
+const QUIZZED_STEP_WORK: u64 = 1_700;
 /// Such rewards bear longer steps of Adam. The credit of facts that steer stays the noisiest, and counts for less.
 const QUIZZED_PACE: f64 = 1.6;
 const QUIZZED_STEERING: f32 = 0.5;
+/// A tight memory settles early on too few kinds of fact. So the entropy bonus grows with the facts that
+/// an episode has for each place, up to this factor.
+const MOST_PRESSURE: f64 = 6.0;
+/// With no rent, a policy that evicts keeps every fact and sorts them out later, at several times the work.
+const EVICTING_RENT: f64 = 0.003;
 /// Recorded data gets one pass for this many steps, but no less than a quarter of the usual work:
 /// more passes only teach a policy the recording by heart.
 const STEPS_PER_PASS: u64 = 13;
@@ -32,29 +37,43 @@ pub(super) struct Schedule {
     pub work: u64,
     /// `None` unless rewards come from the environment's quiz.
     pub grading: Option<Grading>,
-    /// The factor on Adam's rate.
-    pub pace: f64,
+    pub tuning: Tuning,
+}
+
+/// How the settings are adjusted to the kind of reward.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tuning {
+    /// The factors on Adam's rate and on the entropy bonus.
+    pub rate: f64,
+    pub entropy: f64,
     /// The weight of the return credited to a fact that can change a move.
     pub steering: f32,
+    /// What is added to the rent.
+    pub rent: f64,
+}
+
+impl Tuning {
+    const NONE: Self = Self { rate: 1.0, entropy: 1.0, steering: 1.0, rent: 0.0 };
 }
 
 impl Schedule {
     /// For a method that leaves moving to the task's navigator, with groups of this size. It takes the
-    /// quiz if that grades more questions than are asked, and grades them as they would be answered.
-    pub fn fixed(run: &Run<'_>, group: usize) -> Self {
-        let (steps, quiz, env) = (run.typical.steps, quiz_length(run), run.envs.at(0));
-        let answers_alike = env.memory_use().is_none_or(|usage| usage.short_term && !usage.commits_first);
-        if env.is_recorded() || !answers_alike || quiz * steps / PERIOD <= run.typical.questions {
+    /// quiz if that grades more questions than are asked.
+    pub fn fixed(run: &Run<'_>, scope: Scope, group: usize) -> Self {
+        let steps = run.typical.steps;
+        let graded = quiz_length(run) * steps / PERIOD;
+        if run.envs.at(0).is_recorded() || graded <= run.typical.questions {
             return Self::unquizzed(run, group);
         }
-        let schedule = Self::sized(run, group, QUIZZED_UPDATE_WORK, QUIZZED_STEP_WORK);
-        Self {
-            work: schedule.work + quiz * steps / PERIOD,
-            grading: Some(Grading::Level { steps }),
-            pace: QUIZZED_PACE,
+        let pressure = run.typical.facts as f64 / run.blueprint.memory.capacity.max(1) as f64;
+        let tuning = Tuning {
+            rate: QUIZZED_PACE,
+            entropy: pressure.clamp(1.0, MOST_PRESSURE),
             steering: QUIZZED_STEERING,
-            ..schedule
-        }
+            rent: if scope == Scope::Joint { EVICTING_RENT } else { 0.0 },
+        };
+        let schedule = Self::sized(run, group, QUIZZED_UPDATE_WORK, QUIZZED_STEP_WORK);
+        Self { work: schedule.work + graded, grading: Some(Grading::Level { steps }), tuning, ..schedule }
     }
 
     /// As [`Self::fixed`], from the questions that are asked.
@@ -68,7 +87,7 @@ impl Schedule {
         let groups = ((update_work + group_work / 2) / group_work).clamp(1, 32);
         let updates = (run.steps * step_work).div_ceil((groups * group_work).max(update_work));
         let updates = updates.max(run.steps / MOST_STEPS_PER_UPDATE);
-        Self { groups, updates, work: run.typical.work(), grading: None, pace: 1.0, steering: 1.0 }
+        Self { groups, updates, work: run.typical.work(), grading: None, tuning: Tuning::NONE }
     }
 
     pub fn takes_levels(&self) -> bool {
@@ -86,14 +105,17 @@ impl Schedule {
             updates: run.steps.div_ceil(STEPS_PER_MOVING_UPDATE),
             work: run.typical.work() + run.typical.steps * (moves + quiz) + run.typical.questions * answers,
             grading: (quiz > 0).then_some(Grading::Gain),
-            pace: 1.0,
-            steering: 1.0,
+            tuning: Tuning::NONE,
         }
     }
 }
 
-/// The questions in the first step's quiz.
+/// The questions in the first step's quiz. It is graded with the step in view and not yet stored, so it counts
+/// as empty where real questions are not asked in that way.
 fn quiz_length(run: &Run<'_>) -> u64 {
+    if run.envs.at(0).memory_use().is_some_and(|usage| !usage.short_term || usage.commits_first) {
+        return 0;
+    }
     let (mut episode, mut quiz) = (run.episode(), 0);
     episode.reset(0, 0, run.purpose(false));
     episode.quiz(|_, _, _| quiz += 1);
