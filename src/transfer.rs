@@ -70,6 +70,13 @@ impl Transfer {
         policy.relations().clone()
     }
 
+    /// Whether, on a log, a step's own facts answer its questions: as in a policy's training, and otherwise
+    /// for all but the adaptive policy.
+    pub fn short_term(&self) -> bool {
+        let trained = if let Self::Policy(policy) = self { policy.short_term() } else { None };
+        trained.unwrap_or(!self.is_adaptive())
+    }
+
     /// The name of the rule, or of the policy's method.
     pub fn name(&self) -> String {
         match self {

@@ -69,7 +69,7 @@ impl Policy {
     }
 
     /// The method, the seed and every setting of its training, as keywords of `train`. A policy does not
-    /// record `columns`, `dates`, `time_format` or `short_term`.
+    /// record `columns`, `dates` or `time_format`.
     #[getter]
     fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let keywords = typed(py, self.0.settings())?;
@@ -77,6 +77,7 @@ impl Policy {
         {
             keywords.set_item(key, list)?;
         }
+        self.0.short_term().map(|short_term| keywords.set_item("short_term", short_term)).transpose()?;
         trained_step(&self.0).map(|step| keywords.set_item("step", step)).transpose()?;
         Ok(keywords)
     }

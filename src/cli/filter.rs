@@ -87,7 +87,7 @@ impl Filter {
     pub fn run(self, json: bool) -> Result<()> {
         let Player { transfer, config, .. } = self.transfer.load(&self.memory, true)?;
         let Reading { options, declarations } = self.logs.reading();
-        let usage = declarations.usage(transfer.is_adaptive(), &transfer.relations())?;
+        let usage = declarations.usage(&transfer)?;
         let mut follower = Follower::new(config, transfer.curator()?, usage.clone());
         note_other_step(&transfer, &options.step_size(), &Notes);
 

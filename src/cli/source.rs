@@ -53,8 +53,8 @@ struct UseFlags {
     /// Relations whose facts are never dropped or evicted, or all
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pinned: Vec<String>,
-    /// Whether a step's own facts answer its questions, stored or not, as in the paper [default: false
-    /// for adaptive, which is asked as in your program; otherwise true]
+    /// Whether a step's own facts answer its questions, stored or not, as in the paper [default: as a
+    /// policy was trained; false for adaptive, which is asked as in your program; otherwise true]
     #[arg(long, value_name = "BOOL")]
     short_term: Option<bool>,
 }

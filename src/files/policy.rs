@@ -35,13 +35,14 @@ impl Policy {
     }
 
     pub(crate) fn to_parts(&self) -> Parts {
-        let Blueprint { vocabulary, choices, relations, step_size, record, .. } = self.blueprint();
+        let Blueprint { vocabulary, choices, relations, step_size, short_term, record, .. } = self.blueprint();
         let mut parts = Parts::default();
         parts.put("settings", record);
         parts.put("vocabulary", &(&vocabulary.entities, &vocabulary.relations));
         parts.put("choices", &choices.as_ref().map(|choices| (&choices.answers, choices.moves)));
         parts.put("relations", relations.lists());
         step_size.iter().for_each(|size| parts.put("step-size", size));
+        short_term.iter().for_each(|short_term| parts.put("short-term", short_term));
         parts.put("weights", &self.weights());
         self.source().inspect(|source| parts.put("source", source));
         parts
@@ -62,7 +63,8 @@ impl Policy {
         let [single, many, pinned]: [Vec<String>; 3] = parts.take_optional("relations")?.unwrap_or_default();
         let declared = Relations::new(&single, &many, &pinned)?;
         let blueprint = Blueprint::new(record, Vocabulary { entities, relations }, choices, declared)?;
-        let blueprint = Blueprint { step_size: parts.take_optional("step-size")?, ..blueprint };
+        let step_size = parts.take_optional("step-size")?;
+        let blueprint = Blueprint { step_size, short_term: parts.take_optional("short-term")?, ..blueprint };
         let policy = Self::new(method, blueprint, parts.take("weights")?, parts.take_optional("source")?)?;
         parts.finish().map(|()| policy)
     }

@@ -13,7 +13,7 @@ use crate::error::ensure;
 use crate::experiment::Split;
 use crate::formats::{LogOptions, Rows, read_log};
 use crate::memory::Relations;
-use crate::policy::Method;
+use crate::policy::{Method, Transfer};
 use crate::{Error, Result, Rule, disk};
 
 /// A world file shows one of its keys within this many bytes.
@@ -43,15 +43,15 @@ pub struct Declarations {
     pub many: Vec<String>,
     /// Those whose facts always stay.
     pub pinned: Vec<String>,
-    /// Whether a step's own facts answer its questions. By default they do, but not under the adaptive policy.
+    /// Whether a step's own facts answer its questions. The default is [`Transfer::short_term`].
     pub short_term: Option<bool>,
 }
 
 impl Declarations {
-    /// These are added to `usual`.
-    pub(crate) fn usage(&self, adaptive: bool, usual: &Relations) -> Result<MemoryUse> {
+    /// These, over what `transfer` brings.
+    pub(crate) fn usage(&self, transfer: &Transfer) -> Result<MemoryUse> {
         let declared = Relations::new(&self.single, &self.many, &self.pinned)?;
-        Ok(MemoryUse::new(declared.over(usual), self.short_term.unwrap_or(!adaptive)))
+        Ok(MemoryUse::new(declared.over(&transfer.relations()), self.short_term.unwrap_or(transfer.short_term())))
     }
 }
 
@@ -190,7 +190,7 @@ impl Source {
     /// Reads the source for `player` to play, with a note on whatever does not fit it.
     pub fn load_for(&self, player: &Player, reading: &Reading, watch: &dyn Watch) -> Result<Loaded> {
         let Player { transfer, config, .. } = player;
-        let usage = reading.declarations.usage(transfer.is_adaptive(), &transfer.relations())?;
+        let usage = reading.declarations.usage(transfer)?;
         let loaded = self.load(reading, &usage, watch)?;
         match &loaded {
             Loaded::Worlds(worlds) => Used::of_names(worlds[0].names()).note_foreign(transfer, watch),
@@ -206,7 +206,8 @@ impl Source {
     /// Reads what to train on and to hold out: `test`, or else fresh episodes of the worlds, or the log's
     /// last fifth. `adaptive` says whether that method is among those to train.
     pub fn split(&self, test: Option<&Self>, reading: &Reading, adaptive: bool, watch: &dyn Watch) -> Result<AnySplit> {
-        self.split_as(test, reading, &reading.declarations.usage(adaptive, &Relations::default())?, watch)
+        let transfer = if adaptive { Transfer::Adaptive } else { Rule::Always.into() };
+        self.split_as(test, reading, &reading.declarations.usage(&transfer)?, watch)
     }
 
     pub(super) fn split_as(

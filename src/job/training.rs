@@ -22,7 +22,7 @@ impl Source {
     /// refused, since it may have seen what is held out here.
     pub fn compare(&self, test: Option<&Self>, reading: &Reading, policy: Policy, watch: &dyn Watch) -> Result<Report> {
         let Player { transfer, .. } = Player::new(self, Some(policy.clone().into()), &[])?;
-        let usage = reading.declarations.usage(transfer.is_adaptive(), policy.relations())?;
+        let usage = reading.declarations.usage(&transfer)?;
         let seed = value_of(policy.settings(), "seed").and_then(|seed| seed.parse().ok()).unwrap_or_default();
         let split = self.split_as(test, reading, &usage, watch)?;
         ensure!(

@@ -141,6 +141,8 @@ pub struct Blueprint {
     pub relations: Relations,
     /// The span of the source's steps, if it has times.
     pub step_size: Option<String>,
+    /// Whether a step's own facts answer its questions, if the source says.
+    pub short_term: Option<bool>,
     /// The method, the seed and every setting.
     pub(crate) record: Record,
 }
@@ -158,7 +160,7 @@ impl Blueprint {
             "the vocabulary has {names} rows and the limit is {MAX_NAMES}; have `Environment::vocabulary` list the common names"
         );
         let memory = MemoryConfig::default().read(&mut SettingsReader::new(&record))?;
-        Ok(Self { vocabulary, choices, memory, relations, step_size: None, record })
+        Ok(Self { vocabulary, choices, memory, relations, step_size: None, short_term: None, record })
     }
 
     /// The settings of its training.

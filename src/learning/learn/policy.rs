@@ -66,6 +66,11 @@ impl Policy {
         &self.0.blueprint.relations
     }
 
+    /// Whether a step's own facts answered its questions in training, if the source said so, as a log does.
+    pub fn short_term(&self) -> Option<bool> {
+        self.0.blueprint.short_term
+    }
+
     /// The method, the seed and every setting of its training, as keys and values.
     pub fn settings(&self) -> &[(String, String)] {
         &self.0.blueprint.record

@@ -50,9 +50,11 @@ impl<'e> Trainer<'e> {
             true => (vocabulary(&envs), envs.at(0).choices()),
             false => Default::default(),
         };
-        let relations = envs.at(0).memory_use().map(|usage| (*usage.relations).clone());
+        let usage = envs.at(0).memory_use();
+        let relations = usage.map(|usage| (*usage.relations).clone());
+        let short_term = usage.map(|usage| usage.short_term);
         let blueprint = Blueprint::new(record, vocabulary, choices, relations.unwrap_or_default())?;
-        let blueprint = Blueprint { step_size: envs.at(0).step_size(), ..blueprint };
+        let blueprint = Blueprint { step_size: envs.at(0).step_size(), short_term, ..blueprint };
         method.check_moves(blueprint.choices.as_ref())?;
         let typical = whole.training_episode(&envs, blueprint.memory.capacity)?;
         let run = Run { envs, seed, steps: settings.steps, blueprint, whole, typical };
