@@ -29,7 +29,7 @@ fn the_six_symbolic_cells_match_to_the_last_digit() {
 #[test]
 fn all_216_published_cells_match_to_the_last_digit() {
     let rows: Vec<Vec<&str>> =
-        include_str!("data/published-scores.csv").lines().skip(1).map(|line| line.split(',').collect()).collect();
+        include_str!("../data/published-scores.csv").lines().skip(1).map(|line| line.split(',').collect()).collect();
     assert_eq!(rows.len(), 216);
     for row in rows {
         let config = MemoryConfig {

@@ -1,10 +1,8 @@
 //! The front door.
 
-mod common;
-
 use std::sync::OnceLock;
 
-use common::{Folder, large, settings};
+use crate::common::{Folder, large, settings};
 use kg_memory::fact::Fact;
 use kg_memory::learn::train;
 use kg_memory::memory::View;
@@ -116,7 +114,7 @@ fn ask_all(memory: &mut Memory, (head, relation, tail): Text) -> [Option<String>
 }
 
 proptest! {
-    #![proptest_config(common::seeded(200))]
+    #![proptest_config(crate::common::seeded(200))]
 
     #[test]
     fn first_in_first_out_lets_no_question_change_what_is_stored(capacity in 0..12usize, steps in steps()) {

@@ -2,7 +2,7 @@
 
 use kg_memory::env::log::Questions;
 
-use crate::{gives, log, read, refused, stream};
+use super::{gives, log, read, refused, stream};
 
 const FIRST: &str = r#"{"head":"ann","relation":"is_in","tail":"hall","time":1}"#;
 

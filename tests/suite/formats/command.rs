@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
+use super::read;
 use crate::common::{Folder, refuses, succeeds};
-use crate::read;
 
 fn kg(folder: &Folder, words: &str) -> Command {
     folder.command(env!("CARGO_BIN_EXE_kg-memory"), words)

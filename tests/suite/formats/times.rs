@@ -3,8 +3,8 @@
 use chrono::{DateTime, Datelike, FixedOffset};
 use proptest::prelude::*;
 
+use super::{gives, log, read, read_with, refused, stream};
 use crate::common::seeded;
-use crate::{gives, log, read, read_with, refused, stream};
 
 /// A log in which row `i` has the tail `i` and the time `times[i]`.
 fn column(times: &[impl AsRef<str>]) -> String {

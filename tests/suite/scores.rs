@@ -1,10 +1,8 @@
 //! Scores on logs are honest, and every command makes the same decisions.
 
-mod common;
-
 use std::fs::File;
 
-use common::{Folder, HELPDESK, json, refuses, succeeds, with_helpdesk};
+use crate::common::{Folder, HELPDESK, json, refuses, succeeds, with_helpdesk};
 use serde_json::Value;
 
 const HEADER: &str = "head,relation,tail,time,kind\n";
@@ -118,6 +116,20 @@ fn the_answers_that_filter_prints_give_the_score_of_eval() {
     let answers = printed.lines().filter(|row| row.contains(",answer,")).map(|row| row.split(',').nth(4));
     let right = truths.zip(answers).filter(|(truth, answer)| truth == answer).count();
     assert_eq!(right_of_asked(&json(&folder, &format!("eval {flags}"))), (right as f64, 300.0));
+}
+
+#[test]
+fn a_policy_is_asked_before_or_after_each_step_as_in_its_training() {
+    let folder = Folder::new();
+    let rows = (0..40)
+        .map(|i| format!("a{i},in,x,{i},fact\nb{i},in,x,{i},fact\na{i},in,x,{i},question\nb{i},in,x,{i},question\n"));
+    folder.write("log.csv", HEADER.to_owned() + &rows.collect::<String>());
+    // Both of a step's facts are asked for, and only one can be stored.
+    for (flags, right) in [("--method gradient --steps 50 --short-term false", 40.0), ("--short-term true", 80.0)] {
+        succeeds(folder.kg(&format!("train --log log.csv --capacity 1 {flags} --out p --force")));
+        let (score, _) = right_of_asked(&json(&folder, "eval --log log.csv --policy p"));
+        assert!(score <= right && score > right - 40.0, "{flags}: {score}");
+    }
 }
 
 #[test]

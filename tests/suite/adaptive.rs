@@ -1,9 +1,7 @@
 //! The adaptive policy keeps what will be asked for.
 
-mod common;
-
-use common::HELPDESK;
-use common::workloads::{Step, workloads};
+use crate::common::HELPDESK;
+use crate::common::workloads::{Step, workloads};
 use kg_memory::memory::Eviction;
 use kg_memory::{Memory, MemoryBuilder, MemoryConfig, Query, Rule};
 
@@ -61,9 +59,9 @@ fn it_beats_every_fixed_eviction_on_the_example_log() {
 #[cfg(feature = "cli")]
 #[test]
 fn eval_scores_the_very_memory_that_a_program_embeds() {
-    let folder = common::with_helpdesk();
+    let folder = crate::common::with_helpdesk();
     for (flags, memory) in [("--capacity 8 --single all", keyed(8)), ("--capacity 10", Memory::builder(10))] {
-        let score = common::json(&folder, &format!("eval --log log.csv {flags}"));
+        let score = crate::common::json(&folder, &format!("eval --log log.csv {flags}"));
         assert_eq!(100.0 * score["mean"].as_f64().unwrap() / 300.0, percent_right(memory, &helpdesk()));
     }
 }

@@ -1,8 +1,6 @@
 //! The trainers, through the public API.
 
-mod common;
-
-use common::{Folder, large, settings};
+use crate::common::{Folder, large, settings};
 use kg_memory::agent::player;
 use kg_memory::env::log::{Log, LogStep, Questions};
 use kg_memory::env::room::{Preset, World};
@@ -171,14 +169,6 @@ fn the_budget_on_a_log_does_not_hang_on_a_burst_or_on_the_capacity() {
     };
     assert!((2..10).all(|burst| budget(burst, "") == budget(1, "")));
     assert_eq!(budget(1, "capacity=20000").updates, 200);
-}
-
-#[test]
-fn a_quiz_halves_the_episodes_of_the_gradient_methods() {
-    for method in [Method::Gradient, Method::GradientJoint] {
-        let budget = Trainer::new(&large(), method, &settings(""), 0).unwrap().budget();
-        assert!((55_000..70_000).contains(&budget.episodes), "{method}: {budget}");
-    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Cells, headers and titles.
 
-use crate::{notes, read, read_with, refused};
+use super::{notes, read, read_with, refused};
 
 const CLEAN: &str =
     "head,relation,tail,time\nann,likes,tea,2024-01-02\nbob,likes,café,2024-01-02\nann,meets,bob,2024-01-31\n";

@@ -1,10 +1,8 @@
 //! Binary files: those of every format keep opening, and damaged ones are refused.
 
-mod common;
-
 use std::path::{Path, PathBuf};
 
-use common::{Folder, settings};
+use crate::common::{Folder, settings};
 use kg_memory::agent::player;
 use kg_memory::env::log::{Log, LogStep, Questions};
 use kg_memory::env::room::{Preset, World};
@@ -212,7 +210,7 @@ fn a_failed_save_leaves_nothing_behind() {
 }
 
 proptest! {
-    #![proptest_config(common::seeded(400))]
+    #![proptest_config(crate::common::seeded(400))]
 
     #[test]
     fn truncated_flipped_extended_and_foreign_files_are_refused(which in 0..3usize, place: prop::sample::Index, in_header: bool, noise: Vec<u8>) {

@@ -1,7 +1,5 @@
 //! The indexed memory against a plain list that follows the rules by scanning.
 
-mod common;
-
 use kg_memory::fact::{Fact, Name, Names, Part, Question};
 use kg_memory::memory::{
     Curator, Decision, EntryId, Eviction, LongTerm, MemoryConfig, Observation, Ranking, Repeats, Stream, View,
@@ -87,7 +85,7 @@ fn operation() -> impl Strategy<Value = Operation> {
 }
 
 proptest! {
-    #![proptest_config(common::seeded(1500))]
+    #![proptest_config(crate::common::seeded(1500))]
 
     #[test]
     fn capacity_holds_and_every_entry_and_draw_follows_the_rules_after_any_operations(

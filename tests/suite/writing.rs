@@ -1,7 +1,4 @@
 //! No command and no `save` loses a file.
-#![cfg(unix)]
-
-mod common;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
@@ -9,7 +6,7 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStderr, Command, Stdio};
 
-use common::{Folder, HELPDESK, refuses, succeeds};
+use crate::common::{Folder, HELPDESK, refuses, succeeds};
 use kg_memory::Memory;
 
 #[test]

@@ -1,13 +1,11 @@
 //! The `reproduce` example, run as a user would.
 
-mod common;
-
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use common::{Folder, refuses, succeeds};
+use crate::common::{Folder, refuses, succeeds};
 use kg_memory::Policy;
 use serde_json::Value;
 
@@ -18,9 +16,10 @@ fn reproduce(folder: &Folder, words: &str) -> Command {
     static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
     let program = PROGRAM.get_or_init(|| {
         let mut build = Command::new(env!("CARGO"));
+        let is_release = Path::new(env!("CARGO_BIN_EXE_kg-memory")).parent().unwrap().ends_with("release");
         build
             .args(["build", "--example", "reproduce", "--message-format=json"])
-            .args((!cfg!(debug_assertions)).then_some("--release"));
+            .args(is_release.then_some("--release"));
         let messages = succeeds(build).0;
         let executable = |line| serde_json::from_str::<Value>(line).ok()?["executable"].as_str().map(PathBuf::from);
         messages.lines().rev().find_map(executable).unwrap()

@@ -3,7 +3,7 @@
 use kg_memory::env::log::Questions;
 use kg_memory::formats::{LogOptions, stream_log};
 
-use crate::{gives, log, notes, read, refused};
+use super::{gives, log, notes, read, refused};
 
 fn with_kind(rows: &str) -> String {
     format!("head,relation,tail,time,Kind\n{}\n", rows.replace(' ', "\n"))

@@ -1,10 +1,8 @@
 //! The methods that learn the whole agent.
 
-mod common;
-
 use std::sync::OnceLock;
 
-use common::{large, settings};
+use crate::common::{large, settings};
 use kg_memory::agent::{Episode, player};
 use kg_memory::env::room::{Preset, Recipe, World};
 use kg_memory::env::{Choices, Environment, Flow, Move, Purpose, Scene};

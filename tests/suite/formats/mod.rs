@@ -2,15 +2,13 @@
 
 #[cfg(feature = "cli")]
 mod command;
-#[path = "../common/mod.rs"]
-mod common;
 mod json_lines;
 mod kinds;
 mod tables;
 mod times;
 mod worlds;
 
-use common::Folder;
+use crate::common::Folder;
 use kg_memory::env::Environment;
 use kg_memory::env::log::{Log, LogQuestion, TextStep};
 use kg_memory::formats::{LogOptions, read_log, stream_log};

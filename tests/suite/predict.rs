@@ -1,8 +1,6 @@
 //! `Memory::predict` and `Memory::feedback`.
 
-mod common;
-
-use common::Folder;
+use crate::common::Folder;
 use kg_memory::memory::Stream;
 use kg_memory::{Memory, Prediction, Query, Rule};
 

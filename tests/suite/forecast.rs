@@ -1,11 +1,9 @@
 //! The forecasting protocol, in the library and in the command.
 
-mod common;
-
 use std::fmt::Write;
 
+use crate::common::{Folder, json, refuses, succeeds};
 use approx::assert_relative_eq;
-use common::{Folder, json, refuses, succeeds};
 use kg_memory::forecast::{Forecaster, Splits};
 use kg_memory::memory::Stream;
 use kg_memory::{Error, Memory, Query};

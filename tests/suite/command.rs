@@ -1,11 +1,9 @@
 //! The `kg-memory` command.
 
-mod common;
-
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-use common::{Folder, json, refuses, succeeds, with_helpdesk as folder};
+use crate::common::{Folder, json, refuses, succeeds, with_helpdesk as folder};
 
 #[test]
 fn eval_gives_the_published_cell_from_a_preset_and_from_its_file() {

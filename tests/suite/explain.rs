@@ -1,10 +1,8 @@
 //! Recordings, causes, behaviour and Turtle.
 
-mod common;
-
 use std::collections::HashMap;
 
-use common::{large, settings};
+use crate::common::{large, settings};
 use kg_memory::agent::player;
 use kg_memory::env::log::{Log, LogQuestion, LogStep, Questions};
 use kg_memory::env::room::{Preset, World};

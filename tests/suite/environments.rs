@@ -1,8 +1,6 @@
 //! Environments of a user's own.
 
-mod common;
-
-use common::{Folder, settings};
+use crate::common::{Folder, settings};
 use kg_memory::agent::{Episode, Navigator, Symbolic};
 use kg_memory::env::{Choices, Environment, Flow, Move, Purpose, Scene};
 use kg_memory::fact::{Fact, Names, Part};

@@ -1,11 +1,9 @@
 //! What a `Memory` promises under every rule, policy and eviction.
 
-mod common;
-
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use common::{Folder, large, settings};
+use crate::common::{Folder, large, settings};
 use kg_memory::learn::train;
 use kg_memory::memory::{Eviction, Repeats};
 use kg_memory::policy::Transfer;
@@ -300,7 +298,7 @@ impl Plain {
 }
 
 proptest! {
-    #![proptest_config(common::seeded(1500))]
+    #![proptest_config(crate::common::seeded(1500))]
 
     #[test]
     fn capacity_pins_and_currency_hold_and_saving_changes_nothing_after_any_calls(
