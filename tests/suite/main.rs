@@ -19,6 +19,7 @@ mod layers;
 mod memory;
 mod moves;
 mod predict;
+mod quiz;
 #[cfg(feature = "cli")]
 mod reproduce;
 mod roomkg;
