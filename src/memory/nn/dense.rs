@@ -324,7 +324,7 @@ impl Linear {
     /// `y += x W`, for a layer with no bias.
     #[inline]
     pub fn add_forward<T: Real>(self, params: &Params<T>, x: View<'_, T>, y: ViewMut<'_, T>) {
-        debug_assert!(self.bias.is_none());
+        assert!(self.bias.is_none());
         product(y, x, params.get(self.weight), Start::Output);
     }
 

@@ -1,6 +1,5 @@
 //! Arithmetic on sixteen numbers at once: SIMD for `f32`, plain loops for `f64`.
 
-use std::array::from_fn;
 use std::fmt::Debug;
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -249,11 +248,22 @@ impl<S: Simd> Lanes<f32> for Vectors<S> {
 #[derive(Clone, Copy)]
 pub struct Plain;
 
+/// As `array::from_fn`, which is several times slower without link-time optimisation.
+#[inline(always)]
+fn from_fn(lane: impl Fn(usize) -> f64) -> [f64; LANES] {
+    let mut lanes = [0.0; LANES];
+    for (i, value) in lanes.iter_mut().enumerate() {
+        *value = lane(i);
+    }
+    lanes
+}
+
 macro_rules! lanewise {
     ($($operator:ident $method:ident),+) => {$(
         impl $operator for Block<f64> {
             type Output = Self;
 
+            #[inline]
             fn $method(self, other: Self) -> Self {
                 Self(from_fn(|i| self.0[i].$method(other.0[i])))
             }

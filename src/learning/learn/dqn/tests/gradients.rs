@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
 
 use super::{Design, Moment, Step, q_values, world};
 use crate::agent::{Episode, Symbolic};
@@ -49,7 +50,8 @@ fn the_whole_loss_passes_a_gradient_check_for_every_network_and_shape() {
     let paper = Architecture::default();
     let shapes =
         [paper, Architecture { width: 20, depth: 3, self_loops: true }, Architecture { width: 6, depth: 1, ..paper }];
-    for (method, architecture) in q_methods().flat_map(|method| shapes.map(|shape| (method, shape))) {
+    let cases: Vec<_> = q_methods().flat_map(|method| shapes.map(|shape| (method, shape))).collect();
+    cases.into_par_iter().with_max_len(1).for_each(|(method, architecture)| {
         let design = Design::new(method, architecture);
         let (layout, steps) = (design.network::<f64>().1, steps(&design, 5));
         let (mut td, target) = (design.td(), random_params(&layout, 2));
@@ -59,7 +61,7 @@ fn the_whole_loss_passes_a_gradient_check_for_every_network_and_shape() {
             td.loss(weights, steps.len(), |i| steps[i].borrow(), architecture.self_loops.then_some(&mut pairing))
         };
         assert_gradient(&format!("{method} {architecture:?}"), &layout, loss);
-    }
+    });
 }
 
 /// Ten f32 updates at one SIMD level.
