@@ -96,3 +96,17 @@ fn a_quiz_spares_over_half_of_the_episodes_and_a_checkpoint_keeps_to_it() {
         assert!((45_000..60_000).contains(&resumed.budget().episodes), "{method}: {}", resumed.budget());
     }
 }
+
+/// The file is from a release whose `gradient` took no quiz.
+#[test]
+fn a_checkpoint_from_before_the_quiz_ends_as_a_run_with_the_quiz_turned_off() {
+    let world = large();
+    let mut resumed = Trainer::new(&world, Method::Gradient, &settings("steps=1000 width=2"), 0).unwrap();
+    resumed.resume(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2/unquizzed.checkpoint")).unwrap();
+    assert!((1..200).contains(&resumed.updates()) && resumed.budget().updates == 200);
+    while !resumed.is_done() {
+        resumed.step().unwrap();
+    }
+    let unquizzed = train(&world, Method::Gradient, &settings("steps=1000 width=2 quiz=false"), 0).unwrap();
+    assert!(resumed.policy().weights() == unquizzed.weights());
+}

@@ -165,8 +165,8 @@ pub trait Environment: Sync {
     }
 
     /// Calls `grade` with each question that this step could have asked, its right answer, and the
-    /// probability of asking it, in the same order at every step. The `gradient` methods
-    /// then train on them all, which is far less noisy. No agent sees them when it acts.
+    /// probability of asking it, in the same number and order at every step. The `gradient` methods then train
+    /// on these in place of the questions that are asked, which is far less noisy. No agent sees them when it acts.
     fn quiz(&self, _state: &Self::State, _grade: &mut dyn FnMut(Question, Name, f32)) {}
 
     /// A digest of whatever one episode would not reveal. Checkpoints and saved runs are tied to it.

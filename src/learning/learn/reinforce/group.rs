@@ -135,9 +135,9 @@ impl<'e> Groups<'e> {
             discount: settings.descent.discount as f32,
             entropy: (settings.entropy * self.tuning.entropy * fading) as f32,
             move_entropy: (settings.move_entropy * fading) as f32,
-            rent: (settings.rent + self.tuning.rent) as f32,
+            rent: (settings.rent * self.tuning.rent) as f32,
             steers: &steers,
-            steering: if settings.credit == Credit::Whole { 1.0 } else { self.tuning.steering },
+            steering: self.tuning.steering,
         };
         self.groups.with(|group| {
             group.rollouts.par_iter_mut().enumerate().for_each(|(i, rollout)| {

@@ -11,6 +11,7 @@ pub(super) mod tests;
 use std::sync::Arc;
 
 use group::{Groups, Lesson};
+use quiz::quiz_length;
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
@@ -48,6 +49,7 @@ struct ReinforceSettings {
     move_entropy: f64,
     rent: f64,
     name_decay: f64,
+    quiz: bool,
     credit: Credit,
     without: Omission,
 }
@@ -61,10 +63,17 @@ impl PolicyGradient {
             self.0 == Scope::Transfer && matches!(s.peek("without"), Some(Omission::Eviction | Omission::Ranking));
         let without = "a part to leave out: nothing, names, ages, counts, flags, eviction or ranking";
         let moves = self.moves();
-        let mut if_moving =
-            |key, default, help| if moves { s.within(key, default, 0.0..=100.0, help) } else { Ok(0.0) };
-        let move_entropy = if_moving("move-entropy", 0.006, "entropy bonus of moves at the start")?;
-        let rent = if_moving("rent", 0.0004, "reward that keeping a fact costs")?;
+        let mut read = |key, default: Option<f64>, help| {
+            default.map_or(Ok(0.0), |default| s.within(key, default, 0.0..=100.0, help))
+        };
+        let move_entropy = read("move-entropy", moves.then_some(0.006), "entropy bonus of moves at the start")?;
+        let rent = match self.0 {
+            Scope::Transfer => None,
+            // With no rent it keeps every fact and sorts them out by eviction, at several times the work.
+            Scope::Joint => Some(0.003),
+            Scope::Moves | Scope::Guess => Some(0.0004),
+        };
+        let rent = read("rent", rent, "reward that keeping a fact costs; in gradient-joint, only with a quiz")?;
         Ok(ReinforceSettings {
             width: read_width(s, 16)?,
             descent: Descent::read(s, 0.005, if moves { 0.9 } else { 0.985 })?,
@@ -78,6 +87,11 @@ impl PolicyGradient {
             move_entropy,
             rent,
             name_decay: s.within("name-decay", 2.0, 0.0..=100.0, "on logs, weight decay of the embeddings of names")?,
+            quiz: s.get(
+                "quiz",
+                true,
+                "whether to train on all questions that a step could have asked, if they are known",
+            )?,
             credit: s.get("credit", Credit::Own, "return credited to a fact that steers no move: own or whole")?,
             without: if lacks_it { Omission::Nothing } else { s.get("without", Omission::Nothing, without)? },
         })
@@ -106,8 +120,12 @@ impl Algorithm for PolicyGradient {
 
     fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
         let (settings, design) = self.design(&run.blueprint)?;
-        let schedule =
-            if self.moves() { Schedule::moving(&run, self.0) } else { Schedule::fixed(&run, self.0, settings.group) };
+        let quiz = if settings.quiz { quiz_length(&run) } else { 0 };
+        let schedule = if self.moves() {
+            Schedule::moving(&run, self.0, quiz)
+        } else {
+            Schedule::fixed(&run, settings.group, quiz)
+        };
         let bytes =
             schedule.work as f64 * settings.group as f64 * if self.0 == Scope::Transfer { 200.0 } else { 600.0 };
         check_size("one update's episodes", bytes, "lower the capacity or `group`")?;
@@ -234,14 +252,14 @@ impl Learner for Reinforce<'_> {
         parts.put("adam", &self.adam.saved(&self.layout));
         parts.put("progress", &(&self.seeds, self.updates, self.scored));
         parts.put("curve", &self.curve);
-        if self.schedule.takes_levels() {
+        if self.schedule.is_periodic() {
             parts.put("quiz", &());
         }
     }
 
     fn restore(&mut self, parts: &mut Parts) -> Result<()> {
         // A run that began without the quiz ends without it.
-        if self.schedule.takes_levels() && parts.take_optional::<()>("quiz")?.is_none() {
+        if self.schedule.is_periodic() && parts.take_optional::<()>("quiz")?.is_none() {
             let schedule = Schedule::unquizzed(&self.run, self.settings.group);
             *self = Self::new(self.run.clone(), self.settings, self.design.clone(), schedule);
         }

@@ -21,6 +21,7 @@
 use super::estimator::Asked;
 use crate::fact::{Name, Question};
 use crate::learning::agent::Episode;
+use crate::learning::learn::Run;
 use crate::learning::network::scorer::ScoringAgent;
 
 /// The steps that a gain is measured against. An even number, so that an answer which is right at
@@ -32,6 +33,22 @@ pub(super) const PERIOD: u64 = 7;
 /// A potential expects this share of what is known to last, and this share of that to outlast each further step.
 const LASTING: f32 = 0.7;
 const RETENTION: f32 = 0.97;
+
+/// The fewest questions that an environment has in its first quiz. A quiz is graded with the step in view and
+/// not yet stored, so it counts as empty where real questions are not asked in that way.
+pub(super) fn quiz_length(run: &Run<'_>) -> u64 {
+    if run.envs.at(0).memory_use().is_some_and(|usage| !usage.short_term || usage.commits_first) {
+        return 0;
+    }
+    let mut episode = run.episode();
+    let length = |env| {
+        let mut questions = 0;
+        episode.reset(env, 0, run.purpose(false));
+        episode.quiz(|_, _, _| questions += 1);
+        questions
+    };
+    (0..run.envs.len()).map(length).min().unwrap_or(0)
+}
 
 /// How a quiz's marks become rewards.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +81,8 @@ impl Quiz {
         Self { grading, step: 0, phase: 0, questions, keys, in_view, known, potentials }
     }
 
-    /// Forgets the last episode. Episodes with one seed are graded at the same steps.
+    /// Forgets the last episode. Episodes with one seed are graded at the same steps, which its high bits
+    /// choose, in case an environment reads the low ones.
     pub fn restart(&mut self, seed: u64) {
         (self.step, self.phase) = (0, (seed >> 20) % PERIOD);
         self.known.clear();

@@ -12,13 +12,11 @@ const STEP_WORK: u64 = 4_200;
 const QUIZZED_UPDATE_WORK: u64 = 10_000;
 const QUIZZED_STEP_WORK: u64 = 1_700;
 /// Such rewards bear longer steps of Adam. The credit of facts that steer stays the noisiest, and counts for less.
-const QUIZZED_PACE: f64 = 1.6;
+const QUIZZED_RATE_FACTOR: f64 = 1.6;
 const QUIZZED_STEERING: f32 = 0.5;
 /// A tight memory settles early on too few kinds of fact. So the entropy bonus grows with the facts that
 /// an episode has for each place, up to this factor.
 const MOST_PRESSURE: f64 = 6.0;
-/// With no rent, a policy that evicts keeps every fact and sorts them out later, at several times the work.
-const EVICTING_RENT: f64 = 0.003;
 /// Recorded data gets one pass for this many steps, but no less than a quarter of the usual work:
 /// more passes only teach a policy the recording by heart.
 const STEPS_PER_PASS: u64 = 13;
@@ -43,34 +41,33 @@ pub(super) struct Schedule {
 /// How the settings are adjusted to the kind of reward.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tuning {
-    /// The factors on Adam's rate and on the entropy bonus.
+    /// The factors on Adam's rate, on the entropy bonus and on the rent.
     pub rate: f64,
     pub entropy: f64,
+    pub rent: f64,
     /// The weight of the return credited to a fact that can change a move.
     pub steering: f32,
-    /// What is added to the rent.
-    pub rent: f64,
 }
 
 impl Tuning {
-    const NONE: Self = Self { rate: 1.0, entropy: 1.0, steering: 1.0, rent: 0.0 };
+    const NONE: Self = Self { rate: 1.0, entropy: 1.0, rent: 1.0, steering: 1.0 };
 }
 
 impl Schedule {
     /// For a method that leaves moving to the task's navigator, with groups of this size. It takes the
-    /// quiz if that grades more questions than are asked.
-    pub fn fixed(run: &Run<'_>, scope: Scope, group: usize) -> Self {
+    /// quiz, of `quiz` questions, if that grades more than are asked.
+    pub fn fixed(run: &Run<'_>, group: usize, quiz: u64) -> Self {
         let steps = run.typical.steps;
-        let graded = quiz_length(run) * steps / PERIOD;
+        let graded = quiz * steps / PERIOD;
         if run.envs.at(0).is_recorded() || graded <= run.typical.questions {
             return Self::unquizzed(run, group);
         }
         let pressure = run.typical.facts as f64 / run.blueprint.memory.capacity.max(1) as f64;
         let tuning = Tuning {
-            rate: QUIZZED_PACE,
+            rate: QUIZZED_RATE_FACTOR,
             entropy: pressure.clamp(1.0, MOST_PRESSURE),
+            rent: run.typical.questions as f64 / steps as f64,
             steering: QUIZZED_STEERING,
-            rent: if scope == Scope::Joint { EVICTING_RENT } else { 0.0 },
         };
         let schedule = Self::sized(run, group, QUIZZED_UPDATE_WORK, QUIZZED_STEP_WORK);
         Self { work: schedule.work + graded, grading: Some(Grading::Level { steps }), tuning, ..schedule }
@@ -87,16 +84,15 @@ impl Schedule {
         let groups = ((update_work + group_work / 2) / group_work).clamp(1, 32);
         let updates = (run.steps * step_work).div_ceil((groups * group_work).max(update_work));
         let updates = updates.max(run.steps / MOST_STEPS_PER_UPDATE);
-        Self { groups, updates, work: run.typical.work(), grading: None, tuning: Tuning::NONE }
+        Self { groups, updates, work: run.typical.work(), grading: None, tuning: Tuning { rent: 0.0, ..Tuning::NONE } }
     }
 
-    pub fn takes_levels(&self) -> bool {
+    pub fn is_periodic(&self) -> bool {
         matches!(self.grading, Some(Grading::Level { .. }))
     }
 
     /// For a method that learns its moves.
-    pub fn moving(run: &Run<'_>, scope: Scope) -> Self {
-        let quiz = quiz_length(run);
+    pub fn moving(run: &Run<'_>, scope: Scope, quiz: u64) -> Self {
         let choices = run.blueprint.choices.as_ref();
         let moves = choices.map_or(0, |choices| u64::from(choices.moves));
         let answers = choices.filter(|_| scope == Scope::Guess).map_or(0, |choices| choices.answers.len() as u64);
@@ -108,16 +104,4 @@ impl Schedule {
             tuning: Tuning::NONE,
         }
     }
-}
-
-/// The questions in the first step's quiz. It is graded with the step in view and not yet stored, so it counts
-/// as empty where real questions are not asked in that way.
-fn quiz_length(run: &Run<'_>) -> u64 {
-    if run.envs.at(0).memory_use().is_some_and(|usage| !usage.short_term || usage.commits_first) {
-        return 0;
-    }
-    let (mut episode, mut quiz) = (run.episode(), 0);
-    episode.reset(0, 0, run.purpose(false));
-    episode.quiz(|_, _, _| quiz += 1);
-    quiz
 }
