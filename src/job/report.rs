@@ -91,7 +91,7 @@ impl Report {
         text += &line("keyed LRU", keyed_lru);
         text += &line("ceiling (no bound)", ceiling);
         text += &format!(
-            "{verdict}\nThe best fixed setting on the training steps was {}.\n{seen}",
+            "{verdict}\nThe best fixed setting on the training steps was {}, with your other flags.\n{seen}",
             spell(&best_fixed.flags)
         );
         text + &kept(relations, spell)

@@ -24,7 +24,8 @@ Paper: the published test score under the paper's settings, where we have it.
 Train, Test: the paper's protocol, whose episode seeds DQN also uses to select its weights.
 Fresh: 200 test episodes that play no part in training or selection. Untrained, Last: the same with the first and the final weights.
 95%: Student's t interval over runs. Runs of a rule that share episodes, as its fresh ones do, give no spread.
-The gradient rows train on more than DQN does: the right answers to questions that a step did not ask. `--set quiz=false` withholds those.
+Unless `quiz` is false, the gradient rows train on more than DQN does: the right answers to questions that a step did not ask.
+The test world is the training world, which gradient-moves and gradient-guess learn by heart.
 Rank rows by Fresh. Test is for comparing with the paper: it has 25 episodes, and flatters the DQN rows.";
 
 pub(super) fn cells(row: &RowSummary) -> [String; 10] {

@@ -62,7 +62,7 @@ impl PolicyGradient {
         let lacks_it =
             self.0 == Scope::Transfer && matches!(s.peek("without"), Some(Omission::Eviction | Omission::Ranking));
         let without = "a part to leave out: nothing, names, ages, counts, flags, eviction or ranking";
-        let moves = self.moves();
+        let (moves, may_quiz) = (self.moves(), s.peek("quiz") != Some(false));
         let mut read = |key, default: Option<f64>, help| {
             default.map_or(Ok(0.0), |default| s.within(key, default, 0.0..=100.0, help))
         };
@@ -70,7 +70,7 @@ impl PolicyGradient {
         let rent = match self.0 {
             Scope::Transfer => None,
             // With no rent it keeps every fact and sorts them out by eviction, at several times the work.
-            Scope::Joint => Some(0.003),
+            Scope::Joint => may_quiz.then_some(0.003),
             Scope::Moves | Scope::Guess => Some(0.0004),
         };
         let rent = read("rent", rent, "reward that keeping a fact costs; in gradient-joint, only with a quiz")?;
