@@ -63,7 +63,12 @@ def test_a_policy_is_a_value_that_tells_how_to_make_it_again():
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"short_term": True}, {}, {"single": "all", "many": ["viewed"], "step": "2d"}, {"pinned": "viewed", "step": "90m"}],
+    [
+        {"short_term": True},
+        {},
+        {"single": "all", "many": ["viewed"], "step": "2d"},
+        {"pinned": "viewed", "step": "90m"},
+    ],
 )
 @pytest.mark.filterwarnings("ignore:Pinned facts")
 def test_a_log_policys_settings_train_it_again(keywords, helpdesk):
