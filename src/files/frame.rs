@@ -37,7 +37,9 @@ impl Kind {
 }
 
 pub(crate) fn save(path: &Path, kind: Kind, parts: &Parts) -> Result<()> {
-    disk::write(path, &bytes(kind, parts))
+    // Runs hold nothing to erase, and a million may share a folder.
+    let write = if kind == Kind::Run { disk::replace } else { disk::write };
+    write(path, &bytes(kind, parts))
 }
 
 pub(super) fn bytes(kind: Kind, parts: &Parts) -> Vec<u8> {

@@ -44,6 +44,43 @@ fn a_replaced_file_keeps_its_mode() {
 }
 
 #[test]
+fn writers_of_one_file_and_of_its_neighbours_never_spoil_each_others_saves() {
+    let folder = Folder::new();
+    std::thread::scope(|scope| {
+        for worker in 1..=6 {
+            let (own, shared) = (folder.path(&worker.to_string()), folder.path("shared"));
+            scope.spawn(move || {
+                for _ in 0..25 {
+                    Memory::new(worker).save(&own).unwrap();
+                    Memory::new(worker).save(&shared).unwrap();
+                    assert_eq!(Memory::load(&own).unwrap().config().capacity, worker);
+                    Memory::load(&shared).unwrap();
+                }
+            });
+        }
+    });
+    assert_eq!(folder.list("").len(), 7);
+}
+
+#[test]
+fn the_next_save_removes_the_drafts_of_a_killed_one_and_no_other_files() {
+    let (folder, train) = (Folder::new(), "train --world small-01 --steps 5 --force --out");
+    // Passing a limit on the size of files kills the process in the middle of its write.
+    for name in ["mine", "other"] {
+        let mut killed = Command::new("sh");
+        killed.args(["-c", "ulimit -c 0; ulimit -f 1; exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_kg-memory")]);
+        killed.args(train.split(' ')).arg(folder.path(name));
+        assert_eq!(killed.output().unwrap().status.code(), None);
+    }
+    let drafts = || folder.list("").iter().filter(|path| path.extension().is_some_and(|end| end == "part")).count();
+    assert_eq!(drafts(), 2);
+    Memory::new(1).save(folder.path("mine")).unwrap();
+    assert_eq!(drafts(), 1);
+    Memory::new(1).save(folder.path("other")).unwrap();
+    assert_eq!(drafts(), 0);
+}
+
+#[test]
 fn a_symbolic_link_stays_and_its_target_is_written_whether_or_not_it_exists() {
     let folder = Folder::new();
     fs::create_dir(folder.path("links")).unwrap();
