@@ -17,6 +17,11 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
 }
 
 fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    // Without `learn` there are no runs to save.
+    if env::var_os("CARGO_FEATURE_LEARN").is_none() {
+        return Ok(());
+    }
     let mut hasher = DefaultHasher::new();
     for input in ["src", "Cargo.toml", "Cargo.lock"].map(Path::new).into_iter().filter(|input| input.exists()) {
         println!("cargo::rerun-if-changed={}", input.display());

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh64::xxh64;
 
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -35,8 +34,9 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 }
 
 /// A 64-bit digest of a value's contents, the same on every machine.
+#[cfg(feature = "learn")]
 pub(crate) fn digest(value: &impl Serialize) -> u64 {
-    xxh64(&encode(value), 0)
+    xxhash_rust::xxh64::xxh64(&encode(value), 0)
 }
 
 /// What a file holds: values, each under a name.
@@ -52,6 +52,11 @@ impl Parts {
         self.0.insert(name.to_owned(), encode(value));
     }
 
+    /// Stores `value` under `name`, if there is one.
+    pub fn put_optional(&mut self, name: &str, value: Option<impl Serialize>) {
+        self.0.extend(value.map(|value| (name.to_owned(), encode(&value))));
+    }
+
     /// Removes and decodes a part, which must be there.
     pub fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
         self.take_optional(name)?.ok_or_else(|| Error::Invalid(format!("it has no part {name:?}")))
@@ -61,6 +66,12 @@ impl Parts {
     pub fn take_optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
         let decoded = self.0.remove(name).map(|bytes| decode(&bytes)).transpose();
         decoded.map_err(|error| Error::Invalid(format!("its part {name:?} cannot be read: {error}")))
+    }
+
+    /// Has `read` take these parts, and refuses any that it leaves.
+    pub(crate) fn read_whole<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let value = read(&mut self)?;
+        self.finish().map(|()| value)
     }
 
     /// Refuses parts that nobody took: going on without them would lose what they hold.

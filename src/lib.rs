@@ -1,24 +1,27 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+// The memory has a few calls that only learning makes. A build with `learn` finds any that nothing makes.
+#![cfg_attr(not(feature = "learn"), allow(dead_code))]
 
 // The source is laid out by part, each of which uses only those before it. `DESIGN.md` has the map.
 mod codec;
 mod disk;
 mod error;
+mod frame;
 mod hash;
 mod keyword;
 mod setting;
 
 pub mod memory;
 
+#[cfg(feature = "learn")]
 mod learning;
 
-mod paper;
-
+#[cfg(feature = "learn")]
 pub mod experiment;
-mod files;
-mod transfer;
+#[cfg(feature = "learn")]
+mod paper;
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -27,26 +30,27 @@ pub mod job;
 #[cfg(feature = "cli")]
 pub mod report;
 
+// A saved memory may hold a trained policy. Reading that is all that the memory asks of a later part.
+#[cfg(feature = "learn")]
+use learning::files as policies;
+#[cfg(not(feature = "learn"))]
+#[path = "no_policies.rs"]
+mod policies;
+
 // The public names are laid out by topic.
 pub use error::{Error, Result};
 #[cfg(feature = "formats")]
 pub use learning::formats;
-pub use learning::learn::{Method, Policy};
-pub use learning::{explain, forecast, learn};
-#[doc(hidden)]
-pub use memory::nn;
-pub use memory::{
-    Decided, Evicted, Memory, MemoryBuilder, MemoryConfig, Prediction, Query, Step, Stored, Triple, fact,
+#[cfg(feature = "learn")]
+pub use learning::{
+    agent, explain, forecast,
+    learn::{self, Method, Policy},
 };
-pub use paper::Rule;
+pub use memory::{
+    Decided, Evicted, Memory, MemoryBuilder, MemoryConfig, Prediction, Query, Rule, Step, Stored, Triple, fact,
+};
 
-pub mod agent {
-    //! Episodes, and the agents that play in them.
-
-    pub use crate::learning::agent::*;
-    pub use crate::transfer::player;
-}
-
+#[cfg(feature = "learn")]
 pub mod env {
     //! Where facts and questions come from: the [`Environment`] trait, fact logs, and RoomKG.
 
@@ -54,10 +58,19 @@ pub mod env {
     pub use crate::paper::room;
 }
 
+#[cfg(feature = "learn")]
 pub mod policy {
     //! What decides a memory's contents, and the kinds of graph network.
 
     pub use crate::learning::learn::{Method, Policy};
     pub use crate::learning::network::{Encoder, Mode};
-    pub use crate::transfer::Transfer;
+    pub use crate::learning::transfer::Transfer;
+}
+
+// Public for the benchmarks alone.
+#[doc(hidden)]
+pub mod nn {
+    #[cfg(feature = "learn")]
+    pub use crate::learning::layers::*;
+    pub use crate::memory::nn::*;
 }

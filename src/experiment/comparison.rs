@@ -12,8 +12,8 @@ use crate::fact::Fact;
 use crate::learning::agent::{Agent, Episode, Symbolic};
 use crate::learning::env::log::Log;
 use crate::learning::env::{Environment, MemoryUse, Purpose};
+use crate::learning::transfer::{Transfer, player};
 use crate::memory::{Eviction, MemoryConfig, Ranking, Relations, Repeats};
-use crate::transfer::{Transfer, player};
 use crate::{Policy, Result, Rule};
 
 /// A rule with the settings of its memory.

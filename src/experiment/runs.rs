@@ -10,7 +10,7 @@ use super::schedule::{Job, run_all};
 use super::{Cell, Outcome, Row, Task};
 use crate::codec::digest;
 use crate::error::ensure;
-use crate::files::frame::{self, Kind};
+use crate::frame::{self, Kind};
 use crate::learning::agent::fingerprint;
 use crate::learning::env::Environment;
 use crate::learning::learn::Trainer;
@@ -114,7 +114,7 @@ impl<'e, E: Environment> Experiment<'e, E> {
         if !path.exists() {
             return Ok(None);
         }
-        let read = frame::load(&path, Kind::Run, |_| Ok(Default::default())).and_then(|mut parts| {
+        let read = frame::load(&path, Kind::Run, |_, _| Ok(Default::default())).and_then(|mut parts| {
             ensure!(parts.take_optional("key")? == Some(key), "the file holds another run than its name says");
             Outcome::from_parts(parts, cell.row)
         });

@@ -7,8 +7,8 @@ use crate::codec::Parts;
 use crate::error::ensure;
 use crate::learning::env::Environment;
 use crate::learning::learn::{CurvePoint, Method, Policy, Settings, Trainer, refuse_unread};
+use crate::learning::transfer::{Transfer, player};
 use crate::memory::MemoryConfig;
-use crate::transfer::{Transfer, player};
 use crate::{Result, Rule};
 
 /// The seeds of the fresh episodes, when there is one test world.

@@ -4,9 +4,13 @@
 pub mod agent;
 pub mod env;
 pub mod explain;
+pub mod files;
 pub mod forecast;
 #[cfg(feature = "formats")]
 pub mod formats;
+pub mod layers;
 pub mod learn;
 pub mod network;
 pub mod score;
+pub mod transfer;
+mod twister;

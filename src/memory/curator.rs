@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::adaptive::Sightings;
-use super::{EntryId, LongTerm, Query, Stream};
+use super::{EntryId, LongTerm, Query, Relations, Stream};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Names, Question};
@@ -137,6 +137,21 @@ pub trait Curator {
     fn restore(&mut self, _parts: &mut Parts) -> Result<()> {
         Ok(())
     }
+}
+
+/// A kind of curator that a saved memory can name, so that loading makes it again: a [`Rule`](super::Rule) or,
+/// with the feature `learn`, a `Policy`. For a curator of your own, implement only [`Curator`].
+pub trait CuratorKind: Send + Sync + 'static {
+    /// A new curator of this kind.
+    fn curator(&self) -> Result<Box<dyn Curator + Send>>;
+
+    /// The declarations that it was trained with.
+    fn relations(&self) -> Relations {
+        Relations::default()
+    }
+
+    /// Names the kind in a saved memory.
+    fn save(&self, parts: &mut Parts);
 }
 
 impl<F: FnMut(Fact, &View<'_>) -> bool> Curator for F {

@@ -5,24 +5,29 @@ pub(crate) mod adaptive;
 mod config;
 mod curator;
 pub mod fact;
+pub(crate) mod file;
 mod front;
-// Public for the benchmarks alone.
-#[doc(hidden)]
-pub mod nn;
+pub(crate) mod nn;
 mod relations;
+mod rule;
 mod store;
 mod stream;
 mod text;
 mod turtle;
 
+pub use crate::codec::Parts;
 pub use config::{Eviction, MemoryConfig, Ranking, Repeats};
+#[cfg(feature = "learn")]
 pub(crate) use curator::Flags;
-pub use curator::{Curator, Decision, Observation, Request, Values, View};
+pub use curator::{Curator, CuratorKind, Decision, Observation, Request, Values, View};
 pub(crate) use front::unlocked;
 pub use front::{Memory, MemoryBuilder};
 pub use relations::Relations;
+pub use rule::Rule;
 pub use store::{Change, Entry, EntryId, LongTerm, Matches};
 pub(crate) use store::{SavedEntry, SavedStore};
+#[cfg(feature = "learn")]
+pub(crate) use stream::Generator;
 pub use stream::Stream;
 pub(crate) use stream::{SavedStream, Tie};
 pub use text::{Decided, Evicted, Prediction, Query, Step, Stored, Triple};

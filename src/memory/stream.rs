@@ -1,14 +1,8 @@
 //! Seeded random numbers, and ties settled by them.
 
-use rand_mt::Mt;
 use serde::{Deserialize, Serialize};
 
 use super::{Eviction, Ranking};
-use crate::Result;
-use crate::error::ensure;
-
-/// The size of the generator's state.
-const WORDS: usize = 624;
 
 /// A choice among entries, with how close it was.
 #[derive(Clone, Copy, Debug)]
@@ -22,68 +16,89 @@ pub(crate) enum Tie {
 /// Spends draws on a tie, and returns the index of the entry chosen.
 pub(crate) type TieBreak = fn(Tie, &mut Stream) -> usize;
 
-/// A stream of random numbers that a seed fixes. It is a Mersenne Twister, which is set up at the
-/// first draw, so a stream that is never used costs nothing.
-#[derive(Clone, Debug)]
+/// Makes a stream's random words, a batch at a time.
+pub(crate) trait Generator: std::fmt::Debug + Send + Sync {
+    /// Replaces `words`, which are its last batch or none, with the next. It may move `seed` on.
+    fn refill(&mut self, seed: &mut u64, words: &mut Vec<u32>);
+
+    /// A generator of the same kind, which goes on from whatever batch it is next given.
+    fn fresh(&self) -> Box<dyn Generator>;
+}
+
+/// SplitMix64 (Steele, Lea and Flood, 2014), whose whole state is the seed.
+#[derive(Debug)]
+struct SplitMix;
+
+impl Generator for SplitMix {
+    fn refill(&mut self, seed: &mut u64, words: &mut Vec<u32>) {
+        *seed = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (*seed ^ *seed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        let mixed = mixed ^ mixed >> 31;
+        words.clear();
+        words.extend([(mixed >> 32) as u32, mixed as u32]);
+    }
+
+    fn fresh(&self) -> Box<dyn Generator> {
+        Box::new(Self)
+    }
+}
+
+/// A stream of random numbers that a seed fixes.
+#[derive(Debug)]
 pub struct Stream {
-    seed: u64,
-    twister: Option<Box<Mt>>,
-    /// The twister's latest outputs, which determine its state.
-    words: [u32; WORDS],
-    used: usize,
-    /// Seeding is slow, and is put off until the first draw.
-    has_drawn: bool,
+    pub(crate) state: SavedStream,
+    generator: Box<dyn Generator>,
     /// Takes the place of a plain draw, for whoever must keep in step with another program's stream.
     pub(crate) tie_break: Option<TieBreak>,
 }
 
-/// A stream in a file.
-#[derive(Serialize, Deserialize)]
+/// Where a stream is. Files hold this, so the fields are frozen.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SavedStream {
     pub seed: u64,
+    /// The latest batch, and how many of its words have been drawn.
     pub words: Vec<u32>,
     pub used: usize,
 }
 
+impl Clone for Stream {
+    fn clone(&self) -> Self {
+        Self { state: self.state.clone(), generator: self.generator.fresh(), tie_break: self.tie_break }
+    }
+}
+
 impl Stream {
-    /// The stream with this seed.
-    pub fn new(seed: u64) -> Self {
-        Self { seed, twister: None, words: [0; WORDS], used: WORDS, has_drawn: false, tie_break: None }
+    /// The kind of stream that a [`Memory`](super::Memory) has.
+    pub fn split_mix(seed: u64) -> Self {
+        Self::of(SplitMix, seed)
     }
 
-    /// The seed of a stream that is independent of the one with `seed`, for decisions made beside it.
-    pub(crate) fn twin_seed(seed: u64) -> u64 {
-        seed ^ 0x9e37_79b9_7f4a_7c15
+    pub(crate) fn of(generator: impl Generator + 'static, seed: u64) -> Self {
+        let state = SavedStream { seed, words: Vec::new(), used: 0 };
+        Self { state, generator: Box::new(generator), tie_break: None }
     }
 
-    /// Becomes [`Self::new`], keeping its allocations.
-    pub(crate) fn restart(&mut self, seed: u64) {
-        (self.seed, self.used, self.has_drawn, self.tie_break) = (seed, WORDS, false, None);
-    }
-
-    pub(crate) fn has_drawn(&self) -> bool {
-        self.has_drawn
-    }
-
-    #[cold]
-    fn refill(&mut self) {
-        let twister = self.twister.get_or_insert_with(|| Box::new(Mt::from([0; WORDS])));
-        if !std::mem::replace(&mut self.has_drawn, true) {
-            let key = [self.seed as u32, (self.seed >> 32) as u32];
-            twister.reseed_with_key(key[..if key[1] == 0 { 1 } else { 2 }].iter().copied());
-        }
-        self.words.fill_with(|| twister.next_u32());
-        self.used = 0;
+    /// Goes on from where a saved stream was. The tie-break stays.
+    pub(crate) fn restore(&mut self, state: SavedStream) {
+        self.state = state;
+        self.generator = self.generator.fresh();
     }
 
     /// Thirty-two random bits.
     #[inline]
     pub(crate) fn word(&mut self) -> u32 {
-        if self.used >= WORDS {
-            self.refill();
-        }
-        self.used += 1;
-        self.words[self.used - 1]
+        let Some(&word) = self.state.words.get(self.state.used) else { return self.refill() };
+        self.state.used += 1;
+        word
+    }
+
+    /// Draws the first word of a new batch.
+    #[cold]
+    fn refill(&mut self) -> u32 {
+        self.generator.refill(&mut self.state.seed, &mut self.state.words);
+        self.state.used = 1;
+        self.state.words[0]
     }
 
     /// A uniform index below `n`. It draws even when `n` is 1.
@@ -123,21 +138,5 @@ impl Stream {
             (None, Tie::Evicted { among: among @ 2.., .. }) => self.choice(among),
             (None, _) => 0,
         }
-    }
-
-    pub(crate) fn saved(&self) -> SavedStream {
-        let (words, used) = if self.has_drawn { (self.words.to_vec(), self.used) } else { (Vec::new(), 0) };
-        SavedStream { seed: self.seed, words, used }
-    }
-
-    /// Goes on from where a saved stream was. The tie-break stays.
-    pub(crate) fn restore(&mut self, SavedStream { seed, words, used }: SavedStream) -> Result<()> {
-        ensure!([0, WORDS].contains(&words.len()), "its random stream has the wrong size");
-        (self.seed, self.used, self.has_drawn) = (seed, WORDS, false);
-        if let Ok(words) = <[u32; WORDS]>::try_from(words) {
-            (self.twister, self.words, self.used, self.has_drawn) =
-                (Some(Box::new(Mt::from(words))), words, used, true);
-        }
-        Ok(())
     }
 }

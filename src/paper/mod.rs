@@ -1,10 +1,10 @@
-//! The paper: RoomKG with its explorer, the fixed rules, the exact stream of its episodes, and Table 1.
+//! The paper: RoomKG with its explorer, the exact stream of its episodes, and Table 1.
 
 mod behaviour;
 pub(crate) mod exact;
 pub mod room;
-mod rules;
 mod table;
+#[cfg(test)]
+mod tests;
 
-pub use rules::Rule;
 pub use table::{Published, Row};

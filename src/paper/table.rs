@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::Rule;
+use crate::Rule;
 use crate::error::unknown;
 use crate::learning::learn::{Consumer, Method};
 use crate::learning::network::{Encoder, Mode};

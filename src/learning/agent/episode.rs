@@ -230,7 +230,7 @@ impl<'e> Episode<'e> {
         (!self.is_over()).then(|| SavedEpisode {
             index: self.index,
             state: self.envs.at(self.index).encode(&*self.state),
-            streams: [self.streams.world.saved(), self.streams.agent.saved()],
+            streams: [self.streams.world.state.clone(), self.streams.agent.state.clone()],
             upcoming: self.upcoming.saved(),
             steps: self.steps,
             right: self.tally.right,
@@ -244,8 +244,9 @@ impl<'e> Episode<'e> {
         self.reset(index, 0, purpose);
         self.state = self.envs.at(index).decode(&state)?;
         (self.upcoming, self.steps, self.tally) = (Scene::restored(upcoming), steps, Tally { right, asked });
-        self.streams.world.restore(world)?;
-        self.streams.agent.restore(agent)
+        self.streams.world.restore(world);
+        self.streams.agent.restore(agent);
+        Ok(())
     }
 }
 

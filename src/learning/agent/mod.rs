@@ -20,6 +20,7 @@ pub use transfer::TransferEpisode;
 
 pub use super::env::navigator::Navigator;
 use super::env::{AnyEnvironment, Choices, MemoryUse, Move, Outlook, Scene};
+pub use super::transfer::player;
 use crate::fact::{Fact, Name, Names, Question};
 use crate::memory::{LongTerm, Observation, Stream};
 

@@ -11,7 +11,7 @@ use crate::fact::Vocabulary;
 use crate::learning::agent::{Survey, fingerprint};
 use crate::learning::env::{Environment, Environments};
 use crate::nn::SavedTensor;
-use crate::setting::value_of;
+use crate::setting::{Record, value_of};
 
 /// Trains a policy on episodes drawn from `envs`. The seed fixes the result.
 pub fn train<E: Environment>(envs: &[E], method: Method, settings: &Settings, seed: u64) -> Result<Policy> {
@@ -30,6 +30,8 @@ pub struct Trainer<'e> {
     untrained: Policy,
     /// The source's fingerprint, which takes a pass over the source.
     source: OnceLock<u64>,
+    /// The settings that a run of an earlier release keeps to its end, in place of today's.
+    began_with: Record,
 }
 
 impl<'e> Trainer<'e> {
@@ -60,7 +62,7 @@ impl<'e> Trainer<'e> {
         let run = Run { envs, seed, steps: settings.steps, blueprint, whole, typical };
         let learner = method.with(|algorithm| algorithm.start(run.clone()))?;
         let untrained = Policy::new(method, run.blueprint.clone(), learner.weights(), None)?;
-        Ok(Self { method, run, learner, untrained, source: OnceLock::new() })
+        Ok(Self { method, run, learner, untrained, source: OnceLock::new(), began_with: Record::new() })
     }
 
     /// How much the whole run does.
@@ -149,15 +151,23 @@ impl<'e> Trainer<'e> {
         self.learner.save(&mut learner);
         parts.put("settings", &self.run.blueprint.record);
         parts.put("source", &self.source());
+        parts.put("began-with", &self.began_with);
         parts.put("learner", &learner);
         parts
     }
 
-    /// Goes on from the `learner` part of a checkpoint. If that fails, nothing has changed.
+    /// Goes on from a checkpoint whose settings and source have been taken. If that fails, nothing has changed.
     pub(crate) fn restore(&mut self, mut parts: Parts) -> Result<()> {
-        let mut learner = self.method.with(|algorithm| algorithm.start(self.run.clone()))?;
-        learner.restore(&mut parts)?;
-        parts.finish().map(|()| self.learner = learner)
+        let began_with: Record = parts.take_optional("began-with")?.unwrap_or_default();
+        let mut run = self.run.clone();
+        // Of two values for one key, the first holds.
+        run.blueprint.record.splice(..0, began_with.clone());
+        let mut learner = self.method.with(|algorithm| algorithm.start(run))?;
+        parts.take::<Parts>("learner")?.read_whole(|state| learner.restore(state))?;
+        parts.finish()?;
+        self.learner = learner;
+        self.began_with = began_with;
+        Ok(())
     }
 }
 

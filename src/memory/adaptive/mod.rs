@@ -26,7 +26,7 @@ pub(crate) use sightings::Sightings;
 use sketch::Sketch;
 use usefulness::Usefulness;
 
-use super::{Curator, Decision, Entry, EntryId, Repeats, Request, Stream, Values, View};
+use super::{Curator, CuratorKind, Decision, Entry, EntryId, Repeats, Request, Stream, Values, View};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Part};
@@ -44,8 +44,21 @@ const USUAL_CANDIDATES: usize = 8192;
 /// The tensor of a trained policy that holds the demand of relations.
 const RELATIONS: &str = "adaptive.relations";
 
-/// Stands for the policy with its first weights.
+/// The policy's name, in files and wherever users choose one.
+pub(crate) const ADAPTIVE: &str = "adaptive";
+
+/// The policy with its first weights.
 pub(crate) struct Untrained;
+
+impl CuratorKind for Untrained {
+    fn curator(&self) -> Result<Box<dyn Curator + Send>> {
+        Ok(Box::new(Adaptive::default()))
+    }
+
+    fn save(&self, parts: &mut Parts) {
+        parts.put("rule", &ADAPTIVE);
+    }
+}
 
 /// What could make room.
 #[derive(Clone, Copy, Debug)]

@@ -1,14 +1,13 @@
 //! Making a memory.
 
-use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 use super::Memory;
 use crate::Result;
 use crate::fact::Names;
 use crate::hash::FastMap;
-use crate::memory::adaptive::{Adaptive, Untrained};
-use crate::memory::{Curator, LongTerm, MemoryConfig, Relations, Stream};
+use crate::memory::adaptive::Untrained;
+use crate::memory::{Curator, CuratorKind, LongTerm, MemoryConfig, Relations, Stream};
 
 /// Declares relations and picks a rule or a policy. [`Memory::builder`] makes one.
 ///
@@ -22,12 +21,20 @@ use crate::memory::{Curator, LongTerm, MemoryConfig, Relations, Stream};
 #[must_use]
 pub struct MemoryBuilder {
     config: MemoryConfig,
-    /// The relations that are single, many and pinned.
-    lists: [Vec<String>; 3],
-    /// Those that the policy was trained with, to which those declared here are added.
-    pub(crate) usual_relations: Relations,
-    pub(crate) curator: Result<Box<dyn Curator + Send>>,
-    pub(crate) origin: Option<Box<dyn Any + Send + Sync>>,
+    single: Vec<String>,
+    many: Vec<String>,
+    pinned: Vec<String>,
+    decider: Decider,
+}
+
+/// Who is to decide what the memory keeps.
+enum Decider {
+    Kind(Box<dyn CuratorKind>),
+    Own(Box<dyn Curator + Send>),
+}
+
+fn owned<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> impl Iterator<Item = String> {
+    names.into_iter().map(|name| name.as_ref().to_owned())
 }
 
 impl Memory {
@@ -41,11 +48,21 @@ impl Memory {
     pub fn builder(capacity: usize) -> MemoryBuilder {
         MemoryBuilder {
             config: MemoryConfig::newest_wins(capacity),
-            lists: Default::default(),
-            usual_relations: Relations::default(),
-            curator: Ok(Box::new(Adaptive::default())),
-            origin: Some(Box::new(Untrained)),
+            single: Vec::new(),
+            many: Vec::new(),
+            pinned: Vec::new(),
+            decider: Decider::Kind(Box::new(Untrained)),
         }
+    }
+
+    /// A memory that a [`Rule`](crate::Rule) or a trained policy curates, under [`MemoryConfig::newest_wins`].
+    pub fn with(capacity: usize, policy: impl CuratorKind) -> Result<Self> {
+        Self::builder(capacity).policy(policy).build()
+    }
+
+    /// The same with any settings, such as those that a policy was trained with.
+    pub fn with_config(config: MemoryConfig, policy: impl CuratorKind) -> Result<Self> {
+        Self::builder(0).config(config).policy(policy).build()
     }
 
     /// A memory with a curator of your own, such as a closure.
@@ -55,25 +72,23 @@ impl Memory {
 }
 
 impl MemoryBuilder {
-    fn declare<S: AsRef<str>>(mut self, list: usize, relations: impl IntoIterator<Item = S>) -> Self {
-        self.lists[list].extend(relations.into_iter().map(|relation| relation.as_ref().to_owned()));
+    /// Relations in which a new tail replaces the old, which then answers nothing. `"all"` names every one.
+    pub fn single<S: AsRef<str>>(mut self, relations: impl IntoIterator<Item = S>) -> Self {
+        self.single.extend(owned(relations));
         self
     }
 
-    /// Relations in which a new tail replaces the old, which then answers nothing. `"all"` names every one.
-    pub fn single<S: AsRef<str>>(self, relations: impl IntoIterator<Item = S>) -> Self {
-        self.declare(0, relations)
-    }
-
     /// Relations whose tails accumulate, all of them true.
-    pub fn many<S: AsRef<str>>(self, relations: impl IntoIterator<Item = S>) -> Self {
-        self.declare(1, relations)
+    pub fn many<S: AsRef<str>>(mut self, relations: impl IntoIterator<Item = S>) -> Self {
+        self.many.extend(owned(relations));
+        self
     }
 
     /// Relations whose facts are never dropped or evicted. Once pins fill the memory, a further one
     /// is listed in [`Step::refused`](crate::Step::refused).
-    pub fn pinned<S: AsRef<str>>(self, relations: impl IntoIterator<Item = S>) -> Self {
-        self.declare(2, relations)
+    pub fn pinned<S: AsRef<str>>(mut self, relations: impl IntoIterator<Item = S>) -> Self {
+        self.pinned.extend(owned(relations));
+        self
     }
 
     /// Other settings than [`MemoryConfig::newest_wins`], the capacity included.
@@ -81,24 +96,32 @@ impl MemoryBuilder {
         Self { config, ..self }
     }
 
+    /// A [`Rule`](crate::Rule) or a trained policy, in place of the adaptive policy.
+    pub fn policy(self, policy: impl CuratorKind) -> Self {
+        Self { decider: Decider::Kind(Box::new(policy)), ..self }
+    }
+
     /// A curator of your own, such as a closure.
     pub fn curator(self, curator: impl Curator + Send + 'static) -> Self {
-        Self { curator: Ok(Box::new(curator)), origin: None, usual_relations: Relations::default(), ..self }
+        Self { decider: Decider::Own(Box::new(curator)), ..self }
     }
 
     /// Refuses a capacity past the limit, a relation that is both single and many, and a policy that
     /// keeps no memory.
     pub fn build(self) -> Result<Memory> {
         self.config.validate()?;
-        let [single, many, pinned] = &self.lists;
-        let relations = Relations::new(single, many, pinned)?.over(&self.usual_relations);
+        let declared = Relations::new(&self.single, &self.many, &self.pinned)?;
+        let (relations, curator, kind) = match self.decider {
+            Decider::Kind(kind) => (declared.over(&kind.relations()), kind.curator()?, Some(kind)),
+            Decider::Own(curator) => (declared, curator, None),
+        };
         Ok(Memory {
             names: Names::default(),
             entries: LongTerm::with_relations(self.config, Some(Arc::new(relations))),
             sources: FastMap::default(),
-            stream: Stream::new(Stream::twin_seed(0)),
-            curator: Mutex::new(self.curator?),
-            origin: self.origin,
+            stream: Stream::split_mix(0),
+            curator: Mutex::new(curator),
+            kind,
             predictor: None,
             facts: Vec::new(),
         })

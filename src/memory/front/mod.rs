@@ -5,7 +5,6 @@ mod builder;
 mod forget;
 mod predict;
 
-use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,8 +13,8 @@ pub use builder::MemoryBuilder;
 use super::adaptive::Predictor;
 use super::text::{stored, triple};
 use super::{
-    Change, Curator, Decided, Entry, EntryId, Evicted, LongTerm, MemoryConfig, Observation, Relations, Step, Stored,
-    Stream,
+    Change, Curator, CuratorKind, Decided, Entry, EntryId, Evicted, LongTerm, MemoryConfig, Observation, Relations,
+    Step, Stored, Stream,
 };
 use crate::fact::{Fact, Names, Part};
 use crate::hash::FastMap;
@@ -44,8 +43,8 @@ pub struct Memory {
     pub(crate) stream: Stream,
     /// Only saving locks this. It is what makes a memory `Sync` whatever its curator holds.
     pub(crate) curator: Mutex<Box<dyn Curator + Send>>,
-    /// What the curator was made from, for a file to name. `None` for one of the user's own.
-    pub(crate) origin: Option<Box<dyn Any + Send + Sync>>,
+    /// `None` for a curator of the user's own.
+    pub(crate) kind: Option<Box<dyn CuratorKind>>,
     /// `None` until the memory is asked to predict.
     pub(crate) predictor: Option<Box<Predictor>>,
     facts: Vec<Fact>,
@@ -83,7 +82,7 @@ impl Memory {
     fn commit(&mut self, source: Option<Arc<str>>, pin: Option<Fact>) -> Step {
         let Self { names, entries, sources, predictor, facts, .. } = self;
         // The adaptive policy reads the step's own counts. A user's curator cannot, and may panic, which must change nothing.
-        let (now, counts_first) = (entries.now(), self.origin.is_some());
+        let (now, counts_first) = (entries.now(), self.kind.is_some());
         let count =
             |predictor: &mut Box<Predictor>, entries: &_| predictor.sightings.observe(facts, now, entries, names);
         predictor.iter_mut().filter(|_| counts_first).for_each(|predictor| count(predictor, entries));

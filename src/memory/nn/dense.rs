@@ -92,7 +92,7 @@ fn outer<T: Real, L: Lanes<T>, const K: usize>(l: L, dw: &mut [Block<T>; LANES],
 
 kernel! {
     /// For `y = x w`: `dw += xᵀ dy`.
-    pub(super) fn weights_backward(l, dw: ViewMut<'_, T>, x: View<'_, T>, dy: View<'_, T>) {
+    pub(crate) fn weights_backward(l, dw: ViewMut<'_, T>, x: View<'_, T>, dy: View<'_, T>) {
         assert!(x.rows() == dy.rows() && dw.rows() == x.planes() * LANES && dw.planes() == dy.planes());
         for o in 0..dy.planes() {
             for (i, dw) in dw.plane(o).as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
@@ -117,7 +117,7 @@ fn transposed<T: Real, L: Lanes<T>>(l: L, tile: &[Block<T>]) -> [Block<T>; LANES
 
 kernel! {
     /// `out = wᵀ`, for a matrix of whole tiles.
-    pub(super) fn transpose(l, out: ViewMut<'_, T>, w: View<'_, T>) {
+    pub(crate) fn transpose(l, out: ViewMut<'_, T>, w: View<'_, T>) {
         for o in 0..w.planes() {
             for (i, blocks) in w.plane(o).chunks(LANES).enumerate() {
                 out.plane(i).as_chunks_mut().0[o] = transposed(l, blocks);
@@ -152,7 +152,7 @@ pub fn product_backward<T: Real>(
 
 kernel! {
     /// Adds the sum of the rows of `x` to the row vector `out`.
-    pub(super) fn sum_rows(l, out: ViewMut<'_, T>, x: View<'_, T>) {
+    pub(crate) fn sum_rows(l, out: ViewMut<'_, T>, x: View<'_, T>) {
         for p in 0..x.planes() {
             let (pairs, rest) = x.plane(p).as_chunks::<2>();
             let mut sums = [l.of(0.0), l.load(out.block(0, p))];
@@ -174,58 +174,6 @@ kernel! {
         for p in 0..x.planes() {
             for (out, x) in out.plane(p).iter_mut().zip(x.plane(p)) {
                 l.add_to(out, l.load(x));
-            }
-        }
-    }
-}
-
-kernel! {
-    /// `x *= factor`. What would come near the denormal numbers becomes 0.
-    pub fn scale(l, x: ViewMut<'_, T>, factor: T) {
-        for p in 0..x.planes() {
-            for x in x.plane(p) {
-                let scaled = l.load(x) * l.splat(factor);
-                *x = l.block(l.where_greater(l.max(scaled, l.of(0.0) - scaled), l.of(1e-15), scaled));
-            }
-        }
-    }
-}
-
-kernel! {
-    /// `out = Σ_b shares[b] bases[b]`: `bases` stacks matrices of the shape of `out`, and `shares` is a row.
-    pub fn mix(l, out: ViewMut<'_, T>, bases: View<'_, T>, shares: View<'_, T>) {
-        let rows = out.rows();
-        for p in 0..out.planes() {
-            for (part, out) in out.plane(p).as_chunks_mut::<8>().0.iter_mut().enumerate() {
-                let mut sums = [l.of(0.0); 8];
-                for (b, basis) in bases.plane(p).chunks_exact(rows).enumerate() {
-                    let share = l.splat(shares.at(0, b));
-                    for (sum, block) in sums.iter_mut().zip(&basis[8 * part..][..8]) {
-                        *sum = l.mul_add(share, l.load(block), *sum);
-                    }
-                }
-                for (out, sum) in out.iter_mut().zip(sums) {
-                    *out = l.block(sum);
-                }
-            }
-        }
-    }
-}
-
-kernel! {
-    /// For [`mix`]: `dbases[b] += shares[b] dout` and `dshare[b] += ⟨dout, bases[b]⟩`.
-    pub fn mix_backward(
-        l, dbases: ViewMut<'_, T>, dshare: &mut [T], bases: View<'_, T>, shares: View<'_, T>, dout: View<'_, T>,
-    ) {
-        for p in 0..dout.planes() {
-            let pairs = dbases.plane(p).chunks_exact_mut(dout.rows()).zip(bases.plane(p).chunks_exact(dout.rows()));
-            for (b, (dbasis, basis)) in pairs.enumerate() {
-                let (share, mut dot) = (l.splat(shares.at(0, b)), l.of(0.0));
-                for ((dbasis, basis), dout) in dbasis.iter_mut().zip(basis).zip(dout.plane(p)) {
-                    dot = l.mul_add(l.load(dout), l.load(basis), dot);
-                    *dbasis = l.block(l.mul_add(share, l.load(dout), l.load(dbasis)));
-                }
-                dshare[b] += l.sum(dot);
             }
         }
     }

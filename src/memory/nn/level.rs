@@ -11,7 +11,7 @@ thread_local! {
 
 /// A set of vector instructions that this processor has. Kernels use the best unless told otherwise.
 #[derive(Clone, Copy, Debug)]
-pub struct SimdLevel(pub(super) Level);
+pub struct SimdLevel(pub(crate) Level);
 
 impl SimdLevel {
     /// The level that kernels on this thread use.
@@ -69,12 +69,12 @@ impl fmt::Display for SimdLevel {
 macro_rules! kernel {
     ($(#[$meta:meta])* $vis:vis fn $name:ident($l:ident $(, $arg:ident: $type:ty)* $(,)?) $(-> $out:ty)? $body:block) => {
         $(#[$meta])*
-        $vis fn $name<T: $crate::nn::Real>($($arg: $type),*) $(-> $out)? {
+        $vis fn $name<T: $crate::memory::nn::Real>($($arg: $type),*) $(-> $out)? {
             #[inline(always)]
             #[allow(unused_mut)]
-            fn body<T: $crate::nn::Real, L: $crate::nn::lanes::Lanes<T>>($l: L, $(mut $arg: $type),*) $(-> $out)? $body
+            fn body<T: $crate::memory::nn::Real, L: $crate::memory::nn::lanes::Lanes<T>>($l: L, $(mut $arg: $type),*) $(-> $out)? $body
 
-            let level = $crate::nn::SimdLevel::current().0;
+            let level = $crate::memory::nn::SimdLevel::current().0;
             #[cfg(target_arch = "x86_64")]
             {
                 use fearless_simd::{Level, Simd};
@@ -83,7 +83,7 @@ macro_rules! kernel {
                     Level::Avx2(simd) => simd.vectorize(#[inline(always)] || body(T::lanes(simd), $($arg),*)),
                     _ => {
                         let simd = level.as_sse2().expect("x86-64 has SSE2");
-                        $crate::nn::level::out_of_line(#[inline(always)] || body(T::lanes(simd), $($arg),*))
+                        $crate::memory::nn::level::out_of_line(#[inline(always)] || body(T::lanes(simd), $($arg),*))
                     }
                 }
             }
@@ -92,11 +92,11 @@ macro_rules! kernel {
         }
     };
 }
-pub(super) use kernel;
+pub(crate) use kernel;
 
 /// Keeps the portable body's stack frame out of the dispatching function.
 #[cfg(target_arch = "x86_64")]
 #[inline(never)]
-pub(super) fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+pub(crate) fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
     body()
 }

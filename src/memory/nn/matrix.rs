@@ -9,7 +9,7 @@ use ndarray::Array1;
 
 use super::Real;
 
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 
 /// Sixteen numbers on a cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Block<T>(pub [T; LANES]);
 
 /// Where a matrix's blocks lie: plane p starts at block `p * stride`.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub rows: usize,
     pub planes: usize,
     stride: usize,
@@ -87,15 +87,15 @@ impl<T: Real> Matrix<T> {
 /// A borrowed matrix, or some rows and planes of one.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a, T> {
-    pub(super) blocks: &'a [Block<T>],
-    pub(super) shape: Shape,
+    pub(crate) blocks: &'a [Block<T>],
+    pub(crate) shape: Shape,
 }
 
 /// A [`View`] that can be written.
 #[derive(Debug)]
 pub struct ViewMut<'a, T> {
-    pub(super) blocks: &'a mut [Block<T>],
-    pub(super) shape: Shape,
+    pub(crate) blocks: &'a mut [Block<T>],
+    pub(crate) shape: Shape,
 }
 
 macro_rules! view_methods {
@@ -135,12 +135,12 @@ view_methods!(ViewMut mut);
 
 impl<'a, T: Real> View<'a, T> {
     #[inline(always)]
-    pub(super) fn plane(self, p: usize) -> &'a [Block<T>] {
+    pub(crate) fn plane(self, p: usize) -> &'a [Block<T>] {
         &self.blocks[p * self.shape.stride..][..self.shape.rows]
     }
 
     #[inline(always)]
-    pub(super) fn block(self, row: usize, p: usize) -> &'a Block<T> {
+    pub(crate) fn block(self, row: usize, p: usize) -> &'a Block<T> {
         &self.blocks[p * self.shape.stride + row]
     }
 
@@ -153,12 +153,12 @@ impl<'a, T: Real> View<'a, T> {
 
 impl<T: Real> ViewMut<'_, T> {
     #[inline(always)]
-    pub(super) fn plane(&mut self, p: usize) -> &mut [Block<T>] {
+    pub(crate) fn plane(&mut self, p: usize) -> &mut [Block<T>] {
         &mut self.blocks[p * self.shape.stride..][..self.shape.rows]
     }
 
     #[inline(always)]
-    pub(super) fn block(&mut self, row: usize, p: usize) -> &mut Block<T> {
+    pub(crate) fn block(&mut self, row: usize, p: usize) -> &mut Block<T> {
         &mut self.blocks[p * self.shape.stride + row]
     }
 

@@ -2,10 +2,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use ndarray::{Array1, Array2};
-use ndarray_rand::RandomExt;
-use ndarray_rand::rand_distr::{StandardNormal, Uniform};
-use rand::Rng;
+use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 
 use super::Real;
@@ -101,8 +98,8 @@ pub enum Init {
 /// A handle to one tensor of a [`Params`].
 #[derive(Clone, Copy, Debug)]
 pub struct Tensor {
-    offset: usize,
-    shape: Shape,
+    pub(crate) offset: usize,
+    pub(crate) shape: Shape,
 }
 
 impl Tensor {
@@ -113,14 +110,14 @@ impl Tensor {
 }
 
 #[derive(Clone, Debug)]
-struct Declared {
-    rows: Axis,
-    columns: Axis,
-    init: Init,
-    tensor: Tensor,
-    trainable: bool,
+pub(crate) struct TensorSpec {
+    pub rows: Axis,
+    pub columns: Axis,
+    pub init: Init,
+    pub tensor: Tensor,
+    pub trainable: bool,
     /// The leading rows that can ever get a gradient.
-    live_rows: usize,
+    pub live_rows: usize,
     /// The runs of rows that files hold apart, each with its name.
     sections: Vec<(String, Range<usize>)>,
 }
@@ -146,8 +143,8 @@ impl<T> SavedTensor<T> {
 /// The tensors of a network, in the order that its layers declared them.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
-    tensors: Vec<Declared>,
-    blocks: usize,
+    pub(crate) tensors: Vec<TensorSpec>,
+    pub(crate) blocks: usize,
 }
 
 impl Layout {
@@ -157,7 +154,7 @@ impl Layout {
         self.blocks += rows.stored() * columns.planes();
         let (name, live_rows) = (name.to_owned(), rows.stored());
         let sections = vec![(name, 0..rows.size())];
-        self.tensors.push(Declared { rows, columns, init, tensor, trainable: true, live_rows, sections });
+        self.tensors.push(TensorSpec { rows, columns, init, tensor, trainable: true, live_rows, sections });
         tensor
     }
 
@@ -178,80 +175,15 @@ impl Layout {
         self.add(name, Axis::Plain(1), columns, init)
     }
 
-    /// Declares a row vector that is saved and copied with the weights but not trained.
-    pub fn statistic(&mut self, name: &str, columns: Axis, first: f64) -> Tensor {
-        let tensor = self.vector(name, columns, Init::Constant(first));
-        self.tensors.last_mut().into_iter().for_each(|last| (last.trainable, last.live_rows) = (false, 0));
-        tensor
-    }
-
-    /// Says that nothing reads the last tensor past these leading rows, so Adam need not visit them.
-    pub fn reads_only(&mut self, rows: usize) {
-        self.tensors.last_mut().into_iter().for_each(|last| last.live_rows = rows);
-    }
-
-    /// The number of tensors declared so far.
-    pub fn declared(&self) -> usize {
-        self.tensors.len()
-    }
-
-    /// The number of trainable parameters.
-    pub fn parameters(&self) -> usize {
-        self.tensors.iter().filter(|t| t.trainable).map(|t| t.rows.size() * t.columns.size()).sum()
-    }
-
-    /// The runs of blocks that can get a gradient.
-    pub(super) fn live(&self) -> Vec<Range<usize>> {
-        let mut runs: Vec<Range<usize>> = Vec::new();
-        for Declared { tensor, live_rows, .. } in self.tensors.iter().filter(|t| t.live_rows > 0) {
-            for start in (0..tensor.shape.planes).map(|p| tensor.offset + p * tensor.shape.rows) {
-                match runs.last_mut() {
-                    Some(last) if last.end == start => last.end += live_rows,
-                    _ => runs.push(start..start + live_rows),
-                }
-            }
-        }
-        runs
-    }
-
     /// Zeros for every tensor.
     pub fn zeros<T: Real>(&self) -> Params<T> {
         Params(Array1::default(self.blocks))
     }
 
-    /// Freshly drawn values.
-    pub fn initial<T: Real>(&self, rng: &mut impl Rng) -> Params<T> {
-        let mut drawn: Vec<Array2<f64>> = Vec::new();
-        for Declared { rows, columns, init, .. } in &self.tensors {
-            let shape = (rows.size(), columns.size());
-            let fans = (shape.0 + shape.1) as f64;
-            let mut normal = |std: f64| Array2::<f64>::random_using(shape, StandardNormal, rng) * std;
-            drawn.push(match *init {
-                Init::Constant(value) => Array2::from_elem(shape, value),
-                Init::Normal(std) => normal(std),
-                Init::LeadingNormal { rows, std } => {
-                    let mut values = normal(std);
-                    values.slice_axis_mut(ndarray::Axis(0), (rows..).into()).fill(0.0);
-                    values
-                }
-                Init::XavierNormal => normal((2.0 / fans).sqrt()),
-                Init::Uniform(bound) => uniform(shape, bound, rng),
-                Init::XavierUniform => uniform(shape, (6.0 / fans).sqrt(), rng),
-                Init::Phases => phases(shape, rng),
-                Init::Earlier(back) => drawn[drawn.len() - back].clone(),
-            });
-        }
-        let mut params = self.zeros();
-        for (declared, values) in self.tensors.iter().zip(&drawn) {
-            declared.fill(&mut params, 0, values.iter().map(|&value| T::of(value)));
-        }
-        params
-    }
-
     /// Every tensor, without padding.
     pub fn export<T: Real>(&self, params: &Params<T>) -> Vec<SavedTensor<T>> {
         let mut saved = Vec::new();
-        for Declared { rows, columns, tensor, sections, .. } in &self.tensors {
+        for TensorSpec { rows, columns, tensor, sections, .. } in &self.tensors {
             for (name, run) in sections {
                 let shape = [run.len(), columns.size()];
                 let at =
@@ -284,9 +216,9 @@ impl Layout {
     }
 }
 
-impl Declared {
+impl TensorSpec {
     /// Writes `values` row by row, from the row `first` on.
-    fn fill<T: Real>(&self, params: &mut Params<T>, first: usize, values: impl Iterator<Item = T>) {
+    pub fn fill<T: Real>(&self, params: &mut Params<T>, first: usize, values: impl Iterator<Item = T>) {
         let Self { rows, columns, tensor, .. } = *self;
         let places = (first..rows.size()).flat_map(|row| (0..columns.size()).map(move |column| (row, column)));
         for ((row, column), value) in places.zip(values) {
@@ -295,22 +227,9 @@ impl Declared {
     }
 }
 
-fn uniform(shape: (usize, usize), bound: f64, rng: &mut impl Rng) -> Array2<f64> {
-    Array2::random_using(shape, Uniform::new(-bound, bound).expect("a positive bound"), rng)
-}
-
-fn phases(shape: (usize, usize), rng: &mut impl Rng) -> Array2<f64> {
-    let (rows, half) = (shape.0 / 2, shape.1 / 2);
-    let angles = uniform((rows, half), std::f64::consts::PI, rng);
-    Array2::from_shape_fn(shape, |(row, column)| {
-        let angle = angles[[row % rows, column % half]] * if row < rows { 1.0 } else { -1.0 };
-        if column < half { libm::cos(angle) } else { libm::sin(angle) }
-    })
-}
-
 /// Values for every tensor of a [`Layout`]: weights, or their gradients or moments. Padding is zero.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Params<T>(Array1<Block<T>>);
+pub struct Params<T>(pub(crate) Array1<Block<T>>);
 
 impl<T: Real> Params<T> {
     /// One tensor.
@@ -358,20 +277,5 @@ impl<T> IndexMut<Range<usize>> for Params<T> {
     #[inline(always)]
     fn index_mut(&mut self, blocks: Range<usize>) -> &mut [Block<T>] {
         &mut self.0.as_slice_mut().unwrap_or_default()[blocks]
-    }
-}
-
-impl Layout {
-    /// Values as they lie in memory, padding and all, if they are as many as this layout's.
-    pub(crate) fn padded<T: Real>(&self, blocks: Vec<[T; LANES]>) -> Result<Params<T>> {
-        ensure!(blocks.len() == self.blocks, "it has the weights of another network");
-        Ok(Params(blocks.into_iter().map(Block).collect()))
-    }
-}
-
-#[cfg(test)]
-impl<T: Serialize> Serialize for Params<T> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|block| &block.0))
     }
 }

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::{
-    Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, sum_bags, sum_bags_backward,
-};
+use super::level::kernel;
+use super::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, View, ViewMut};
 
 /// Bags go through the backward pass this many at a time, to stay in the cache.
 const CHUNK: usize = 128;
@@ -32,7 +31,9 @@ impl Bags {
     #[inline]
     pub fn extend_last(&mut self, rows: impl IntoIterator<Item = u16>) {
         self.rows.extend(rows);
-        self.ends.last_mut().into_iter().for_each(|end| *end = self.rows.len() as u32);
+        if let Some(end) = self.ends.last_mut() {
+            *end = self.rows.len() as u32;
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -46,11 +47,43 @@ impl Bags {
     }
 }
 
+kernel! {
+    /// `out[i]` is the sum of the rows of `table` that the `i`th bag lists.
+    pub fn sum_bags(l, out: ViewMut<'_, T>, table: View<'_, T>, bags: impl Iterator<Item = impl AsRef<[u16]>> + Clone) {
+        for p in 0..table.planes() {
+            let table = table.plane(p);
+            for (out, bag) in out.plane(p).iter_mut().zip(bags.clone()) {
+                let mut sum = l.of(0.0);
+                for &row in bag.as_ref() {
+                    sum = sum + l.load(&table[usize::from(row)]);
+                }
+                *out = l.block(sum);
+            }
+        }
+    }
+}
+
+kernel! {
+    /// For [`sum_bags`]: adds `dout[i]` to each row of `dtable` that the `i`th bag lists.
+    pub fn sum_bags_backward(
+        l, dtable: ViewMut<'_, T>, dout: View<'_, T>, bags: impl Iterator<Item = impl AsRef<[u16]>> + Clone,
+    ) {
+        for p in 0..dout.planes() {
+            let dtable = dtable.plane(p);
+            for (dout, bag) in dout.plane(p).iter().zip(bags.clone()) {
+                for &row in bag.as_ref() {
+                    l.add_to(&mut dtable[usize::from(row)], l.load(dout));
+                }
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Scorer<T> {
-    table: Tensor,
+    pub table: Tensor,
     /// The first row of the names.
-    names: usize,
+    pub names: usize,
     out: Linear,
     activation: Activation<T>,
     hidden: Matrix<T>,
@@ -98,13 +131,6 @@ impl<T: Real> Scorer<T> {
     pub fn release(&mut self) {
         [self.hidden, self.values, self.dhidden] = Default::default();
         self.activation = Activation::new(Function::Silu);
-    }
-
-    /// Multiplies the embeddings of names by `factor`.
-    pub fn shrink_names(&self, params: &mut Params<T>, factor: T) {
-        let table = params.get_mut(self.table);
-        let rows = table.rows();
-        super::scale(table.only_rows(self.names..rows), factor);
     }
 
     /// Adds to `grads` the gradient of `Σ dvalues[i] · value(bags[i])`.

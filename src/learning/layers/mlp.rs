@@ -1,6 +1,6 @@
 //! A perceptron with one hidden layer.
 
-use super::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, View, ViewMut};
+use crate::nn::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, View, ViewMut};
 
 /// `y = Linear(f(Linear(x)))`.
 #[derive(Clone, Debug)]

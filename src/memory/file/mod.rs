@@ -1,20 +1,23 @@
 //! Memory files.
 
+pub(crate) mod format1;
+mod format2;
+
 use std::path::Path;
 use std::sync::{Arc, PoisonError};
 
-use super::format1;
-use super::frame::{self, Kind};
-use crate::codec::Parts;
+use super::adaptive::{ADAPTIVE, Predictor};
+use super::{Curator, Memory, MemoryBuilder, MemoryConfig, Rule, unlocked};
+use crate::codec::{self, Parts};
 use crate::fact::Names;
+use crate::frame::{self, BYTES, Kind};
 use crate::hash::FastMap;
-use crate::learning::learn::Policy;
-use crate::memory::adaptive::Predictor;
-use crate::memory::{Curator, Memory, MemoryBuilder, MemoryConfig, unlocked};
-use crate::paper::exact;
 use crate::setting::{Record, SettingsReader};
-use crate::transfer::{ADAPTIVE, Transfer};
-use crate::{Error, Result};
+use crate::{Error, Result, policies};
+
+fn migrate(version: u32, payload: &[u8]) -> Result<Parts> {
+    format2::migrate(if version == 1 { format1::migrate(payload)? } else { codec::decode(payload)? })
+}
 
 /// Each distinct source, with the places of its entries in insertion order.
 type SavedSources = Vec<(Arc<str>, Vec<usize>)>;
@@ -27,34 +30,44 @@ impl Memory {
 
     /// Reads a saved memory, which goes on exactly as it would have.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let parts = frame::load(path.as_ref(), Kind::Memory, format1::memory)?;
+        let parts = frame::load(path.as_ref(), Kind::Memory, migrate)?;
         Self::from_parts(parts, None).map_err(Error::in_file(path.as_ref()))
     }
 
     /// Reads a saved memory, and gives it a curator of your own.
     pub fn load_with(path: impl AsRef<Path>, curator: impl Curator + Send + 'static) -> Result<Self> {
-        let parts = frame::load(path.as_ref(), Kind::Memory, format1::memory)?;
+        let parts = frame::load(path.as_ref(), Kind::Memory, migrate)?;
         Self::from_parts(parts, Some(Self::builder(0).curator(curator))).map_err(Error::in_file(path.as_ref()))
     }
 
-    pub(super) fn to_parts(&self) -> Parts {
-        let (mut parts, mut learned, mut names) = (Parts::default(), Parts::default(), Names::default());
-        match self.origin.as_ref().map(|origin| origin.downcast_ref::<Transfer>()) {
-            Some(Some(Transfer::Policy(policy))) => parts.put("policy", &policy.to_parts()),
-            Some(Some(transfer)) => parts.put("rule", &transfer.name()),
-            Some(None) => parts.put("rule", &ADAPTIVE),
-            None => {}
+    /// What [`Self::save`] writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        frame::bytes(Kind::Memory, &self.to_parts())
+    }
+
+    /// As [`Self::load`], or with a curator as [`Self::load_with`], from a file's contents.
+    pub fn from_bytes(bytes: &[u8], curator: Option<Box<dyn Curator + Send>>) -> Result<Self> {
+        let parts = frame::read(bytes, Path::new(BYTES), Kind::Memory, migrate)?;
+        let own = curator.map(|curator| Self::builder(0).curator(curator));
+        Self::from_parts(parts, own).map_err(Error::in_file(Path::new(BYTES)))
+    }
+
+    fn to_parts(&self) -> Parts {
+        let mut parts = Parts::default();
+        if let Some(kind) = &self.kind {
+            kind.save(&mut parts);
         }
+        let mut learned = Parts::default();
         self.curator.lock().unwrap_or_else(PoisonError::into_inner).save(&mut learned);
         parts.put("learned", &learned);
         parts.put("settings", &self.config().declared().record());
         parts.put("relations", self.relations().lists());
+        let mut names = Names::default();
         parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
         parts.put("names", &names.iter().collect::<Vec<_>>());
         parts.put("sources", &self.saved_sources());
-        self.predictor.iter().for_each(|predictor| parts.put("predictor", &predictor.saved()));
-        parts.put("stream", &self.stream.saved());
-        parts.put("benchmark-ties", &self.stream.tie_break.is_some());
+        parts.put_optional("predictor", self.predictor.as_ref().map(|predictor| predictor.saved()));
+        parts.put("stream", &self.stream.state);
         parts
     }
 
@@ -73,7 +86,7 @@ impl Memory {
     }
 
     /// `own` has the user's curator, if there is one.
-    pub(super) fn from_parts(mut parts: Parts, own: Option<MemoryBuilder>) -> Result<Self> {
+    fn from_parts(mut parts: Parts, own: Option<MemoryBuilder>) -> Result<Self> {
         let (rule, policy) = (parts.take_optional::<String>("rule")?, parts.take_optional("policy")?);
         let mut learned: Option<Parts> = parts.take_optional("learned")?;
         let builder = match (own, rule, policy) {
@@ -83,8 +96,9 @@ impl Memory {
                 learned = None;
                 own
             }
-            (_, Some(rule), _) => Self::builder(0).policy(rule.parse::<Transfer>()?),
-            (_, _, Some(policy)) => Self::builder(0).policy(Policy::from_parts(policy, None)?),
+            (_, Some(rule), _) if rule == ADAPTIVE => Self::builder(0),
+            (_, Some(rule), _) => Self::builder(0).policy(rule.parse::<Rule>()?),
+            (_, _, Some(policy)) => policies::builder(policy)?,
             _ => {
                 return Err(Error::Invalid(
                     "this memory had a curator of your own; pass that to `Memory::load_with`".into(),
@@ -102,12 +116,11 @@ impl Memory {
         for (source, places) in parts.take_optional::<SavedSources>("sources")?.unwrap_or_default() {
             memory.sources.extend(places.iter().filter_map(|&place| Some((*ids.get(place)?, source.clone()))));
         }
-        learned.iter_mut().try_for_each(|learned| unlocked(&mut memory.curator).restore(learned))?;
-        memory.predictor = parts.take_optional("predictor")?.map(Predictor::restored).transpose()?.map(Box::new);
-        memory.stream.restore(parts.take("stream")?)?;
-        if parts.take("benchmark-ties")? {
-            exact::share(&mut memory.stream);
+        if let Some(learned) = learned {
+            learned.read_whole(|learned| unlocked(&mut memory.curator).restore(learned))?;
         }
+        memory.predictor = parts.take_optional("predictor")?.map(Predictor::restored).transpose()?.map(Box::new);
+        memory.stream.restore(parts.take("stream")?);
         parts.finish().map(|()| memory)
     }
 }

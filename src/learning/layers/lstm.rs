@@ -1,9 +1,9 @@
 //! One LSTM layer over a batch of sequences. Row `t · batch + b` is step t of sequence b.
 
-use super::dense::{sum_rows, transpose, weights_backward};
-use super::level::kernel;
-use super::matrix::LANES;
-use super::{
+use crate::memory::nn::dense::{sum_rows, transpose, weights_backward};
+use crate::memory::nn::level::kernel;
+use crate::memory::nn::matrix::LANES;
+use crate::nn::{
     Axis, Init, Layout, Matrix, Params, Real, Start, Tensor, View, ViewMut, add, gather, product, product_backward,
 };
 

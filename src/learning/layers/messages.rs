@@ -1,10 +1,10 @@
-//! Message passing: moving rows along lists of links.
+//! Message passing: moving rows along lists of links, and the weights of each kind of link.
 //!
 //! The backward pass of a linear move is the same move with its ends swapped.
 
-use super::lanes::Lanes;
-use super::level::kernel;
-use super::{Real, View, ViewMut};
+use crate::memory::nn::lanes::Lanes;
+use crate::memory::nn::level::kernel;
+use crate::nn::{Real, View, ViewMut};
 
 kernel! {
     /// `out[i] = x[rows[i]]`.
@@ -37,38 +37,6 @@ kernel! {
             let (out, x) = (out.plane(p), x.plane(p));
             for (to, from, weight) in links.clone() {
                 l.add_to(&mut out[to as usize], l.splat(weight) * l.load(&x[from as usize]));
-            }
-        }
-    }
-}
-
-kernel! {
-    /// `out[i]` is the sum of the rows of `table` that the `i`th bag lists.
-    pub fn sum_bags(l, out: ViewMut<'_, T>, table: View<'_, T>, bags: impl Iterator<Item = impl AsRef<[u16]>> + Clone) {
-        for p in 0..table.planes() {
-            let table = table.plane(p);
-            for (out, bag) in out.plane(p).iter_mut().zip(bags.clone()) {
-                let mut sum = l.of(0.0);
-                for &row in bag.as_ref() {
-                    sum = sum + l.load(&table[usize::from(row)]);
-                }
-                *out = l.block(sum);
-            }
-        }
-    }
-}
-
-kernel! {
-    /// For [`sum_bags`]: adds `dout[i]` to each row of `dtable` that the `i`th bag lists.
-    pub fn sum_bags_backward(
-        l, dtable: ViewMut<'_, T>, dout: View<'_, T>, bags: impl Iterator<Item = impl AsRef<[u16]>> + Clone,
-    ) {
-        for p in 0..dout.planes() {
-            let dtable = dtable.plane(p);
-            for (dout, bag) in dout.plane(p).iter().zip(bags.clone()) {
-                for &row in bag.as_ref() {
-                    l.add_to(&mut dtable[usize::from(row)], l.load(dout));
-                }
             }
         }
     }
@@ -116,6 +84,46 @@ kernel! {
                 let (i, j, dout) = (i as usize, j as usize, l.splat(weight) * l.load(&dout[to as usize]));
                 l.add_to(&mut da[i], complex_product(l, dout, l.load(&b[j]), true));
                 l.add_to(&mut db[j], complex_product(l, dout, l.load(&a[i]), true));
+            }
+        }
+    }
+}
+
+kernel! {
+    /// `out = Σ_b shares[b] bases[b]`: `bases` stacks matrices of the shape of `out`, and `shares` is a row.
+    pub fn mix(l, out: ViewMut<'_, T>, bases: View<'_, T>, shares: View<'_, T>) {
+        let rows = out.rows();
+        for p in 0..out.planes() {
+            for (part, out) in out.plane(p).as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                let mut sums = [l.of(0.0); 8];
+                for (b, basis) in bases.plane(p).chunks_exact(rows).enumerate() {
+                    let share = l.splat(shares.at(0, b));
+                    for (sum, block) in sums.iter_mut().zip(&basis[8 * part..][..8]) {
+                        *sum = l.mul_add(share, l.load(block), *sum);
+                    }
+                }
+                for (out, sum) in out.iter_mut().zip(sums) {
+                    *out = l.block(sum);
+                }
+            }
+        }
+    }
+}
+
+kernel! {
+    /// For [`mix`]: `dbases[b] += shares[b] dout` and `dshare[b] += ⟨dout, bases[b]⟩`.
+    pub fn mix_backward(
+        l, dbases: ViewMut<'_, T>, dshare: &mut [T], bases: View<'_, T>, shares: View<'_, T>, dout: View<'_, T>,
+    ) {
+        for p in 0..dout.planes() {
+            let pairs = dbases.plane(p).chunks_exact_mut(dout.rows()).zip(bases.plane(p).chunks_exact(dout.rows()));
+            for (b, (dbasis, basis)) in pairs.enumerate() {
+                let (share, mut dot) = (l.splat(shares.at(0, b)), l.of(0.0));
+                for ((dbasis, basis), dout) in dbasis.iter_mut().zip(basis).zip(dout.plane(p)) {
+                    dot = l.mul_add(l.load(dout), l.load(basis), dot);
+                    *dbasis = l.block(l.mul_add(share, l.load(dout), l.load(dbasis)));
+                }
+                dshare[b] += l.sum(dot);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use xxhash_rust::xxh64::xxh64;
 
 use crate::fact::Name;
-use crate::memory::{LongTerm, Memory, Query};
+use crate::memory::{LongTerm, Memory, Query, Stream};
 
 /// A digest of every decision, value, eviction and answer over some steps of made-up facts.
 fn transcript(memory: &mut Memory, steps: Range<u64>) -> u64 {
@@ -28,7 +28,7 @@ fn transcript(memory: &mut Memory, steps: Range<u64>) -> u64 {
 }
 
 /// The digests are those of the memories that wrote the files, as they went on. Those had
-/// none of today's guarantees, which are therefore turned off.
+/// none of today's guarantees, which are therefore turned off, and drew as the benchmark does.
 #[test]
 fn memories_of_format_1_go_on_as_they_would_have() {
     for (name, then) in [
@@ -43,6 +43,9 @@ fn memories_of_format_1_go_on_as_they_would_have() {
         let mut unguarded = LongTerm::new(memory.config());
         unguarded.restore(memory.entries.saved(|fact| fact), |index| Some(Name::at(index))).unwrap();
         memory.entries = unguarded;
+        let state = std::mem::replace(&mut memory.stream, Stream::new(0)).state;
+        memory.stream.restore(state);
+        super::exact::share(&mut memory.stream);
         assert_eq!((memory.len(), transcript(&mut memory, 60..260)), (30, then), "{name}");
     }
 }

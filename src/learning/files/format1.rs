@@ -1,9 +1,7 @@
-//! Format 1, and its migration to today's parts.
+//! Policies and checkpoints of format 1, and their migration to the parts of format 2.
 //!
 //! Its payloads were values stored by position. The types here repeat their layout and are frozen.
 //! An enum of words was stored as its index, and the record of settings says the same in text.
-
-use std::collections::HashMap;
 
 use rand_pcg::Pcg64Mcg;
 use serde::Deserialize;
@@ -12,29 +10,20 @@ use crate::codec::{Parts, decode, decode_front};
 use crate::fact::{Fact, Name, Question};
 use crate::learning::agent::SavedEpisode;
 use crate::learning::learn::{Blueprint, CurvePoint, Method, SavedReplay, Trainer, q_layout};
-use crate::memory::{SavedEntry, SavedStore, SavedStream, Stream};
+use crate::memory::Stream;
+use crate::memory::file::format1::{ConfigV1, StoreV1, TwisterV1, Word, stream};
 use crate::nn::{Axis, Init, Layout, SavedAdam, SavedTensor};
 use crate::setting::{Record, value_of};
 use crate::{Error, Result};
 
-/// The index of an enum's variant.
-type Word = u32;
-
-fn word(words: &[&str], index: Word) -> Result<String> {
-    words.get(index as usize).map(|&word| word.into()).ok_or_else(|| Error::Invalid("it has an unknown setting".into()))
-}
-
-/// The capacity, both rankings, the eviction and the treatment of repeats.
-type Config = (u64, [Word; 4]);
-
 #[derive(Deserialize)]
-pub(super) struct Policy {
+struct PolicyV1 {
     _method: String,
     /// The width, the depth, self-loops and the part left out.
     _architecture: (u64, u64, bool, Word),
     vocabulary: (Vec<String>, Vec<String>),
     choices: Option<(Vec<String>, u32)>,
-    _memory: Config,
+    _memory: ConfigV1,
     settings: Record,
     tensors: Vec<SavedTensor>,
 }
@@ -65,110 +54,24 @@ fn split_tables(tensors: Vec<SavedTensor>, sections: &[(&str, usize)]) -> Vec<Sa
     tensors.into_iter().flat_map(split).collect()
 }
 
-pub(super) fn policy(Policy { vocabulary, choices, settings, tensors, .. }: Policy) -> Result<Parts> {
+/// The policy that `bytes` begin with, and the bytes after it.
+pub(crate) fn leading_policy(bytes: &[u8]) -> Result<(Parts, &[u8])> {
+    let (PolicyV1 { vocabulary, choices, settings, tensors, .. }, rest) = decode_front(bytes)?;
     let mut parts = Parts::default();
     parts.put("settings", &settings);
     parts.put("weights", &split_tables(tensors, &scorer_sections(vocabulary.0.len(), vocabulary.1.len())));
     parts.put("vocabulary", &vocabulary);
     parts.put("choices", &choices);
-    Ok(parts)
-}
-
-/// The names; the steps of adding and of the last use; the recalls; the serial number.
-type Entry = ([u32; 3], u64, u64, u64, u64);
-
-#[derive(Deserialize)]
-#[expect(dead_code, reason = "they are only passed over")]
-enum Change {
-    Added(Entry),
-    Refreshed(Entry),
-    Evicted(Entry, Option<f32>),
-}
-
-#[derive(Deserialize)]
-struct Store {
-    config: Config,
-    now: u64,
-    next_serial: u64,
-    /// A vacant slot has the highest serial number.
-    slots: Vec<Entry>,
-    free: Vec<u32>,
-    _changes: Vec<Change>,
-}
-
-impl Store {
-    fn migrate(self) -> SavedStore {
-        let entry = |(seat, (names, time_added, last_accessed, num_recalled, serial))| {
-            (serial != u64::MAX).then_some(SavedEntry {
-                names,
-                time_added,
-                last_accessed,
-                num_recalled,
-                serial,
-                seat,
-                flags: 0,
-            })
-        };
-        let mut entries: Vec<_> = (0..).zip(self.slots).filter_map(entry).collect();
-        entries.sort_by_key(|entry| entry.serial);
-        SavedStore { now: self.now, next_serial: self.next_serial, entries, free_seats: self.free }
-    }
-}
-
-/// The twister's latest outputs, and how many of them are used.
-type Twister = (Vec<u32>, usize);
-
-fn stream((words, used): Twister) -> SavedStream {
-    SavedStream { seed: 0, words, used }
-}
-
-#[derive(Deserialize)]
-enum Transfer {
-    Rule(Word),
-    Policy(Policy),
-}
-
-pub(super) fn memory(payload: &[u8]) -> Result<Parts> {
-    let (transfer, texts, store, twister): (Option<Transfer>, Vec<Option<String>>, Store, Twister) = decode(payload)?;
-    let mut parts = Parts::default();
-    match transfer {
-        Some(Transfer::Rule(rule)) => parts.put("rule", &word(&["always", "novel", "random", "locations"], rule)?),
-        Some(Transfer::Policy(saved)) => parts.put("policy", &policy(saved)?),
-        None => {}
-    }
-    let (capacity, [answer, explore, evict, repeats]) = store.config;
-    let rankings = ["mra", "mru", "mfu"];
-    let settings = vec![
-        ("capacity", capacity.to_string()),
-        ("answer", word(&rankings, answer)?),
-        ("explore", word(&rankings, explore)?),
-        ("evict", word(&["fifo", "lru", "lfu", "oldest"], evict)?),
-        ("repeats", word(&["append", "refresh"], repeats)?),
-    ];
-    parts.put("settings", &settings);
-
-    // The list of names had gaps.
-    let named = (0..).zip(texts).filter_map(|(index, text)| Some((index, text?)));
-    let (indices, names): (Vec<u32>, Vec<String>) = named.unzip();
-    let renumbered: HashMap<u32, u32> = indices.into_iter().zip(0..).collect();
-    let mut store = store.migrate();
-    for name in store.entries.iter_mut().flat_map(|entry| &mut entry.names) {
-        *name = renumbered.get(name).copied().unwrap_or(u32::MAX);
-    }
-    parts.put("names", &names);
-    parts.put("entries", &store);
-    parts.put("stream", &stream(twister));
-    parts.put("benchmark-ties", &true);
-    Ok(parts)
+    Ok((parts, rest))
 }
 
 /// Weights as they lay in memory, padding and all.
 type Padded = Vec<[f32; 16]>;
 
 /// Both moments, both decays, and the ranges of blocks in use.
-type Adam = (Padded, Padded, [f64; 2], Vec<(u64, u64)>);
+type AdamV1 = (Padded, Padded, [f64; 2], Vec<(u64, u64)>);
 
-fn adam(layout: &Layout, (means, squares, decays, _): Adam) -> Result<SavedAdam> {
+fn adam(layout: &Layout, (means, squares, decays, _): AdamV1) -> Result<SavedAdam> {
     Ok(SavedAdam { means: unpad(layout, means)?, squares: unpad(layout, squares)?, decays })
 }
 
@@ -215,16 +118,16 @@ fn scorer_layout(method: Method, blueprint: &Blueprint) -> Layout {
 }
 
 #[derive(Deserialize)]
-struct Reinforce {
+struct ReinforceV1 {
     weights: Padded,
-    adam: Adam,
+    adam: AdamV1,
     /// The generator of seeds, the updates, and the score since the last point of the curve.
     progress: (Pcg64Mcg, u64, (u64, u64)),
     curve: Vec<CurvePoint>,
 }
 
 fn reinforce(state: &[u8], layout: &Layout) -> Result<Parts> {
-    let state: Reinforce = decode(state)?;
+    let state: ReinforceV1 = decode(state)?;
     let mut parts = Parts::default();
     parts.put("weights", &unpad(layout, state.weights)?);
     parts.put("adam", &adam(layout, state.adam)?);
@@ -235,19 +138,19 @@ fn reinforce(state: &[u8], layout: &Layout) -> Result<Parts> {
 
 #[derive(Deserialize)]
 enum Mind {
-    Memory(Store),
+    Memory(StoreV1),
     History(Vec<u32>, Vec<u32>),
 }
 
 /// The facts, the questions and the truths.
-type Scene = (Vec<Fact>, Vec<Question>, Vec<Name>);
+type SceneV1 = (Vec<Fact>, Vec<Question>, Vec<Name>);
 
 /// What followed the environment's own state.
 #[derive(Deserialize)]
-struct Dqn {
-    stream: Twister,
-    upcoming: Scene,
-    _played: Scene,
+struct DqnV1 {
+    stream: TwisterV1,
+    upcoming: SceneV1,
+    _played: SceneV1,
     _answers: Vec<Option<u32>>,
     right: u64,
     asked: u64,
@@ -258,7 +161,7 @@ struct Dqn {
     updates: u64,
     replay: SavedReplay<'static>,
     target: Padded,
-    adam: Adam,
+    adam: AdamV1,
     seeds: Pcg64Mcg,
     sampling: Pcg64Mcg,
     best: Padded,
@@ -274,7 +177,7 @@ fn dqn(bytes: &[u8], layout: &Layout) -> Result<Parts> {
     // The environment's state came first, with its planner's notes at the end, and its length was
     // not stored. It ends where the rest, which opens with the twister's 624 words, reads whole.
     let opens_stream = |&at: &usize| decode_front::<u16>(&bytes[at..]).is_ok_and(|(words, _)| words == 624);
-    let found = (0..bytes.len()).filter(opens_stream).find_map(|at| Some((at, decode::<Dqn>(&bytes[at..]).ok()?)));
+    let found = (0..bytes.len()).filter(opens_stream).find_map(|at| Some((at, decode::<DqnV1>(&bytes[at..]).ok()?)));
     let (at, state) = found.ok_or_else(|| Error::Invalid("its state is another trainer's".into()))?;
 
     let mut parts = Parts::default();
@@ -290,7 +193,7 @@ fn dqn(bytes: &[u8], layout: &Layout) -> Result<Parts> {
         let episode = SavedEpisode {
             index: state.env,
             state: bytes[..at].to_vec(),
-            streams: [stream(state.stream), Stream::new(Stream::twin_seed(0)).saved()],
+            streams: [stream(state.stream), Stream::new(Stream::twin_seed(0)).state],
             upcoming: (state.upcoming.0, Vec::new(), state.upcoming.1, state.upcoming.2, Vec::new()),
             steps: 0,
             right: state.right,

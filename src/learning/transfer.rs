@@ -2,22 +2,20 @@
 
 use std::str::FromStr;
 
+use crate::codec::Parts;
 use crate::error::unknown;
 use crate::learning::agent::{Agent, Symbolic};
 use crate::learning::learn::Policy;
-use crate::memory::adaptive::Adaptive;
-use crate::memory::{Curator, Memory, MemoryBuilder, MemoryConfig, Relations};
-use crate::paper::Rule;
+use crate::memory::adaptive::{ADAPTIVE, Adaptive};
+use crate::memory::{Curator, CuratorKind, MemoryConfig, Relations, Rule};
 use crate::{Error, Result};
-
-pub(crate) const ADAPTIVE: &str = "adaptive";
 
 /// What decides a memory's contents: a fixed rule or a learned policy. One that needs no file parses
 /// from its name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Transfer {
-    /// The policy of [`Memory::new`], which learns as it is used.
+    /// The policy of [`Memory::new`](crate::Memory::new), which learns as it is used.
     Adaptive,
     /// A fixed rule.
     Rule(Rule),
@@ -113,26 +111,34 @@ pub fn player(transfer: &Transfer, config: MemoryConfig) -> Box<dyn Agent + Send
     }
 }
 
-impl MemoryBuilder {
-    /// A [`Rule`] or a [`Policy`] in place of the adaptive policy.
-    pub fn policy(self, transfer: impl Into<Transfer>) -> Self {
-        let transfer = transfer.into();
-        let mut builder = self;
-        builder.usual_relations = transfer.relations();
-        builder.curator = transfer.curator();
-        builder.origin = Some(Box::new(transfer));
-        builder
+impl CuratorKind for Transfer {
+    fn curator(&self) -> Result<Box<dyn Curator + Send>> {
+        Transfer::curator(self)
+    }
+
+    fn relations(&self) -> Relations {
+        Transfer::relations(self)
+    }
+
+    fn save(&self, parts: &mut Parts) {
+        match self {
+            // All that an adaptive policy holds is among what its curator goes on to learn.
+            Self::Policy(policy) if !self.is_adaptive() => parts.put("policy", &policy.to_parts()),
+            _ => parts.put("rule", &self.name()),
+        }
     }
 }
 
-impl Memory {
-    /// A memory that a [`Rule`] or a [`Policy`] curates, under [`MemoryConfig::newest_wins`].
-    pub fn with(capacity: usize, transfer: impl Into<Transfer>) -> Result<Self> {
-        Self::builder(capacity).policy(transfer).build()
+impl CuratorKind for Policy {
+    fn curator(&self) -> Result<Box<dyn Curator + Send>> {
+        Transfer::from(self.clone()).curator()
     }
 
-    /// The same with any settings, such as [`Policy::memory`], those that a policy was trained with.
-    pub fn with_config(config: MemoryConfig, transfer: impl Into<Transfer>) -> Result<Self> {
-        Self::builder(0).config(config).policy(transfer).build()
+    fn relations(&self) -> Relations {
+        Policy::relations(self).clone()
+    }
+
+    fn save(&self, parts: &mut Parts) {
+        Transfer::from(self.clone()).save(parts);
     }
 }

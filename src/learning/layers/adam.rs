@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::level::kernel;
-use super::matrix::Block;
-use super::{Layout, Params, Real, SavedTensor};
 use crate::Result;
+use crate::memory::nn::level::kernel;
+use crate::memory::nn::matrix::Block;
+use crate::nn::{Layout, Params, Real, SavedTensor, Scorer, ViewMut};
 
 const BETAS: [f64; 2] = [0.9, 0.999];
 const EPSILON: f64 = 1e-8;
@@ -100,5 +100,26 @@ impl Adam<f32> {
 
     pub(crate) fn restored(layout: &Layout, SavedAdam { means, squares, decays }: SavedAdam) -> Result<Self> {
         Ok(Self { means: layout.import(&means)?, squares: layout.import(&squares)?, decays, live: layout.live() })
+    }
+}
+
+kernel! {
+    /// `x *= factor`. What would come near the denormal numbers becomes 0.
+    pub fn scale(l, x: ViewMut<'_, T>, factor: T) {
+        for p in 0..x.planes() {
+            for x in x.plane(p) {
+                let scaled = l.load(x) * l.splat(factor);
+                *x = l.block(l.where_greater(l.max(scaled, l.of(0.0) - scaled), l.of(1e-15), scaled));
+            }
+        }
+    }
+}
+
+impl<T: Real> Scorer<T> {
+    /// Weight decay: multiplies the embeddings of names by `factor`.
+    pub fn shrink_names(&self, params: &mut Params<T>, factor: T) {
+        let table = params.get_mut(self.table);
+        let rows = table.rows();
+        scale(table.only_rows(self.names..rows), factor);
     }
 }

@@ -3,15 +3,24 @@
 use std::path::Path;
 
 use super::format1;
-use super::frame::{self, Kind};
 use crate::codec::{self, Parts};
 use crate::error::ensure;
 use crate::fact::Vocabulary;
+use crate::frame::{self, BYTES, Kind};
 use crate::learning::env::Choices;
 use crate::learning::learn::{Blueprint, Method, Policy};
-use crate::memory::Relations;
+use crate::memory::{Memory, MemoryBuilder, Relations};
 use crate::setting::{Record, value_of};
 use crate::{Error, Result};
+
+fn migrate(version: u32, payload: &[u8]) -> Result<Parts> {
+    if version == 1 { Ok(format1::leading_policy(payload)?.0) } else { codec::decode(payload) }
+}
+
+/// The builder of a memory that runs the policy with these parts.
+pub(crate) fn builder(policy: Parts) -> Result<MemoryBuilder> {
+    Ok(Memory::builder(0).policy(Policy::from_parts(policy, None)?))
+}
 
 impl Policy {
     /// Reads a policy file.
@@ -30,8 +39,19 @@ impl Policy {
     }
 
     fn read(path: &Path, method: Option<Method>) -> Result<Self> {
-        let parts = frame::load(path, Kind::Policy, |payload| format1::policy(codec::decode(payload)?))?;
+        let parts = frame::load(path, Kind::Policy, migrate)?;
         Self::from_parts(parts, method).map_err(Error::in_file(path))
+    }
+
+    /// What [`Self::save`] writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        frame::bytes(Kind::Policy, &self.to_parts())
+    }
+
+    /// As [`Self::load`], from a file's contents.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let parts = frame::read(bytes, Path::new(BYTES), Kind::Policy, migrate)?;
+        Self::from_parts(parts, None).map_err(Error::in_file(Path::new(BYTES)))
     }
 
     pub(crate) fn to_parts(&self) -> Parts {
@@ -41,10 +61,10 @@ impl Policy {
         parts.put("vocabulary", &(&vocabulary.entities, &vocabulary.relations));
         parts.put("choices", &choices.as_ref().map(|choices| (&choices.answers, choices.moves)));
         parts.put("relations", relations.lists());
-        step_size.iter().for_each(|size| parts.put("step-size", size));
-        short_term.iter().for_each(|short_term| parts.put("short-term", short_term));
+        parts.put_optional("step-size", step_size.as_ref());
+        parts.put_optional("short-term", *short_term);
         parts.put("weights", &self.weights());
-        self.source().inspect(|source| parts.put("source", source));
+        parts.put_optional("source", self.source());
         parts
     }
 

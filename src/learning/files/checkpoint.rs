@@ -3,10 +3,26 @@
 use std::path::Path;
 
 use super::format1;
-use super::frame::{self, Kind};
+use crate::codec::{self, Parts};
+use crate::frame::{self, Kind};
 use crate::learning::learn::Trainer;
-use crate::setting::Record;
+use crate::setting::{Record, value_of};
 use crate::{Error, Result};
+
+/// A run of these two methods that began without the quiz ends without it. Format 2 marked the others.
+fn from_format_2(mut parts: Parts) -> Result<Parts> {
+    let settings: Record = parts.take("settings")?;
+    parts.put("settings", &settings);
+    if let Some("gradient" | "gradient-joint") = value_of(&settings, "method")
+        && let Some(mut learner) = parts.take_optional::<Parts>("learner")?
+    {
+        if learner.take_optional::<()>("quiz")?.is_none() {
+            parts.put("began-with", &vec![("quiz", "false")]);
+        }
+        parts.put("learner", &learner);
+    }
+    Ok(parts)
+}
 
 impl Trainer<'_> {
     /// Writes a checkpoint, atomically. It may be in the middle of an episode.
@@ -18,7 +34,9 @@ impl Trainer<'_> {
     /// same method, seed, settings and source.
     pub fn resume(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let mut parts = frame::load(path, Kind::Checkpoint, |payload| format1::checkpoint(payload, self))?;
+        let mut parts = frame::load(path, Kind::Checkpoint, |version, payload| {
+            from_format_2(if version == 1 { format1::checkpoint(payload, self)? } else { codec::decode(payload)? })
+        })?;
         let record: Record = parts.take("settings").map_err(Error::in_file(path))?;
         let source = parts.take("source").map_err(Error::in_file(path))?;
         if let Some(difference) = self.difference(&record, Some(source)) {
@@ -27,7 +45,6 @@ impl Trainer<'_> {
                 "{file}: the checkpoint {difference}, or delete the checkpoint to start afresh"
             )));
         }
-        let learner = parts.take("learner").and_then(|learner| parts.finish().map(|()| learner));
-        learner.and_then(|learner| self.restore(learner)).map_err(Error::in_file(path))
+        self.restore(parts).map_err(Error::in_file(path))
     }
 }

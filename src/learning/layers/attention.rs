@@ -5,10 +5,10 @@
 
 use std::f64::consts::LOG2_E;
 
-use super::lanes::Lanes;
-use super::level::kernel;
-use super::matrix::{Block, LANES};
-use super::{Matrix, Real, View, ViewMut};
+use crate::memory::nn::lanes::Lanes;
+use crate::memory::nn::level::kernel;
+use crate::memory::nn::matrix::{Block, LANES};
+use crate::nn::{Matrix, Real, View, ViewMut};
 
 /// The features of one head in one plane.
 const HALF: usize = LANES / 2;

@@ -1,7 +1,7 @@
 //! Batch and layer normalisation: `γ (z - μ) / √(σ² + 10⁻⁵) + β`, with the biased variance.
 
-use super::level::kernel;
-use super::{Axis, Init, Layout, Matrix, Params, Real, Tensor, View, ViewMut};
+use crate::memory::nn::level::kernel;
+use crate::nn::{Axis, Init, Layout, Matrix, Params, Real, Tensor, View, ViewMut};
 
 const EPSILON: f64 = 1e-5;
 const MOMENTUM: f64 = 0.1;
@@ -24,7 +24,7 @@ impl Affine {
 
     /// Adds `sums`, whose two rows are the gradients of γ and β, to `grads`.
     fn backward<T: Real>(self, grads: &mut Params<T>, sums: View<'_, T>) {
-        (0..2).for_each(|row| super::add(grads.get_mut(self.0[row]), sums.only_rows(row..row + 1)));
+        (0..2).for_each(|row| crate::nn::add(grads.get_mut(self.0[row]), sums.only_rows(row..row + 1)));
     }
 }
 

@@ -1,13 +1,15 @@
-//! The paper's fixed transfer rules, and our control.
+//! Fixed rules for what to keep.
 
+use super::{Curator, CuratorKind, Decision, Stream, View};
+use crate::Result;
+use crate::codec::Parts;
 use crate::keyword::keywords;
-use crate::memory::{Curator, Decision, Stream, View};
 
 keywords! {
     /// A fixed transfer rule.
     #[non_exhaustive]
     pub enum Rule as "rule" {
-        /// Keep every fact.
+        /// Keep every fact. In a [`Memory`](super::Memory), that is first in, first out.
         Always = "always",
         /// Keep the facts that were not stored when the step began.
         Novel = "novel",
@@ -28,5 +30,15 @@ impl Curator for Rule {
                 Self::Locations => view.names.text(fact.relation) == "at_location",
             })
         }));
+    }
+}
+
+impl CuratorKind for Rule {
+    fn curator(&self) -> Result<Box<dyn Curator + Send>> {
+        Ok(Box::new(*self))
+    }
+
+    fn save(&self, parts: &mut Parts) {
+        parts.put("rule", &self.name());
     }
 }
