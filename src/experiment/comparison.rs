@@ -49,7 +49,7 @@ impl Setup {
         let keyed = log.memory_use().filter(|_| self.keyed).and_then(|usage| {
             let [_, many, pinned] = usage.relations.lists();
             let keyed = Relations::new(&["all"], &[], &[]).ok()?;
-            Some(MemoryUse::new(keyed.over(&Relations::new(&[], many, pinned).ok()?), usage.short_term))
+            Some(MemoryUse::new(keyed.over(&Relations::new(&[], many, pinned).ok()?), usage.timing.short_term()))
         });
         let log = keyed.into_iter().fold(log.clone(), Log::used_as);
         Score::of_one_agent(&[Played::new(slice::from_ref(&log), 0..1, || {
@@ -61,7 +61,8 @@ impl Setup {
     fn flags(self, log: &Log) -> String {
         let MemoryConfig { answer, evict, repeats, .. } = self.config;
         let keyed = if self.keyed { " --single all" } else { "" };
-        let order = if log.memory_use().is_some_and(|usage| !usage.short_term) { " --short-term false" } else { "" };
+        let order =
+            if log.memory_use().is_some_and(|usage| !usage.timing.short_term()) { " --short-term false" } else { "" };
         format!("--transfer {} --evict {evict} --repeats {repeats} --answer {answer}{keyed}{order}", self.rule)
     }
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::explain::{Cause, Recording, StepRecord};
 use crate::fact::{Fact, Name, Names};
 use crate::hash::FastMap;
-use crate::memory::{Change, Entry};
+use crate::memory::{Change, Entry, EntryId};
 
 /// A place in [`Data::facts`].
 type FactIndex = usize;
@@ -34,7 +34,7 @@ pub(super) struct Data<'a> {
     fact_indexes: FastMap<Fact, FactIndex>,
     /// Each entry's place in `lives`, by its serial number.
     #[serde(skip)]
-    life_indexes: FastMap<u64, usize>,
+    life_indexes: FastMap<EntryId, usize>,
 }
 
 /// A step's decisions, questions, unscored questions and removals.
@@ -71,8 +71,8 @@ impl<'a> Data<'a> {
         let mut data = Self {
             names: &recording.names,
             capacity: recording.memory.config().capacity,
-            commits_first: recording.commits_first,
-            short_term: recording.short_term,
+            commits_first: recording.timing.commits_first(),
+            short_term: recording.timing.short_term(),
             causes: Cause::ALL.iter().map(|&cause| (cause, cause.meaning())).collect(),
             times,
             map,
@@ -92,19 +92,22 @@ impl<'a> Data<'a> {
     }
 
     fn push(&mut self, step: &StepRecord) {
-        let mut removed: Vec<_> = step.retracted.iter().map(|entry| (self.end(entry, "retracted"), None)).collect();
+        let mut removed = Vec::new();
         let mut refused = HashSet::new();
         for change in &step.changes {
             match change {
                 Change::Added(entry) => self.begin(entry),
-                Change::Refreshed(entry) => _ = self.end(entry, "refreshed"),
+                Change::Refreshed(entry) => {
+                    self.end(entry, "refreshed");
+                    self.begin(entry);
+                }
+                Change::Used(entry) => self.lives[self.life_indexes[&entry.id]].touches.push(self.steps.len()),
+                Change::Forgotten(entry) => removed.push((self.end(entry, "retracted"), None)),
                 Change::Replaced(entry) => removed.push((self.end(entry, "replaced"), None)),
                 Change::Evicted(entry, value) => removed.push((self.end(entry, "evicted"), *value)),
                 Change::Refused(fact) => _ = refused.insert(*fact),
+                Change::Pinned(_) | Change::Unpinned(_) | Change::Outdated(_) | Change::Redacted(_) => {}
             }
-        }
-        for entry in &step.touches {
-            self.lives[self.life_indexes[&entry.serial]].touches.push(self.steps.len());
         }
         let decided = step.decisions.iter().map(|&(fact, decision)| {
             let verdict = match decision.keep {
@@ -137,12 +140,12 @@ impl<'a> Data<'a> {
     fn begin(&mut self, entry: &Entry) {
         let fact = self.index(entry.fact);
         let &Entry { time_added: added, num_recalled: recalled, pinned, .. } = entry;
-        self.life_indexes.insert(entry.serial, self.lives.len());
+        self.life_indexes.insert(entry.id, self.lives.len());
         self.lives.push(Life { fact, added, recalled, pinned, touches: Vec::new(), end: None });
     }
 
     fn end(&mut self, entry: &Entry, ending: &'static str) -> usize {
-        let life = self.life_indexes[&entry.serial];
+        let life = self.life_indexes[&entry.id];
         self.lives[life].end = Some((self.steps.len(), ending));
         life
     }

@@ -12,6 +12,8 @@ pub struct Follower {
     agent: Symbolic<Box<dyn Curator + Send>>,
     usage: MemoryUse,
     names: Names,
+    /// The facts whose names were interned for the last step, and go unless an entry has them.
+    interned: Vec<Fact>,
     stream: Stream,
     scene: Scene,
     answers: Vec<Option<Name>>,
@@ -35,9 +37,9 @@ pub struct Followed<'a> {
 impl Follower {
     /// A follower with an empty memory.
     pub fn new(config: MemoryConfig, curator: Box<dyn Curator + Send>, usage: MemoryUse) -> Self {
-        let (names, scene, answers, asked) = Default::default();
+        let (names, interned, scene, answers, asked) = Default::default();
         let stream = Stream::new(Stream::twin_seed(0));
-        Self { agent: Symbolic::new(config, curator), usage, names, stream, scene, answers, asked }
+        Self { agent: Symbolic::new(config, curator), usage, names, interned, stream, scene, answers, asked }
     }
 
     /// Plays the next step of a log whose questions are of this kind.
@@ -45,9 +47,15 @@ impl Follower {
         let is_first = self.agent.memory.now() == 0;
         if is_first {
             self.agent.prepare(Some(&questions.fit(self.usage.clone())));
+            self.agent.memory.record_all_changes();
         }
-        self.forget_names();
+        // The names of the last step's facts outlast this call, as those facts are still in view.
+        self.scene.facts.iter().for_each(|&fact| self.names.hold(fact, 1));
+        self.agent.memory.recycle_names(&mut self.names, self.interned.drain(..));
+        self.scene.facts.iter().for_each(|&fact| self.names.hold(fact, -1));
         let step = step.intern(&mut self.names);
+        let asked = step.questions.iter().map(|q| Fact::new(q.head, q.relation, q.truth.unwrap_or(q.head)));
+        self.interned.extend(self.scene.facts.iter().chain(&step.facts).chain(&step.retractions).copied().chain(asked));
         self.asked.clear();
         if questions == Questions::NextStep && !is_first {
             step.foreshadow(&mut self.scene);
@@ -65,14 +73,5 @@ impl Follower {
         act(&mut self.agent, Turn::new(&self.scene, &self.names, &mut self.stream), &mut self.answers);
         self.scene.settle(&mut self.answers);
         self.asked.extend(self.scene.questions().iter().copied().zip(self.answers.iter().copied()));
-    }
-
-    /// Now and then, makes a new table of just the names in the memory and in the last step's facts.
-    fn forget_names(&mut self) {
-        if self.names.bound() > 6 * (self.agent.memory.len() + self.scene.facts.len()) + 1024 {
-            let old = std::mem::take(&mut self.names);
-            self.agent.memory.repack(|fact| self.names.adopt(fact, &old));
-            self.scene.facts.iter_mut().for_each(|fact| *fact = self.names.adopt(*fact, &old));
-        }
     }
 }

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Name, Names, Part, Question};
 use crate::hash::FastMap;
-use crate::learning::env::{MemoryUse, Move};
+use crate::learning::env::{MemoryUse, Move, Timing};
 use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, Observation, Query, Stream, View};
 
 /// Up to this many questions, scanning the observation for each is quicker than a table.
@@ -28,9 +28,7 @@ pub struct Symbolic<C> {
     pub curator: C,
     navigator: Option<Box<dyn Navigator>>,
     origin: Origin,
-    /// Whether the step's facts answer questions too.
-    short_term: bool,
-    pub(super) commits_first: bool,
+    pub(super) timing: Timing,
     in_view: FastMap<Question, Name>,
     used: Vec<EntryId>,
 }
@@ -44,8 +42,7 @@ impl<C: Curator> Symbolic<C> {
             curator,
             navigator: None,
             origin: Origin::Nowhere,
-            short_term: true,
-            commits_first: false,
+            timing: Timing::default(),
             in_view,
             used: Vec::with_capacity(32),
         }
@@ -69,8 +66,7 @@ impl<C: Curator> Symbolic<C> {
         } else {
             self.memory = LongTerm::with_relations(*self.memory.config(), relations.cloned());
         }
-        self.short_term = usage.is_none_or(|usage| usage.short_term);
-        self.commits_first = usage.is_some_and(|usage| usage.commits_first);
+        self.timing = usage.map_or_else(Timing::default, |usage| usage.timing);
         self.curator.begin();
     }
 
@@ -78,7 +74,9 @@ impl<C: Curator> Symbolic<C> {
     pub(crate) fn save(&self, parts: &mut Parts) {
         parts.put("memory", &self.memory.saved(|fact| fact));
         let mut notes = Parts::default();
-        self.navigator.iter().for_each(|navigator| navigator.save(&mut notes));
+        if let Some(navigator) = &self.navigator {
+            navigator.save(&mut notes);
+        }
         parts.put("navigator", &notes);
         let mut learned = Parts::default();
         self.curator.save(&mut learned);
@@ -88,24 +86,26 @@ impl<C: Curator> Symbolic<C> {
     pub(crate) fn restore(&mut self, briefing: Briefing<'_>, parts: &mut Parts) -> Result<()> {
         self.begin(briefing);
         let name_at = |index| Some(Name::at(index)).filter(|&name| briefing.names().shared(name).is_some());
-        self.memory.restore(parts.take("memory")?, name_at)?;
-        parts.take_optional("curator")?.iter_mut().try_for_each(|learned| self.curator.restore(learned))?;
-        match (&mut self.navigator, parts.take_optional("navigator")?) {
-            (Some(navigator), Some(mut notes)) => navigator.restore(&mut notes),
+        self.memory.restore(parts.take("memory")?, &[], name_at)?;
+        if let Some(learned) = parts.take_optional::<Parts>("curator")? {
+            learned.read_whole(|learned| self.curator.restore(learned))?;
+        }
+        match (&mut self.navigator, parts.take_optional::<Parts>("navigator")?) {
+            (Some(navigator), Some(notes)) => notes.read_whole(|notes| navigator.restore(notes)),
             _ => Ok(()),
         }
     }
 
     /// Whether a step is committed before its questions.
     pub(crate) fn commits_first(&self) -> bool {
-        self.commits_first
+        self.timing.commits_first()
     }
 
     /// Pushes an answer for each question: from short-term memory, or else from the best entry.
     #[inline]
     pub(super) fn answer(&mut self, turn: &mut Turn<'_>, answers: &mut Vec<Option<Name>>) {
         let Turn { observation, questions, lists, .. } = *turn;
-        let in_view = if self.short_term { observation.facts } else { &[] };
+        let in_view = if self.timing.short_term() { observation.facts } else { &[] };
         self.answer_from_view(in_view, questions, answers);
         let is_listed = if lists.is_empty() { Vec::new() } else { self.answer_lists(turn, in_view, answers) };
         for (place, (&question, answer)) in questions.iter().zip(answers).enumerate() {
@@ -169,7 +169,7 @@ impl<C: Curator> Symbolic<C> {
     #[inline]
     pub(crate) fn respond(&mut self, turn: &mut Turn<'_>, answers: &mut Vec<Option<Name>>) {
         turn.retractions.iter().for_each(|&fact| _ = self.memory.forget(fact));
-        if self.commits_first {
+        if self.commits_first() {
             self.memory.commit(turn.observation, &mut self.curator, turn.stream);
         }
         self.answer(turn, answers);
@@ -182,7 +182,9 @@ impl<C: Curator> Agent for Symbolic<C> {
         if ![Origin::User, Origin::Task(briefing.id)].contains(&self.origin) {
             (self.navigator, self.origin) = (briefing.navigator(), Origin::Task(briefing.id));
         }
-        self.navigator.iter_mut().for_each(|navigator| navigator.begin());
+        if let Some(navigator) = &mut self.navigator {
+            navigator.begin();
+        }
     }
 
     #[inline]
@@ -198,7 +200,7 @@ impl<C: Curator> Agent for Symbolic<C> {
 
     #[inline]
     fn absorb(&mut self, turn: Turn<'_>) {
-        if !self.commits_first {
+        if !self.commits_first() {
             self.memory.commit(turn.observation, &mut self.curator, turn.stream);
         }
     }

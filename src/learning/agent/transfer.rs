@@ -1,7 +1,7 @@
 //! The transfer problem, driven from outside.
 
 use super::{Episode, Symbolic, Tally};
-use crate::learning::env::{Environments, Flow, Purpose};
+use crate::learning::env::{Environments, Flow, Purpose, Timing};
 use crate::memory::{Curator, Decision, LongTerm, MemoryConfig, Stream, View};
 
 /// Leaves ranking and eviction to the memory's settings.
@@ -45,7 +45,7 @@ impl<'e> TransferEpisode<'e> {
     pub fn reset(&mut self, index: usize, seed: u64, purpose: Purpose) {
         self.episode.begin(&mut self.agent, index, seed, purpose);
         // The caller sees a step's facts only after its questions.
-        self.agent.commits_first = false;
+        self.agent.timing = Timing::BeforeStoring;
         self.pending = Some(self.episode.act(&mut self.agent));
     }
 

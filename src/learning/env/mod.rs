@@ -68,23 +68,45 @@ pub struct Choices {
     pub moves: u32,
 }
 
+/// When a step's questions are asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Timing {
+    /// Before its facts are stored, while they are in short-term memory and so can answer, as in the paper.
+    #[default]
+    BeforeStoring,
+    /// After they are stored or dropped, with all of them still in view.
+    AfterStoringInView,
+    /// After that, from long-term memory alone, as in `observe` and then `ask`.
+    AfterStoring,
+}
+
+impl Timing {
+    /// Whether the step's own facts answer its questions, stored or not.
+    pub fn short_term(self) -> bool {
+        self != Self::AfterStoring
+    }
+
+    /// Whether the step is stored before its questions.
+    pub fn commits_first(self) -> bool {
+        self != Self::BeforeStoring
+    }
+}
+
 /// How a task is played by the very memory that users embed, with its guarantees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUse {
     /// What is declared of the relations.
     pub relations: Arc<Relations>,
-    /// Whether a step's questions are asked while its facts are in short-term memory, as in the
-    /// paper. If not, they are asked after the step, as in `observe` and then `ask`.
-    pub short_term: bool,
-    /// Whether a step is committed before its questions, even if its facts are still in view.
-    pub(crate) commits_first: bool,
+    /// When a step's questions are asked.
+    pub timing: Timing,
 }
 
 impl MemoryUse {
-    /// A use with these declarations.
+    /// A use with these declarations. `short_term` says whether a step's own facts answer its questions.
     pub fn new(relations: Relations, short_term: bool) -> Self {
-        Self { relations: Arc::new(relations), short_term, commits_first: !short_term }
+        let timing = if short_term { Timing::BeforeStoring } else { Timing::AfterStoring };
+        Self { relations: Arc::new(relations), timing }
     }
 }
 

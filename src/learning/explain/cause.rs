@@ -3,7 +3,7 @@
 use crate::fact::Fact;
 use crate::hash::FastMap;
 use crate::keyword::keywords;
-use crate::memory::{Change, Decision, Entry};
+use crate::memory::{Change, Decision};
 
 keywords! {
     /// Why an answer was wrong. It follows from what became of the *right* fact: if that is gone, the
@@ -60,9 +60,11 @@ struct Fate {
 pub(super) struct Fates(FastMap<Fact, Fate>);
 
 impl Fates {
-    pub fn retract(&mut self, entries: &[Entry]) {
-        for entry in entries {
-            *self.of(entry.fact) = Fate { copies: 0, loss: Cause::Retracted };
+    pub fn retract(&mut self, changes: &[Change]) {
+        for change in changes {
+            if let Change::Forgotten(entry) = change {
+                self.remove(entry.fact, Cause::Retracted);
+            }
         }
     }
 
@@ -75,10 +77,9 @@ impl Fates {
         for change in changes {
             match *change {
                 Change::Added(entry) => self.of(entry.fact).copies += 1,
-                Change::Refreshed(entry) => self.of(entry.fact).copies -= 1,
                 Change::Evicted(entry, _) => self.remove(entry.fact, Cause::Evicted),
                 Change::Replaced(entry) => self.remove(entry.fact, Cause::Replaced),
-                Change::Refused(_) => {}
+                _ => {}
             }
         }
     }

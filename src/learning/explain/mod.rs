@@ -13,8 +13,8 @@ use std::collections::HashSet;
 
 use crate::fact::{Fact, Name, Names, Question};
 use crate::learning::agent::{Agent, Episode, Guess, Reasons, Symbolic, Tally};
-use crate::learning::env::{Environment, Move, Purpose, Scene};
-use crate::memory::{Change, Curator, Decision, Entry, LongTerm, MemoryConfig};
+use crate::learning::env::{Environment, Move, Purpose, Scene, Timing};
+use crate::memory::{Change, Curator, Decision, LongTerm, MemoryConfig};
 
 /// A question and how it went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,11 +51,7 @@ pub struct StepRecord {
     pub moves: Vec<(Move, f32)>,
     /// The answers that no observed or stored fact gave.
     pub guesses: Vec<Guess>,
-    /// The entries that the step's retractions removed, before anything else happened.
-    pub retracted: Vec<Entry>,
-    /// The entries that answering and exploring touched, as each touch left them.
-    pub touches: Vec<Entry>,
-    /// What was then added, refreshed and evicted.
+    /// All that happened to the entries, in order, from the step's retractions on.
     pub changes: Vec<Change>,
 }
 
@@ -67,10 +63,8 @@ pub struct Recording {
     pub names: Names,
     /// The steps.
     pub steps: Vec<StepRecord>,
-    /// Whether each step's changes came before its questions and touches, and not after them.
-    pub commits_first: bool,
-    /// Whether a step's own facts could answer its questions without being stored.
-    pub short_term: bool,
+    /// When each step's questions were asked.
+    pub timing: Timing,
     /// The score.
     pub tally: Tally,
     /// Long-term memory after the last step.
@@ -107,55 +101,41 @@ impl Recording {
         is_link: Option<&dyn Fn(Fact) -> bool>,
     ) -> Option<Self> {
         let (mut episode, mut steps) = (Episode::new(std::slice::from_ref(env)), Vec::new());
-        let commits_first = env.memory_use().is_some_and(|usage| usage.commits_first);
+        let timing = env.memory_use().map_or_else(Timing::default, |usage| usage.timing);
         episode.begin(&mut agent, 0, seed, Purpose::Score);
-        let short_term = env.memory_use().is_none_or(|usage| usage.short_term);
+        agent.memory()?.record_all_changes();
         let mut fates = Fates::default();
         while !episode.is_over() {
             let beliefs = is_link.map_or_else(Vec::new, |is_link| {
                 let observation = episode.turn().observation;
-                let in_view = if short_term { observation.facts } else { &[] };
+                let in_view = if timing.short_term() { observation.facts } else { &[] };
                 beliefs::beliefs(&mut agent, observation, in_view, is_link)
             });
-            let memory = agent.memory()?;
-            let copies = episode.upcoming().retractions.iter().flat_map(|&fact| memory.copies(fact).iter());
-            let retracted: Vec<_> = copies.map(|(_, entry)| *entry).collect();
-            memory.touches = Some(Vec::new());
+            let earlier_changes = agent.memory()?.changes().len();
             episode.play(&mut agent);
 
             let Reasons { route, moves, guesses } = agent.reasons();
             let memory = agent.memory()?;
             let (scene, answers) = (episode.played(), episode.answers());
             let decisions: Vec<_> = scene.facts.iter().copied().zip(memory.decisions().iter().copied()).collect();
-            let (touches, changes) = (memory.touches.take().unwrap_or_default(), memory.changes().to_vec());
-            fates.retract(&retracted);
-            if commits_first {
+            let changes = memory.changes()[earlier_changes..].to_vec();
+            fates.retract(&changes);
+            if timing.commits_first() {
                 fates.commit(&decisions, &changes);
             }
-            let questions = judge(scene, answers, &guesses, &fates, short_term);
-            if !commits_first {
+            let questions = judge(scene, answers, &guesses, &fates, timing.short_term());
+            if !timing.commits_first() {
                 fates.commit(&decisions, &changes);
             }
             let unscored = (0..answers.len()).filter(|&place| scene.truth(place).is_none());
             let unscored = unscored.map(|place| (scene.questions()[place], answers[place])).collect();
-            steps.push(StepRecord {
-                decisions,
-                questions,
-                unscored,
-                beliefs,
-                route,
-                moves,
-                guesses,
-                retracted,
-                touches,
-                changes,
-            });
+            steps.push(StepRecord { decisions, questions, unscored, beliefs, route, moves, guesses, changes });
         }
+        agent.memory()?.clear_changes();
         Some(Self {
             names: env.names().clone(),
             steps,
-            commits_first,
-            short_term,
+            timing,
             tally: episode.tally(),
             memory: agent.memory()?.clone(),
         })

@@ -17,14 +17,16 @@ pub(super) struct Baseline {
     weights: FastMap<EntryId, f64>,
     /// The entries in the order that they would go, by their score's bits and their serial number.
     queue: BTreeMap<(u64, u64), EntryId>,
+    /// Each entry's key in `queue`.
+    keys: FastMap<EntryId, (u64, u64)>,
     /// By relation, for each of [`ENDS`].
     popularity: FastMap<Name, [Popularity; 2]>,
 }
 
 impl Baseline {
     pub fn new(config: MemoryConfig, decays: bool) -> Self {
-        let (weights, queue, popularity) = Default::default();
-        Self { memory: LongTerm::new(config), decays, weights, queue, popularity }
+        let (weights, queue, keys, popularity) = Default::default();
+        Self { memory: LongTerm::new(config), decays, weights, queue, keys, popularity }
     }
 
     /// It is never negative.
@@ -48,19 +50,19 @@ impl Player for Baseline {
     fn observe(&mut self, facts: &[Fact], names: &Names) {
         self.memory.transfer(Observation::new(facts, names), facts.iter().map(|_| true.into()));
         for change in self.memory.changes().to_vec() {
-            match change {
-                Change::Refreshed(before) => _ = self.queue.remove(&(self.score(&before).to_bits(), before.serial)),
-                Change::Added(entry) => {
-                    let before = self.weights.get(&entry.id).copied();
-                    self.weights.insert(entry.id, sighted(before, entry.time_added));
-                    self.queue.insert((self.score(&entry).to_bits(), entry.serial), entry.id);
-                    self.ends(entry.fact).for_each(|(end, name)| end.add(name, entry.time_added, before.is_none()));
-                }
-                _ => {}
+            let (Change::Added(entry) | Change::Refreshed(entry)) = change else { continue };
+            let before = self.weights.get(&entry.id).copied();
+            self.weights.insert(entry.id, sighted(before, entry.time_added));
+            let key = (self.score(&entry).to_bits(), entry.serial);
+            if let Some(earlier) = self.keys.insert(entry.id, key) {
+                self.queue.remove(&earlier);
             }
+            self.queue.insert(key, entry.id);
+            self.ends(entry.fact).for_each(|(end, name)| end.add(name, entry.time_added, before.is_none()));
         }
         let victims: Vec<_> = std::iter::from_fn(|| self.queue.pop_first()).take(self.memory.excess()).collect();
         for (_, id) in &victims {
+            self.keys.remove(id);
             if let Some((&Entry { fact, .. }, weight)) = self.memory.get(*id).zip(self.weights.remove(id)) {
                 self.ends(fact).for_each(|(end, name)| end.remove(name, weight));
             }

@@ -54,7 +54,7 @@ impl<'e> Trainer<'e> {
         };
         let usage = envs.at(0).memory_use();
         let relations = usage.map(|usage| (*usage.relations).clone());
-        let short_term = usage.map(|usage| usage.short_term);
+        let short_term = usage.map(|usage| usage.timing.short_term());
         let blueprint = Blueprint::new(record, vocabulary, choices, relations.unwrap_or_default())?;
         let blueprint = Blueprint { step_size: envs.at(0).step_size(), short_term, ..blueprint };
         method.check_moves(blueprint.choices.as_ref())?;

@@ -210,7 +210,7 @@ impl Adaptive {
     #[inline]
     fn add_entry(&mut self, view: &View<'_>, entry: &Entry, current: bool) {
         if !entry.pinned && self.scratch.overtaken.binary_search(&entry.serial).is_err() {
-            let place = Place::Entry(entry.id, entry.seat, entry.num_recalled);
+            let place = Place::Entry(entry.id, entry.position, entry.num_recalled);
             self.scratch.sample.push((entry.fact, current, view.memory.next_serial() - entry.serial));
             self.scratch.candidates.push(Candidate { value: 0.0, serial: entry.serial, place });
         }
@@ -223,7 +223,7 @@ impl Adaptive {
             // Steps of the golden ratio cover the seats evenly, and never stay among neighbours.
             let mut next = || {
                 self.hand = self.hand.wrapping_add(0x9e37_79b9);
-                memory.seated(((u64::from(self.hand) * memory.seats() as u64) >> 32) as u32)
+                memory.at_position(((u64::from(self.hand) * memory.positions() as u64) >> 32) as u32)
             };
             if let Some(entry) = (0..TRIES).find_map(|_| next().filter(|entry| !entry.pinned)) {
                 self.add_entry(view, entry, memory.is_current(entry));
@@ -276,7 +276,7 @@ impl Adaptive {
         }
         for (seat, serial, recalls, value) in self.runners_up.drain(..) {
             let unchanged = |entry: &&Entry| (entry.serial, entry.num_recalled) == (serial, recalls) && !entry.pinned;
-            if let Some(entry) = view.memory.seated(seat).filter(unchanged)
+            if let Some(entry) = view.memory.at_position(seat).filter(unchanged)
                 && overtaken.binary_search(&serial).is_err()
             {
                 candidates.push(Candidate { value, serial, place: Place::Entry(entry.id, seat, recalls) });

@@ -150,8 +150,13 @@ impl<const N: usize, const WAYS: usize, const EIGHTHS: usize> Sketch<N, WAYS, EI
 
     pub fn remove(&mut self, key: u32) {
         let place = self.place(key | 1);
-        let counters = self.buckets.get_mut(place).into_iter().flat_map(|bucket| &mut bucket.0);
-        counters.filter(|counter| counter.tag == key | 1).for_each(|counter| *counter = Counter::FREE);
+        if let Some(Bucket(counters)) = self.buckets.get_mut(place)
+            && let Some(way) = counters.iter().position(|counter| counter.tag == key | 1)
+        {
+            // The free ways come last, as they do after loading, since the order settles ties.
+            counters[way] = Counter::FREE;
+            counters[way..].rotate_left(1);
+        }
     }
 
     fn counters(&self) -> impl Iterator<Item = Counter<N>> {

@@ -44,20 +44,20 @@ pub(crate) struct StoreV1 {
 
 impl StoreV1 {
     pub fn migrate(self) -> SavedStore {
-        let entry = |(seat, (names, time_added, last_accessed, num_recalled, serial))| {
+        let entry = |(position, (names, time_added, last_accessed, num_recalled, serial))| {
             (serial != u64::MAX).then_some(SavedEntry {
                 names,
                 time_added,
                 last_accessed,
                 num_recalled,
                 serial,
-                seat,
+                position,
                 flags: 0,
             })
         };
         let mut entries: Vec<_> = (0..).zip(self.slots).filter_map(entry).collect();
         entries.sort_by_key(|entry| entry.serial);
-        SavedStore { now: self.now, next_serial: self.next_serial, entries, free_seats: self.free }
+        SavedStore { now: self.now, next_serial: self.next_serial, entries, free_positions: self.free }
     }
 }
 

@@ -64,6 +64,7 @@ impl Memory {
         parts.put("relations", self.relations().lists());
         let mut names = Names::default();
         parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
+        parts.put("ids", &self.entries.saved_ids());
         parts.put("names", &names.iter().collect::<Vec<_>>());
         parts.put("sources", &self.saved_sources());
         parts.put_optional("predictor", self.predictor.as_ref().map(|predictor| predictor.saved()));
@@ -73,8 +74,11 @@ impl Memory {
 
     fn saved_sources(&self) -> SavedSources {
         let (mut saved, mut indices) = (SavedSources::new(), FastMap::default());
-        let sources =
-            self.entries.iter().enumerate().filter_map(|(place, (id, _))| Some((place, self.sources.get(&id)?)));
+        let sources = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(place, (id, _))| Some((place, self.sources.get(&id.number())?)));
         for (place, source) in sources {
             let index = *indices.entry(source.as_ptr()).or_insert_with(|| {
                 saved.push((source.clone(), Vec::new()));
@@ -110,9 +114,10 @@ impl Memory {
         let mut memory = builder.config(config).single(single).many(many).pinned(pinned).build()?;
 
         let names: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| memory.names.intern(text)).collect();
-        memory.entries.restore(parts.take("entries")?, |index| names.get(index).copied())?;
+        let ids: Vec<u64> = parts.take_optional("ids")?.unwrap_or_default();
+        memory.entries.restore(parts.take("entries")?, &ids, |index| names.get(index).copied())?;
         memory.hold_names();
-        let ids: Vec<_> = memory.entries.iter().map(|(id, _)| id).collect();
+        let ids: Vec<_> = memory.entries.iter().map(|(id, _)| id.number()).collect();
         for (source, places) in parts.take_optional::<SavedSources>("sources")?.unwrap_or_default() {
             memory.sources.extend(places.iter().filter_map(|&place| Some((*ids.get(place)?, source.clone()))));
         }

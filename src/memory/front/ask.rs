@@ -19,7 +19,9 @@ impl Memory {
         self.entries.announce((query, digests), question, None, curator);
         let question = question?;
         let entry = self.entries.recall(question, Observation::new(&[], &self.names), curator, &mut self.stream)?;
-        Some(self.names.text(entry.fact.part(question.missing())))
+        let answer = entry.fact.part(question.missing());
+        self.follow_uses();
+        Some(self.names.text(answer))
     }
 
     /// Up to `limit` entries that answer, best first. They count as recalled.
@@ -74,7 +76,16 @@ impl Memory {
     }
 
     fn recall_all(&mut self, ids: Vec<EntryId>) -> Vec<Stored> {
-        ids.into_iter().filter_map(|id| self.entries.touch(id).copied().map(|entry| self.stored(&entry))).collect()
+        let recall = |id| self.entries.touch(id).copied().map(|entry| self.stored(&entry));
+        let recalled = ids.into_iter().filter_map(recall).collect();
+        self.follow_uses();
+        recalled
+    }
+
+    /// [`Self::follow_changes`], after a call that only used entries. No name, source or prediction rests on that.
+    #[inline]
+    fn follow_uses(&mut self) {
+        self.entries.clear_changes();
     }
 
     /// Every entry that matches, newest first. It changes nothing, and does not count as use.

@@ -115,9 +115,11 @@ impl MemoryBuilder {
             Decider::Kind(kind) => (declared.over(&kind.relations()), kind.curator()?, Some(kind)),
             Decider::Own(curator) => (declared, curator, None),
         };
+        let mut entries = LongTerm::with_relations(self.config, Some(Arc::new(relations)));
+        entries.record_all_changes();
         Ok(Memory {
             names: Names::default(),
-            entries: LongTerm::with_relations(self.config, Some(Arc::new(relations))),
+            entries,
             sources: FastMap::default(),
             stream: Stream::split_mix(0),
             curator: Mutex::new(curator),

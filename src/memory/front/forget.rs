@@ -1,5 +1,7 @@
 //! Pinning and forgetting.
 
+use std::sync::Arc;
+
 use super::Memory;
 use crate::Result;
 use crate::error::ensure;
@@ -30,7 +32,7 @@ impl Memory {
         let copy = self.newest_copy(head, relation, tail).copied();
         if let Some(entry) = copy.filter(|entry| !entry.outdated) {
             self.entries.set_pinned(entry.id, true);
-            return Ok(Step::default());
+            return Ok(self.follow_changes(None));
         }
         let takes_over = self.names.get(head).zip(self.names.get(relation)).is_some_and(|(head, relation)| {
             let tails = self.entries.matches(Question::tail(head, relation));
@@ -49,45 +51,48 @@ impl Memory {
     /// the fact when it is next observed.
     pub fn unpin(&mut self, head: &str, relation: &str, tail: &str) -> bool {
         let id = self.newest_copy(head, relation, tail).map(|entry| entry.id);
-        id.is_some_and(|id| self.entries.set_pinned(id, false))
+        let was_pinned = id.is_some_and(|id| self.entries.set_pinned(id, false));
+        self.follow_changes(None);
+        was_pinned
     }
 
     /// Removes every entry that holds this fact, pinned or not, and says how many there were.
     pub fn forget(&mut self, head: &str, relation: &str, tail: &str) -> usize {
-        self.predictor.iter_mut().for_each(|predictor| predictor.sightings.forget([head, relation, tail]));
-        let mut removed = 0;
-        while let Some(id) = self.newest_copy(head, relation, tail).map(|entry| entry.id) {
-            removed += usize::from(self.remove(id));
+        if let Some(predictor) = &mut self.predictor {
+            predictor.sightings.forget([head, relation, tail]);
         }
+        let removed = self.known(head, relation, tail).map_or(0, |fact| self.entries.forget(fact));
+        self.follow_changes(None);
         removed
     }
 
     /// Removes every entry with this name in any place, pinned or not, and says how many there were.
     /// Other entries lose their source if it mentions the name, or came with one of those removed.
     ///
-    /// Its cost is that of the entries removed, and of one pass over the sources if there are any.
+    /// Its cost is that of the entries removed, and of one pass over the entries if any has a source.
     pub fn forget_name(&mut self, name: &str) -> usize {
-        self.predictor.iter_mut().for_each(|predictor| predictor.sightings.forget_name(name));
+        if let Some(predictor) = &mut self.predictor {
+            predictor.sightings.forget_name(name);
+        }
         let ids = self.names.get(name).map(|name| self.entries.naming(name)).unwrap_or_default();
         if !self.sources.is_empty() {
-            let word = plain(name);
-            // Entries share their source, so each is judged once.
-            let mut tainted: FastMap<_, _> =
-                ids.iter().filter_map(|id| Some((self.sources.get(id)?.as_ptr(), true))).collect();
-            self.sources
-                .retain(|_, source| !*tainted.entry(source.as_ptr()).or_insert_with(|| mentions(source, &word)));
+            self.redact(name, &ids);
         }
-        let removed = ids.into_iter().filter(|&id| self.remove(id)).count();
-        self.tidy(usize::MAX);
+        let removed = ids.into_iter().filter(|&id| self.entries.forget_entry(id)).count();
+        self.follow_changes(None);
         removed
     }
 
-    fn remove(&mut self, id: EntryId) -> bool {
-        let Some(entry) = self.entries.forget_entry(id) else { return false };
-        self.sources.remove(&id);
-        self.names.hold(entry.fact, -1);
-        self.names.release(entry.fact);
-        self.predictor.iter_mut().for_each(|predictor| predictor.invalidate(&self.names));
-        true
+    /// Erases each source that mentions `name`, or that one of the `doomed` entries has.
+    fn redact(&mut self, name: &str, doomed: &[EntryId]) {
+        let word = plain(name);
+        let source = |id: EntryId| self.sources.get(&id.number());
+        // Entries share their source, so each is judged once.
+        let mut is_tainted: FastMap<_, _> =
+            doomed.iter().filter_map(|&id| Some((source(id)?.as_ptr(), true))).collect();
+        let mut judge = |text: &Arc<str>| *is_tainted.entry(text.as_ptr()).or_insert_with(|| mentions(text, &word));
+        let ids = self.entries.iter().map(|(id, _)| id);
+        let tainted: Vec<_> = ids.filter(|&id| source(id).is_some_and(&mut judge)).collect();
+        tainted.into_iter().for_each(|id| self.entries.redact(id));
     }
 }

@@ -6,6 +6,7 @@ mod forget;
 mod predict;
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use builder::MemoryBuilder;
@@ -13,7 +14,7 @@ pub use builder::MemoryBuilder;
 use super::adaptive::Predictor;
 use super::text::{stored, triple};
 use super::{
-    Change, Curator, CuratorKind, Decided, Entry, EntryId, Evicted, LongTerm, MemoryConfig, Observation, Relations,
+    Change, Curator, CuratorKind, Decided, Decision, Entry, Evicted, LongTerm, MemoryConfig, Observation, Relations,
     Step, Stored, Stream,
 };
 use crate::fact::{Fact, Names, Part};
@@ -39,7 +40,8 @@ use crate::hash::FastMap;
 pub struct Memory {
     pub(crate) names: Names,
     pub(crate) entries: LongTerm,
-    pub(crate) sources: FastMap<EntryId, Arc<str>>,
+    /// By the number of each entry's id.
+    pub(crate) sources: FastMap<u64, Arc<str>>,
     pub(crate) stream: Stream,
     /// Only saving locks this. It is what makes a memory `Sync` whatever its curator holds.
     pub(crate) curator: Mutex<Box<dyn Curator + Send>>,
@@ -47,6 +49,7 @@ pub struct Memory {
     pub(crate) kind: Option<Box<dyn CuratorKind>>,
     /// `None` until the memory is asked to predict.
     pub(crate) predictor: Option<Box<Predictor>>,
+    /// The facts of the step under way.
     facts: Vec<Fact>,
 }
 
@@ -80,55 +83,80 @@ impl Memory {
 
     /// Takes a step with the facts just interned. If `pin` is one of them, it is stored and pinned.
     fn commit(&mut self, source: Option<Arc<str>>, pin: Option<Fact>) -> Step {
-        let Self { names, entries, sources, predictor, facts, .. } = self;
-        // The adaptive policy reads the step's own counts. A user's curator cannot, and may panic, which must change nothing.
-        let (now, counts_first) = (entries.now(), self.kind.is_some());
-        let count =
-            |predictor: &mut Box<Predictor>, entries: &_| predictor.sightings.observe(facts, now, entries, names);
-        predictor.iter_mut().filter(|_| counts_first).for_each(|predictor| count(predictor, entries));
+        // The adaptive policy reads the step's own sightings. A user's curator cannot, and if it panics
+        // as it decides, nothing must have changed.
+        let now = self.steps();
+        let counts_first = self.kind.is_some();
+        if counts_first {
+            self.count_sightings(now);
+        }
+        let Self { names, entries, predictor, facts, stream, curator, .. } = self;
         let sightings = predictor.as_ref().map(|predictor| &predictor.sightings);
         let observation = Observation { pin, sightings, ..Observation::new(facts, names) };
-        entries.commit(observation, unlocked(&mut self.curator), &mut self.stream);
-        predictor.iter_mut().filter(|_| !counts_first).for_each(|predictor| count(predictor, entries));
+        entries.transfer_by(observation, unlocked(curator), stream);
+        // The facts are stored now, so the step must be finished even if the curator panics as it evicts.
+        let ended = catch_unwind(AssertUnwindSafe(|| entries.end_step_by(observation, unlocked(curator), stream)));
+        if ended.is_err() {
+            entries.end_step([], stream);
+        }
+        if !counts_first {
+            self.count_sightings(now);
+        }
 
-        let decisions = facts.iter().zip(entries.decisions());
-        let decisions =
-            decisions.map(|(&fact, d)| Decided { fact: triple(names, fact), keep: d.keep, values: d.values });
-        let mut step = Step { decisions: decisions.collect(), ..Step::default() };
+        let decide = |(&fact, &Decision { keep, values })| Decided { fact: triple(&self.names, fact), keep, values };
+        let decisions = self.facts.iter().zip(self.entries.decisions()).map(decide).collect();
+        let step = Step { decisions, ..self.follow_changes(source.as_ref()) };
+        ended.map_or_else(|panic| resume_unwind(panic), |()| step)
+    }
+
+    #[inline]
+    fn count_sightings(&mut self, step: u64) {
+        if let Some(predictor) = &mut self.predictor {
+            predictor.sightings.observe(&self.facts, step, &self.entries, &self.names);
+        }
+    }
+
+    /// Brings the sources, the names and the predictor up to date with the store's record, and reports it.
+    /// Every call that changes an entry ends with this. `source` is that of any facts that were just kept.
+    #[inline]
+    fn follow_changes(&mut self, source: Option<&Arc<str>>) -> Step {
+        let Self { names, entries, sources, .. } = self;
+        let mut step = Step::default();
         for change in entries.changes() {
+            let mut take = |entry: &Entry| if sources.is_empty() { None } else { sources.remove(&entry.id.number()) };
             match change {
-                Change::Added(entry) => {
-                    names.hold(entry.fact, 1);
-                    source.iter().for_each(|source| _ = sources.insert(entry.id, source.clone()));
-                }
-                Change::Refreshed(entry) => names.hold(entry.fact, -1),
-                Change::Evicted(entry, _) | Change::Replaced(entry) => {
-                    let gone = stored(names, entry, if sources.is_empty() { None } else { sources.remove(&entry.id) });
-                    match *change {
-                        Change::Evicted(_, value) => step.evicted.push(Evicted { entry: gone, value }),
-                        _ => step.replaced.push(gone),
+                Change::Added(entry) | Change::Refreshed(entry) => {
+                    if let Some(source) = source {
+                        sources.insert(entry.id.number(), source.clone());
                     }
-                    names.hold(entry.fact, -1);
-                    facts.push(entry.fact);
                 }
+                Change::Evicted(entry, value) => {
+                    step.evicted.push(Evicted { entry: stored(names, entry, take(entry)), value: *value });
+                }
+                Change::Replaced(entry) => step.replaced.push(stored(names, entry, take(entry))),
+                Change::Forgotten(entry) | Change::Redacted(entry) => drop(take(entry)),
                 Change::Refused(fact) => step.refused.push(triple(names, *fact)),
+                Change::Used(_) | Change::Pinned(_) | Change::Unpinned(_) | Change::Outdated(_) => {}
             }
         }
-        facts.drain(..).for_each(|fact| names.release(fact));
-        self.tidy(step.decisions.len());
+        entries.recycle_names(names, self.facts.drain(..));
+        if self.names.bound() > 3 * LongTerm::room(self.len(), self.entries.decisions().len()) {
+            self.renumber_names();
+        }
+        if let Some(predictor) = &mut self.predictor {
+            predictor.invalidate(&self.names);
+        }
         step
     }
 
-    /// Ends a change to the entries. It numbers the names afresh if most indices are unused, as they are after a burst of facts.
-    fn tidy(&mut self, facts: usize) {
-        if self.names.bound() > 3 * LongTerm::room(self.len(), facts) {
-            let old = std::mem::take(&mut self.names);
-            self.entries.repack(|fact| self.names.adopt(fact, &old));
-            self.hold_names();
-            self.facts = Vec::new();
-            self.sources.shrink_to_fit();
-        }
-        self.predictor.iter_mut().for_each(|predictor| predictor.invalidate(&self.names));
+    /// Gives back the space of the names that a burst of facts brought.
+    #[cold]
+    fn renumber_names(&mut self) {
+        let old = std::mem::take(&mut self.names);
+        self.entries.repack(|fact| self.names.adopt(fact, &old));
+        self.hold_names();
+        self.facts = Vec::new();
+        self.sources.shrink_to_fit();
     }
 
     /// Counts the entries' names, in a table in which none is counted yet.
@@ -137,7 +165,7 @@ impl Memory {
     }
 
     fn stored(&self, entry: &Entry) -> Stored {
-        stored(&self.names, entry, self.sources.get(&entry.id).cloned())
+        stored(&self.names, entry, self.sources.get(&entry.id.number()).cloned())
     }
 
     /// Every entry, oldest first.
@@ -150,8 +178,13 @@ impl Memory {
         self.newest_copy(head, relation, tail).is_some()
     }
 
+    /// The fact, if the memory has all of its names.
+    fn known(&self, head: &str, relation: &str, tail: &str) -> Option<Fact> {
+        Some(Fact::new(self.names.get(head)?, self.names.get(relation)?, self.names.get(tail)?))
+    }
+
     fn newest_copy(&self, head: &str, relation: &str, tail: &str) -> Option<&Entry> {
-        let fact = Fact::new(self.names.get(head)?, self.names.get(relation)?, self.names.get(tail)?);
+        let fact = self.known(head, relation, tail)?;
         self.entries.newest_copy(fact, self.entries.matches(fact.question(Part::Tail)))
     }
 

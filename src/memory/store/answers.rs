@@ -57,14 +57,15 @@ impl LongTerm {
             stream.settle(Tie::Ranked { ranking: self.config.answer, close });
         }
         let best = chosen.map_or(ranked, |(id, _)| id);
-        if self.guard.is_none() {
+        if !self.is_guarded() {
             return Some(best);
         }
         let entry = self.get(best)?;
-        let forward = question.missing() == Part::Tail;
-        if if forward { !entry.outdated } else { self.is_current(entry) } {
+        let is_sound = if question.missing() == Part::Tail { !entry.outdated } else { self.is_current(entry) };
+        if is_sound {
             return Some(best);
         }
+        // Failing a current entry, a superseded one may answer for its head or relation.
         let current = self.matches(question).iter().find(|(_, entry)| self.is_current(entry));
         current.map(|(id, _)| id).or((!entry.outdated).then_some(best))
     }
@@ -73,14 +74,13 @@ impl LongTerm {
     /// bring back a tail that a newer one has followed.
     #[inline]
     fn is_settled(&self, question: Question, entry: &Entry) -> bool {
-        self.guard.is_some() && question.missing() == Part::Tail && !entry.many
+        self.is_guarded() && question.missing() == Part::Tail && !entry.many
     }
 
     /// Leaves in `valued` the curator's candidates, of those that are stored and do match.
     #[inline]
     fn ask_curator(&mut self, question: Question, observation: Observation<'_>, curator: &mut (impl Curator + ?Sized)) {
-        if self.guard.is_some() && self.matches(question).newest().is_none_or(|entry| self.is_settled(question, entry))
-        {
+        if self.is_guarded() && self.matches(question).newest().is_none_or(|entry| self.is_settled(question, entry)) {
             return;
         }
         let mut candidates = std::mem::take(&mut self.valued);
@@ -116,7 +116,7 @@ impl LongTerm {
                 sorted.iter().flatten().copied().chain(sorted.is_none().then(newest_first).into_iter().flatten());
             valued.iter().filter_map(|&(id, _)| self.get(id)).chain(ranked)
         };
-        let prefers_current = self.guard.is_some() && question.missing() != Part::Tail;
+        let prefers_current = self.is_guarded() && question.missing() != Part::Tail;
         let current = prefers_current.then(in_order).into_iter().flatten().filter(|entry| self.is_current(entry));
         let mut seen = FastMap::<Name, ()>::default();
         // An outdated tail is held by its pin, and must not answer because the newer has gone.

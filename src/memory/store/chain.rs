@@ -19,42 +19,42 @@ pub(super) struct Links(Vec<[Slot; 2]>);
 
 impl Links {
     #[inline]
-    pub fn push(&mut self, chain: &mut Chain, id: Slot) {
-        if id.index() >= self.0.len() {
-            self.0.resize(id.index() + 1, [Slot::NONE; 2]);
+    pub fn push(&mut self, chain: &mut Chain, slot: Slot) {
+        if slot.index() >= self.0.len() {
+            self.0.resize(slot.index() + 1, [Slot::NONE; 2]);
         }
-        self.0[id.index()] = [chain.last, Slot::NONE];
-        *self.0.get_mut(chain.last.index()).map_or(&mut chain.first, |last| &mut last[1]) = id;
-        chain.last = id;
+        self.0[slot.index()] = [chain.last, Slot::NONE];
+        *self.0.get_mut(chain.last.index()).map_or(&mut chain.first, |last| &mut last[1]) = slot;
+        chain.last = slot;
     }
 
     #[inline]
-    pub fn unlink(&mut self, chain: &mut Chain, id: Slot) {
-        let [before, after] = self.0[id.index()];
+    pub fn unlink(&mut self, chain: &mut Chain, slot: Slot) {
+        let [before, after] = self.0[slot.index()];
         *self.0.get_mut(before.index()).map_or(&mut chain.first, |link| &mut link[1]) = after;
         *self.0.get_mut(after.index()).map_or(&mut chain.last, |link| &mut link[0]) = before;
     }
 
     #[inline]
-    pub fn next(&self, id: Slot) -> Slot {
-        self.0[id.index()][1]
+    pub fn next(&self, slot: Slot) -> Slot {
+        self.0[slot.index()][1]
     }
 
     #[inline]
-    pub fn previous(&self, id: Slot) -> Slot {
-        self.0[id.index()][0]
+    pub fn previous(&self, slot: Slot) -> Slot {
+        self.0[slot.index()][0]
     }
 
-    /// From `id` to the end of its chain.
+    /// From `slot` to the end of its chain.
     #[inline]
-    pub fn forward(&self, id: Slot) -> impl Iterator<Item = Slot> {
-        self.walk::<1>(id)
+    pub fn forward(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        self.walk::<1>(slot)
     }
 
-    /// From `id` to the start of its chain.
+    /// From `slot` to the start of its chain.
     #[inline]
-    pub fn backward(&self, id: Slot) -> impl Iterator<Item = Slot> {
-        self.walk::<0>(id)
+    pub fn backward(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        self.walk::<0>(slot)
     }
 
     #[inline]

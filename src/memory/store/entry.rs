@@ -1,4 +1,6 @@
-//! An entry, its id, and what can happen to it.
+//! An entry and its id.
+
+use std::hash::{Hash, Hasher};
 
 use crate::fact::Fact;
 
@@ -16,12 +18,42 @@ impl Slot {
     }
 }
 
-/// Names one entry for as long as it is stored, through any refresh, and nothing after that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Names one entry for as long as it is stored, through any refresh and through saving and loading. No other
+/// entry of that memory ever has the same id.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(4))] // So that an entry fits in 64 bytes.
 pub struct EntryId {
-    /// The entry's first slot, and the low bits of its first serial number.
+    number: u64,
+    /// Where the entry lay when this id was taken, which nearly always spares a look-up.
     pub(super) slot: Slot,
-    pub(super) birth: u32,
+}
+
+impl EntryId {
+    pub(super) fn new(number: u64, slot: Slot) -> Self {
+        Self { number, slot }
+    }
+
+    /// The id as a number: the entry's first [serial number](Entry::serial).
+    #[inline]
+    pub fn number(self) -> u64 {
+        self.number
+    }
+}
+
+impl PartialEq for EntryId {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.number() == other.number()
+    }
+}
+
+impl Eq for EntryId {}
+
+impl Hash for EntryId {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.number());
+    }
 }
 
 /// A stored fact with its annotations.
@@ -45,8 +77,8 @@ pub struct Entry {
     pub(crate) many: bool,
     /// Whether a newer tail came and is gone. Only a pin can have kept the entry through that.
     pub(crate) outdated: bool,
-    /// Its place on the [`Dial`](super::dial::Dial).
-    pub(crate) seat: u32,
+    /// Its place in the order that policies sample by.
+    pub(crate) position: u32,
 }
 
 /// The serial number of an empty slot.
@@ -57,20 +89,4 @@ impl Entry {
     pub(super) fn with_id(&self) -> (EntryId, &Self) {
         (self.id, self)
     }
-}
-
-/// One thing that a step did to the store.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Change {
-    /// A new entry.
-    Added(Entry),
-    /// An entry, as it was before it became the newest. The new form follows as [`Change::Added`].
-    Refreshed(Entry),
-    /// An entry was removed, with its value if a curator chose it.
-    Evicted(Entry, Option<f32>),
-    /// An entry was removed because a newer tail made it out of date.
-    Replaced(Entry),
-    /// A pinned fact was not stored, because pins fill the memory.
-    Refused(Fact),
 }

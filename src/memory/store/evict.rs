@@ -61,7 +61,7 @@ impl Queue {
 
     #[inline]
     fn least_recalled(&mut self, entries: &[Entry]) -> Option<(Key, Slot)> {
-        self.recalled.least(|id| key(self.policy, &entries[id.index()]))
+        self.recalled.least(|slot| key(self.policy, &entries[slot.index()]))
     }
 
     #[inline]
@@ -70,35 +70,35 @@ impl Queue {
     }
 
     #[inline]
-    pub fn insert(&mut self, id: Slot, entry: &Entry) {
-        self.links.push(&mut self.order, id);
+    pub fn insert(&mut self, slot: Slot, entry: &Entry) {
+        self.links.push(&mut self.order, slot);
         if self.cursor == Slot::NONE {
-            self.cursor = id;
+            self.cursor = slot;
         }
         if self.belongs_in_heap(entry) {
-            self.recalled.insert(id, self.key(entry));
+            self.recalled.insert(slot, self.key(entry));
         }
     }
 
     #[inline]
-    pub fn touched(&mut self, id: Slot, entries: &[Entry]) {
-        let entry = &entries[id.index()];
+    pub fn touched(&mut self, slot: Slot, entries: &[Entry]) {
+        let entry = &entries[slot.index()];
         if entry.num_recalled == 1 && self.belongs_in_heap(entry) {
             self.leave_front(entry, entries);
-            self.recalled.insert(id, self.key(entry));
+            self.recalled.insert(slot, self.key(entry));
         }
     }
 
     /// Removes an entry that [`Self::choose`] did not give.
-    pub fn remove(&mut self, id: Slot, entries: &[Entry]) {
-        self.leave_front(&entries[id.index()], entries);
-        self.recalled.remove(id);
-        self.unlink(id);
+    pub fn remove(&mut self, slot: Slot, entries: &[Entry]) {
+        self.leave_front(&entries[slot.index()], entries);
+        self.recalled.remove(slot);
+        self.unlink(slot);
     }
 
     #[inline]
     fn leave_front(&mut self, entry: &Entry, entries: &[Entry]) {
-        let serial = |id: &Slot| entries[id.index()].serial;
+        let serial = |slot: &Slot| entries[slot.index()].serial;
         if self.front.last().is_some_and(|last| serial(last) >= entry.serial)
             && let Ok(place) = self.front.binary_search_by_key(&entry.serial, serial)
         {
@@ -107,11 +107,11 @@ impl Queue {
     }
 
     #[inline]
-    pub fn unlink(&mut self, id: Slot) {
-        if self.cursor == id {
-            self.cursor = self.links.next(id);
+    pub fn unlink(&mut self, slot: Slot) {
+        if self.cursor == slot {
+            self.cursor = self.links.next(slot);
         }
-        self.links.unlink(&mut self.order, id);
+        self.links.unlink(&mut self.order, slot);
     }
 
     /// The entry that the policy evicts next, which must then be unlinked or spared. There must be
@@ -130,24 +130,24 @@ impl Queue {
     }
 
     /// Undoes [`Self::choose`].
-    pub fn spare(&mut self, id: Slot, entries: &[Entry]) {
-        let entry = &entries[id.index()];
+    pub fn spare(&mut self, slot: Slot, entries: &[Entry]) {
+        let entry = &entries[slot.index()];
         if self.belongs_in_heap(entry) {
-            self.recalled.insert(id, self.key(entry));
+            self.recalled.insert(slot, self.key(entry));
         } else if self.policy != Eviction::Oldest {
-            self.front.insert(self.front.partition_point(|other| entries[other.index()].serial < entry.serial), id);
+            self.front.insert(self.front.partition_point(|other| entries[other.index()].serial < entry.serial), slot);
         }
         self.rest(entries);
     }
 
     /// Notes that an entry was pinned or unpinned.
-    pub fn pin_changed(&mut self, id: Slot, entries: &[Entry]) {
-        let entry = &entries[id.index()];
+    pub fn pin_changed(&mut self, slot: Slot, entries: &[Entry]) {
+        let entry = &entries[slot.index()];
         if entry.pinned {
             self.leave_front(entry, entries);
-            self.recalled.remove(id);
+            self.recalled.remove(slot);
         } else if self.belongs_in_heap(entry) {
-            self.recalled.insert(id, self.key(entry));
+            self.recalled.insert(slot, self.key(entry));
         } else {
             // The cursor may have passed it.
             self.front.clear();
@@ -162,10 +162,12 @@ impl Queue {
         }
     }
 
-    /// In insertion order. Where the cursor passes over nothing but pins, it starts after those.
+    /// In insertion order, from the oldest entry that is not pinned.
     #[inline]
-    pub fn waiting(&self) -> impl Iterator<Item = Slot> {
-        self.links.forward(if self.policy == Eviction::Oldest { self.cursor } else { self.order.first })
+    pub fn waiting(&self, entries: &[Entry]) -> impl Iterator<Item = Slot> {
+        // Under this policy the cursor has passed nothing but pins.
+        let first = if self.policy == Eviction::Oldest { self.cursor } else { self.order.first };
+        self.links.forward(first).skip_while(|slot| entries[slot.index()].pinned)
     }
 
     #[inline]
@@ -188,16 +190,17 @@ impl Queue {
 
     fn pop_recalled(&mut self, entries: &[Entry], stream: &mut Stream) -> Slot {
         let leading = |key: Key| (key.0, key.1);
-        let sample = self.tied.first().copied().or_else(|| self.least_recalled(entries).map(|(_, id)| id));
+        let sample = self.tied.first().copied().or_else(|| self.least_recalled(entries).map(|(_, slot)| slot));
         let sample = &entries[sample.expect("an entry to evict").index()];
         let keys = leading(self.key(sample));
-        let rival =
-            |queue: &mut Self| queue.least_recalled(entries).filter(|&(key, _)| leading(key) == keys).map(|(_, id)| id);
-        while let Some(id) = rival(self)
-            && entries[id.index()].time_added == sample.time_added
+        let rival = |queue: &mut Self| {
+            queue.least_recalled(entries).filter(|&(key, _)| leading(key) == keys).map(|(_, slot)| slot)
+        };
+        while let Some(slot) = rival(self)
+            && entries[slot.index()].time_added == sample.time_added
         {
-            self.recalled.remove(id);
-            self.tied.push(id);
+            self.recalled.remove(slot);
+            self.tied.push(slot);
         }
         let among = self.tied.len();
         let close = among > 1 || rival(self).is_some();
@@ -207,8 +210,8 @@ impl Queue {
     /// Puts back the tied entries that were spared.
     #[inline]
     pub fn rest(&mut self, entries: &[Entry]) {
-        while let Some(id) = self.tied.pop() {
-            self.recalled.insert(id, self.key(&entries[id.index()]));
+        while let Some(slot) = self.tied.pop() {
+            self.recalled.insert(slot, self.key(&entries[slot.index()]));
         }
     }
 }

@@ -1,8 +1,18 @@
-//! The guarantees that hold under any curator and any eviction.
+//! The guarantees of a [`Memory`](crate::Memory), which hold under any curator and any eviction.
 //!
-//! - An older tail never becomes the answer because a newer one was dropped or evicted.
-//! - A pinned entry is never dropped or evicted.
-//! - A curator that gives values drops nothing while there is room.
+//! 1. **No stale answer.** Outside `many` relations, the newest tail of a head and relation answers. An older
+//!    one never takes over because the newest was dropped or evicted: the older ones go first.
+//! 2. **Pins stay.** A pinned entry is never dropped or evicted. If it is an older tail that ought to go, it is
+//!    marked as outdated instead, and answers no more.
+//! 3. **No needless loss.** A curator that gives values, as learned ones do, drops nothing while there is room.
+//!
+//! Say that the memory holds (ann, lives_in, rome), and (ann, lives_in, oslo) arrives:
+//!
+//! | The relation is | If Oslo is kept, Rome | If Oslo is dropped, Rome | When Oslo is to be evicted, Rome |
+//! |---|---|---|---|
+//! | `single` | Is replaced, and any pin passes to Oslo | Is replaced | Is gone already |
+//! | Undeclared | Stays, behind Oslo | Is replaced, or outdated if pinned | Goes first, or is outdated if pinned |
+//! | `many` | Stays | Stays | Stays |
 
 use std::sync::Arc;
 
@@ -12,26 +22,33 @@ use crate::hash::FastMap;
 use crate::memory::relations::Declared;
 use crate::memory::{Decision, Observation, Relations, Repeats};
 
-#[derive(Clone, Debug)]
-pub(super) struct Guard {
-    relations: Arc<Relations>,
-    /// The number of pinned entries. It never passes the capacity.
-    pub pinned: usize,
-    /// The facts of this step that were stored against their decision: their lead of keeping over
-    /// dropping, their place in the step, and their entry.
-    unwanted: Vec<(f32, usize, EntryId)>,
+/// Whether an arriving fact is to be pinned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pin {
+    No,
+    Yes,
+    /// It should be, but pins fill the memory.
+    NoRoom,
 }
 
-impl Guard {
-    pub fn new(relations: Arc<Relations>) -> Self {
-        Self { relations, pinned: 0, unwanted: Vec::new() }
-    }
+/// A fact that was stored against its curator's wish, in case there is room for it.
+struct Unwanted {
+    id: EntryId,
+    /// Its index among the step's facts.
+    index: usize,
+    /// The value of keeping it, less that of dropping it.
+    advantage: f32,
 }
 
 impl LongTerm {
     /// The declarations, if the memory gives the guarantees.
     pub(crate) fn relations(&self) -> Option<&Arc<Relations>> {
-        self.guard.as_ref().map(|guard| &guard.relations)
+        self.relations.as_ref()
+    }
+
+    #[inline]
+    pub(super) fn is_guarded(&self) -> bool {
+        self.relations.is_some()
     }
 
     #[inline]
@@ -41,14 +58,7 @@ impl LongTerm {
 
     /// Whether no other pin would fit.
     pub(crate) fn is_full_of_pins(&self) -> bool {
-        self.guard.as_ref().is_some_and(|guard| guard.pinned >= self.config.capacity)
-    }
-
-    #[inline(always)]
-    pub(super) fn count_pin(&mut self, entry: &Entry, change: isize) {
-        if let Some(guard) = self.guard.as_mut().filter(|_| entry.pinned) {
-            guard.pinned = guard.pinned.wrapping_add_signed(change);
-        }
+        self.pins >= self.config.capacity
     }
 
     /// Pins or unpins an entry between two steps, and says whether that changed it.
@@ -59,10 +69,10 @@ impl LongTerm {
         let before = self.slots[slot.index()];
         let entry = Entry { pinned, ..before };
         self.slots[slot.index()] = entry;
-        self.count_pin(&before, -1);
-        self.count_pin(&entry, 1);
+        self.pins = if pinned { self.pins + 1 } else { self.pins - 1 };
         self.queue.pin_changed(slot, &self.slots);
-        self.mentions.iter_mut().for_each(|mentions| mentions.changed(slot, &before, &entry));
+        self.update_mentions(slot, &before);
+        self.journal.push(if pinned { Change::Pinned(entry) } else { Change::Unpinned(entry) });
         true
     }
 
@@ -70,138 +80,160 @@ impl LongTerm {
     #[inline]
     pub(crate) fn is_current(&self, entry: &Entry) -> bool {
         let is_newest = |slot| self.by_head_and_relation.links.next(slot) == Slot::NONE;
-        entry.many || !entry.outdated && self.slot_of(entry.id).is_some_and(is_newest)
+        entry.many || (!entry.outdated && self.slot_of(entry.id).is_some_and(is_newest))
     }
 
-    /// Stores a step's facts. All that come with values are stored, and the unwanted among them are
-    /// then the first to go: so they are dropped only for lack of room, and never leave an older tail.
-    pub(super) fn keep_guarded(&mut self, observation: Observation<'_>) {
-        let mut unwanted = self.guard.as_mut().map(|guard| std::mem::take(&mut guard.unwanted)).unwrap_or_default();
-        let first_birth = self.next_serial as u32;
-        for (i, &fact) in observation.facts.iter().enumerate() {
-            let Decision { keep, values } = self.decisions[i];
+    /// Stores a step's facts as far as their decisions and the guarantees agree, and corrects the decisions.
+    pub(super) fn admit_all(&mut self, observation: Observation<'_>) {
+        let first_serial = self.next_serial;
+        let mut unwanted = Vec::new();
+        for (index, &fact) in observation.facts.iter().enumerate() {
+            let Decision { keep, values } = self.decisions[index];
             let mut declared = self.declared(observation.names, fact.relation);
             declared.pinned |= observation.pin == Some(fact);
-            let stored = self.keep_one(fact, declared, keep || values.is_some());
-            self.decisions[i].keep = stored.is_some();
-            let is_new = |id: &EntryId| (id.birth.wrapping_sub(first_birth) as usize) <= i;
-            if let (false, Some(values), Some(id)) = (keep, values, stored.filter(is_new)) {
-                unwanted.push((values.keep - values.drop, i, id));
+            // Guarantee 3: a fact with values is stored now, and dropped below only for lack of room.
+            let stored = self.admit(fact, declared, keep || values.is_some());
+            self.decisions[index].keep = stored.is_some();
+            if let (false, Some(values), Some(id)) = (keep, values, stored)
+                && id.number() >= first_serial
+            {
+                unwanted.push(Unwanted { id, index, advantage: values.keep - values.drop });
             }
         }
         if !unwanted.is_empty() && self.excess() > 0 {
-            self.drop_unwanted(&mut unwanted, observation.facts);
+            self.drop_unwanted(unwanted, observation.facts);
         }
-        unwanted.clear();
-        unwanted.shrink_to(1024);
-        self.guard.iter_mut().for_each(|guard| guard.unwanted = std::mem::take(&mut unwanted));
     }
 
-    /// The entry of `fact`, unless it is dropped.
+    /// Stores, drops or refuses one fact, and gives its entry if it has one now.
     #[inline]
-    fn keep_one(&mut self, fact: Fact, declared: Declared, wanted: bool) -> Option<EntryId> {
-        let rivals = self.matches(fact.question(Part::Tail));
-        let newest = rivals.newest();
-        let is_news = !declared.many && newest.is_some_and(|newest| newest.fact != fact || newest.outdated);
-        let copy = self.newest_copy(fact, rivals).map(|entry| (entry.id, entry.pinned));
-        let was_pinned = copy.is_some_and(|(_, pinned)| pinned);
-        // The pin on a replaced tail passes to the new one.
-        let pinned = was_pinned || declared.pinned || declared.single && newest.is_some_and(|newest| newest.pinned);
-        if declared.single && is_news {
-            self.retire_tails(fact, true);
+    fn admit(&mut self, fact: Fact, declared: Declared, wanted: bool) -> Option<EntryId> {
+        let tails = self.matches(fact.question(Part::Tail));
+        let copy = self.newest_copy(fact, tails);
+        let copy_id = copy.map(|copy| copy.id);
+        let has_pin = copy.is_some_and(|copy| copy.pinned);
+        let inherits_pin = declared.single && tails.newest().is_some_and(|newest| newest.pinned);
+        // Whether the stored tails give another answer than this fact does.
+        let supersedes = !declared.many && tails.newest().is_some_and(|newest| newest.fact != fact || newest.outdated);
+
+        if supersedes && declared.single {
+            self.for_each_tail(fact, Self::replace);
         }
-        let refused = pinned && !was_pinned && self.is_full_of_pins();
-        if refused {
-            self.changes.push(Change::Refused(fact));
+        let pin = match (has_pin, declared.pinned || inherits_pin) {
+            (true, _) => Pin::Yes,
+            (false, true) if self.is_full_of_pins() => Pin::NoRoom,
+            (false, true) => Pin::Yes,
+            (false, false) => Pin::No,
+        };
+        let is_stored = match pin {
+            Pin::Yes => true,
+            Pin::NoRoom => false,
+            Pin::No if wanted => true,
+            // An older tail that is observed again is the newest again, whatever a rule says of repeats.
+            Pin::No => supersedes && copy_id.is_some(),
+        };
+        if is_stored {
+            return Some(self.store(fact, copy_id, pin == Pin::Yes, declared.many));
         }
-        // A stored tail that is seen again is the newest again, whatever a rule says of repeats.
-        if refused || !(wanted || pinned || is_news && copy.is_some()) {
-            if is_news {
-                self.retire_tails(fact, false);
-            }
-            return None;
+        if pin == Pin::NoRoom {
+            self.journal.push(Change::Refused(fact));
         }
-        match copy.filter(|_| pinned || self.config.repeats == Repeats::Refresh) {
-            Some((id, _)) => {
-                self.refresh(id, pinned);
-                Some(id)
-            }
-            None => Some(self.add(fact, pinned, declared.many)),
+        if supersedes {
+            // Guarantee 1: the fact is lost, and the tails before it must not answer in its place.
+            self.for_each_tail(fact, |memory, slot| match memory.slots[slot.index()].pinned {
+                true => memory.outdate(slot),
+                false => memory.replace(slot),
+            });
+        }
+        None
+    }
+
+    /// Refreshes the fact's `copy`, or adds an entry. A pinned fact never has two.
+    #[inline]
+    fn store(&mut self, fact: Fact, copy: Option<EntryId>, pinned: bool, many: bool) -> EntryId {
+        let refreshes = pinned || self.config.repeats == Repeats::Refresh;
+        match copy.filter(|_| refreshes).and_then(|id| self.slot_of(id)) {
+            Some(slot) => self.refresh(slot, pinned),
+            None => self.add(fact, pinned, many),
         }
     }
 
-    /// Removes the entries with the head and relation of `fact`. Unless `pins_too`, the pinned stay,
-    /// and are marked as outdated.
-    fn retire_tails(&mut self, fact: Fact, pins_too: bool) {
-        let mut next = self.matches(fact.question(Part::Tail)).slots().next().unwrap_or(Slot::NONE);
-        while next != Slot::NONE {
-            let slot = next;
-            next = self.by_head_and_relation.links.next(slot);
-            if self.slots[slot.index()].pinned && !pins_too {
-                self.slots[slot.index()].outdated = true;
-            } else {
-                let entry = self.remove(slot);
-                self.changes.push(Change::Replaced(entry));
-            }
+    /// The slot of the oldest entry with the head and relation of `fact`.
+    #[inline]
+    fn oldest_tail(&self, fact: Fact) -> Slot {
+        self.matches(fact.question(Part::Tail)).oldest().map_or(Slot::NONE, |entry| entry.id.slot)
+    }
+
+    /// Visits those entries from the oldest on. `visit` may remove the one that it is given.
+    #[inline]
+    fn for_each_tail(&mut self, fact: Fact, visit: impl Fn(&mut Self, Slot)) {
+        let mut slot = self.oldest_tail(fact);
+        while slot != Slot::NONE {
+            let next = self.by_head_and_relation.links.next(slot);
+            visit(self, slot);
+            slot = next;
         }
     }
 
-    /// Evicts unwanted entries, the least valued first, and records them as never kept.
-    fn drop_unwanted(&mut self, unwanted: &mut [(f32, usize, EntryId)], facts: &[Fact]) {
-        unwanted.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for &(_, _, id) in &*unwanted {
-            self.evict(id, None);
+    fn replace(&mut self, slot: Slot) {
+        let entry = self.remove(slot);
+        self.journal.push(Change::Replaced(entry));
+    }
+
+    fn outdate(&mut self, slot: Slot) {
+        let entry = &mut self.slots[slot.index()];
+        if !std::mem::replace(&mut entry.outdated, true) {
+            self.journal.push(Change::Outdated(*entry));
         }
-        let gone: FastMap<EntryId, ()> =
-            unwanted.iter().filter(|(.., id)| self.get(*id).is_none()).map(|&(.., id)| (id, ())).collect();
-        for &(_, i, id) in &*unwanted {
-            self.decisions[i].keep = !gone.contains_key(&id);
-        }
+    }
+
+    /// Evicts the least valued of the unwanted until there is room, and reports them as never kept.
+    fn drop_unwanted(&mut self, mut unwanted: Vec<Unwanted>, facts: &[Fact]) {
+        unwanted.sort_by(|a, b| a.advantage.total_cmp(&b.advantage));
+        unwanted.iter().for_each(|fact| self.evict(fact.id, None));
+        let mut dropped = unwanted;
+        dropped.retain(|fact| self.get(fact.id).is_none());
+        dropped.iter().for_each(|fact| self.decisions[fact.index].keep = false);
+
         if self.config.repeats == Repeats::Refresh && facts.len() > 1 {
             // A fact that came twice had one entry, and so has one fate.
-            let dropped = unwanted.iter().filter(|(.., id)| gone.contains_key(id));
-            let fates: FastMap<Fact, Decision> = dropped.map(|&(_, i, _)| (facts[i], self.decisions[i])).collect();
+            let fates: FastMap<_, _> = dropped.iter().map(|d| (facts[d.index], self.decisions[d.index])).collect();
             for (fact, decision) in facts.iter().zip(&mut self.decisions) {
                 *decision = fates.get(fact).copied().unwrap_or(*decision);
             }
         }
-        self.changes.retain(|change| match change {
-            Change::Added(e) | Change::Refreshed(e) | Change::Evicted(e, _) | Change::Replaced(e) => {
-                !gone.contains_key(&e.id)
-            }
-            Change::Refused(_) => true,
-        });
+        dropped.sort_unstable_by_key(|fact| fact.id.number());
+        let was_dropped = |entry: &Entry| dropped.binary_search_by_key(&entry.id.number(), |d| d.id.number()).is_ok();
+        self.journal.changes.retain(|change| !change.entry().is_some_and(was_dropped));
     }
 
     /// Whether removing this entry could make an older tail the answer.
     #[inline]
-    pub(super) fn shields_older_tails(&self, slot: Slot) -> bool {
-        self.guard.is_some()
+    pub(super) fn hides_older_tails(&self, slot: Slot) -> bool {
+        self.is_guarded()
             && !self.slots[slot.index()].many
             && self.by_head_and_relation.links.previous(slot) != Slot::NONE
     }
 
-    /// Evicts an entry if the memory is over its capacity. The tails that it shields go first, and if
-    /// that makes room it stays.
+    /// Evicts an entry that is not pinned, if the memory is over its capacity. By guarantee 1 the older tails
+    /// go first, and if that makes room the entry stays.
     pub(super) fn evict(&mut self, id: EntryId, value: Option<f32>) {
         let Some(victim) = self.slot_of(id).filter(|slot| !self.slots[slot.index()].pinned) else { return };
-        let mut next = victim;
-        if self.shields_older_tails(victim) {
-            let fact = self.slots[victim.index()].fact;
-            next = self.matches(fact.question(Part::Tail)).slots().next().unwrap_or(victim);
+        let fact = self.slots[victim.index()].fact;
+        let mut older = if self.hides_older_tails(victim) { self.oldest_tail(fact) } else { victim };
+        while older != victim && self.excess() > 0 {
+            let next = self.by_head_and_relation.links.next(older);
+            if self.slots[older.index()].pinned {
+                self.outdate(older);
+            } else {
+                let entry = self.remove(older);
+                self.journal.push(Change::Evicted(entry, None));
+            }
+            older = next;
         }
-        while self.excess() > 0 {
-            let slot = next;
-            next = self.by_head_and_relation.links.next(slot);
-            if self.slots[slot.index()].pinned {
-                self.slots[slot.index()].outdated = true;
-                continue;
-            }
-            let entry = self.remove(slot);
-            self.changes.push(Change::Evicted(entry, value.filter(|_| slot == victim)));
-            if slot == victim {
-                break;
-            }
+        if self.excess() > 0 {
+            let entry = self.remove(victim);
+            self.journal.push(Change::Evicted(entry, value));
         }
     }
 }

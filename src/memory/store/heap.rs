@@ -1,4 +1,4 @@
-//! A binary min-heap whose members can be removed by id.
+//! A binary min-heap whose members can be removed by slot.
 //!
 //! Keys only rise, and a member learns of that when it comes to the top. So using an entry costs nothing here.
 
@@ -26,27 +26,27 @@ impl Heap {
     #[inline]
     pub fn least(&mut self, key_of: impl Fn(Slot) -> Key) -> Option<(Key, Slot)> {
         loop {
-            let (key, id) = *self.members.first()?;
-            if key == key_of(id) {
-                return Some((key, id));
+            let (key, slot) = *self.members.first()?;
+            if key == key_of(slot) {
+                return Some((key, slot));
             }
-            self.settle(0, (key_of(id), id));
+            self.settle(0, (key_of(slot), slot));
         }
     }
 
-    /// Adds `id`, which is no member.
-    pub fn insert(&mut self, id: Slot, key: Key) {
-        if id.index() >= self.places.len() {
-            self.places.resize(id.index() + 1, ABSENT);
+    /// Adds `slot`, which is no member.
+    pub fn insert(&mut self, slot: Slot, key: Key) {
+        if slot.index() >= self.places.len() {
+            self.places.resize(slot.index() + 1, ABSENT);
         }
-        self.members.push((key, id));
-        self.settle(self.members.len() - 1, (key, id));
+        self.members.push((key, slot));
+        self.settle(self.members.len() - 1, (key, slot));
     }
 
-    pub fn remove(&mut self, id: Slot) {
-        let Some(place) = self.places.get_mut(id.index()).filter(|place| **place != ABSENT) else { return };
+    pub fn remove(&mut self, slot: Slot) {
+        let Some(place) = self.places.get_mut(slot.index()).filter(|place| **place != ABSENT) else { return };
         let hole = std::mem::replace(place, ABSENT) as usize;
-        if let Some(last) = self.members.pop().filter(|last| last.1 != id) {
+        if let Some(last) = self.members.pop().filter(|last| last.1 != slot) {
             self.settle(hole, last);
         }
     }

@@ -11,45 +11,46 @@ use crate::memory::Ranking;
 /// The best of some entries under a ranking.
 #[derive(Clone, Copy, Debug)]
 struct Leader {
-    id: Slot,
+    slot: Slot,
     /// The highest first key, and how many entries have it.
     key: u64,
     ties: u32,
 }
 
 impl Leader {
-    const NONE: Self = Self { id: Slot::NONE, key: 0, ties: 0 };
+    const NONE: Self = Self { slot: Slot::NONE, key: 0, ties: 0 };
 
     /// Considers an entry that was inserted after all those considered so far.
     #[inline]
-    fn offer(&mut self, id: Slot, key: u64) {
+    fn offer(&mut self, slot: Slot, key: u64) {
         if key >= self.key {
-            *self = Self { id, key, ties: if key == self.key { self.ties + 1 } else { 1 } };
+            *self = Self { slot, key, ties: if key == self.key { self.ties + 1 } else { 1 } };
         }
     }
 
-    fn among(ids: impl Iterator<Item = Slot>, entries: &[Entry], ranking: Ranking) -> Self {
+    fn among(slots: impl Iterator<Item = Slot>, entries: &[Entry], ranking: Ranking) -> Self {
         let mut leader = Self::NONE;
-        ids.for_each(|id| leader.offer(id, ranking.key(&entries[id.index()])));
+        slots.for_each(|slot| leader.offer(slot, ranking.key(&entries[slot.index()])));
         leader
     }
 }
 
+/// The entries that match one pattern, oldest first.
 #[derive(Clone, Copy, Debug)]
-struct Group {
+struct Matching {
     chain: Chain,
     len: u32,
     leader: Leader,
 }
 
-impl Group {
+impl Matching {
     const EMPTY: Self = Self { chain: Chain::EMPTY, len: 0, leader: Leader::NONE };
 
     #[inline(always)]
-    fn push(&mut self, links: &mut Links, id: Slot, key: u64) {
-        links.push(&mut self.chain, id);
+    fn push(&mut self, links: &mut Links, slot: Slot, key: u64) {
+        links.push(&mut self.chain, slot);
         self.len += 1;
-        self.leader.offer(id, key);
+        self.leader.offer(slot, key);
     }
 }
 
@@ -58,7 +59,7 @@ impl Group {
 pub(super) struct Index {
     mask: Fact,
     ranking: Ranking,
-    groups: FastMap<Fact, Group>,
+    groups: FastMap<Fact, Matching>,
     pub links: Links,
 }
 
@@ -77,33 +78,33 @@ impl Index {
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, id: Slot, entry: &Entry) {
+    pub fn insert(&mut self, slot: Slot, entry: &Entry) {
         // A new group is filled before it goes in: reading it back from the table at once would stall.
-        let mut first = Group::EMPTY;
+        let mut first = Matching::EMPTY;
         match self.groups.entry(self.pattern(entry.fact)) {
-            Place::Occupied(place) => place.into_mut().push(&mut self.links, id, self.ranking.key(entry)),
+            Place::Occupied(place) => place.into_mut().push(&mut self.links, slot, self.ranking.key(entry)),
             Place::Vacant(place) => {
-                first.push(&mut self.links, id, self.ranking.key(entry));
+                first.push(&mut self.links, slot, self.ranking.key(entry));
                 place.insert(first);
             }
         }
     }
 
     #[inline]
-    pub fn remove(&mut self, id: Slot, entries: &[Entry]) {
-        let entry = &entries[id.index()];
+    pub fn remove(&mut self, slot: Slot, entries: &[Entry]) {
+        let entry = &entries[slot.index()];
         let Place::Occupied(mut place) = self.groups.entry(self.pattern(entry.fact)) else { return };
         let group = place.get_mut();
         if group.len == 1 {
             place.remove();
             return;
         }
-        self.links.unlink(&mut group.chain, id);
+        self.links.unlink(&mut group.chain, slot);
         group.len -= 1;
         if self.ranking == Ranking::Mra {
             // The newest leads, and its ties are never asked for.
             group.leader = Leader::among([group.chain.last].into_iter(), entries, self.ranking);
-        } else if group.leader.id == id {
+        } else if group.leader.slot == slot {
             group.leader = Leader::among(self.links.forward(group.chain.first), entries, self.ranking);
         } else {
             group.leader.ties -= u32::from(self.ranking.key(entry) == group.leader.key);
@@ -112,32 +113,32 @@ impl Index {
 
     /// Notes that the entry, once `before`, was touched. Touching never lowers a key.
     #[inline]
-    pub fn touched(&mut self, id: Slot, before: &Entry, entries: &[Entry]) {
-        let key = self.ranking.key(&entries[id.index()]);
+    pub fn touched(&mut self, slot: Slot, before: &Entry, entries: &[Entry]) {
+        let key = self.ranking.key(&entries[slot.index()]);
         if key == self.ranking.key(before) {
             return;
         }
-        let Some(Group { leader, .. }) = self.groups.get_mut(&self.pattern(before.fact)) else { return };
-        if key == leader.key && entries[leader.id.index()].serial > before.serial {
+        let Some(Matching { leader, .. }) = self.groups.get_mut(&self.pattern(before.fact)) else { return };
+        if key == leader.key && entries[leader.slot.index()].serial > before.serial {
             leader.ties += 1;
         } else {
-            leader.offer(id, key);
+            leader.offer(slot, key);
         }
     }
 
     /// Notes that the entry, once `before`, became the newest. That never lowers a key either.
     #[inline]
-    pub fn refreshed(&mut self, id: Slot, before: &Entry, entries: &[Entry]) {
-        let Some(Group { chain, leader, .. }) = self.groups.get_mut(&self.pattern(before.fact)) else { return };
-        self.links.unlink(chain, id);
-        self.links.push(chain, id);
+    pub fn refreshed(&mut self, slot: Slot, before: &Entry, entries: &[Entry]) {
+        let Some(Matching { chain, leader, .. }) = self.groups.get_mut(&self.pattern(before.fact)) else { return };
+        self.links.unlink(chain, slot);
+        self.links.push(chain, slot);
         leader.ties = leader.ties.saturating_sub(u32::from(self.ranking.key(before) == leader.key));
-        leader.offer(id, self.ranking.key(&entries[id.index()]));
+        leader.offer(slot, self.ranking.key(&entries[slot.index()]));
     }
 
     #[inline]
     pub fn find<'a>(&'a self, pattern: Fact, entries: &'a [Entry]) -> Matches<'a> {
-        Matches { index: self, entries, group: self.groups.get(&pattern).unwrap_or(&Group::EMPTY) }
+        Matches { index: self, entries, group: self.groups.get(&pattern).unwrap_or(&Matching::EMPTY) }
     }
 }
 
@@ -146,7 +147,7 @@ impl Index {
 pub struct Matches<'a> {
     index: &'a Index,
     entries: &'a [Entry],
-    group: &'a Group,
+    group: &'a Matching,
 }
 
 impl<'a> Matches<'a> {
@@ -180,12 +181,6 @@ impl<'a> Matches<'a> {
         self.index.links.backward(self.group.chain.last).map(|slot| self.entries[slot.index()].with_id())
     }
 
-    /// Their slots, oldest first.
-    #[inline]
-    pub(super) fn slots(self) -> impl Iterator<Item = Slot> {
-        self.index.links.forward(self.group.chain.first)
-    }
-
     /// The ranking that chooses the answer among them.
     #[inline]
     pub(super) fn ranking(self) -> Ranking {
@@ -207,6 +202,6 @@ impl<'a> Matches<'a> {
         } else {
             Leader::among(self.index.links.forward(self.group.chain.first), self.entries, ranking)
         };
-        self.entries.get(leader.id.index()).map(|entry| (entry, leader.ties > 1))
+        self.entries.get(leader.slot.index()).map(|entry| (entry, leader.ties > 1))
     }
 }

@@ -28,23 +28,27 @@ fn keys(&Entry { fact, serial, pinned, num_recalled, .. }: &Entry) -> [(Name, Ro
 }
 
 impl Mentions {
-    pub fn insert(&mut self, slot: Slot, entry: &Entry) {
-        self.0.extend(keys(entry).map(|key| (key, slot)));
+    pub fn insert(&mut self, entry: &Entry) {
+        self.0.extend(keys(entry).map(|key| (key, entry.id.slot)));
     }
 
     pub fn remove(&mut self, entry: &Entry) {
         keys(entry).iter().for_each(|key| _ = self.0.remove(key));
     }
-
-    pub fn changed(&mut self, slot: Slot, before: &Entry, entry: &Entry) {
-        if keys(before) != keys(entry) {
-            self.remove(before);
-            self.insert(slot, entry);
-        }
-    }
 }
 
 impl LongTerm {
+    /// Notes that the entry in this slot was `before` until now.
+    #[inline]
+    pub(super) fn update_mentions(&mut self, slot: Slot, before: &Entry) {
+        if let Some(mentions) = &mut self.mentions
+            && keys(before) != keys(&self.slots[slot.index()])
+        {
+            mentions.remove(before);
+            mentions.insert(&self.slots[slot.index()]);
+        }
+    }
+
     /// Up to `each` of the newest entries in each of `roles`.
     fn mentioning(&mut self, name: Name, roles: &[Role], each: usize) -> Vec<EntryId> {
         let Self { mentions, queue, slots, .. } = self;

@@ -1,6 +1,6 @@
 //! Giving back the space that a burst of facts took.
 
-use super::{Dial, Entry, LongTerm, Slot};
+use super::{Entry, EntryId, LongTerm, SampleOrder, Slot};
 use crate::fact::Fact;
 
 /// Room for a step of up to this many facts stays, for as long as such steps go on.
@@ -17,21 +17,21 @@ impl LongTerm {
     /// Drops the vacant slots if there are too many. That costs no more than vacating them did.
     #[inline]
     pub(crate) fn shrink(&mut self, facts: usize) {
-        if self.dial.seats.len() > Self::room(self.len(), facts) {
-            self.reseat();
-        } else if self.changes.capacity() > 8 * facts.clamp(USUAL_STEP, 1 << 24) {
-            self.changes.shrink_to_fit();
+        if self.sampling.slots.len() > Self::room(self.len(), facts) {
+            self.compact();
+        } else if self.journal.changes.capacity() > 8 * facts.clamp(USUAL_STEP, 1 << 24) {
+            self.journal.changes.shrink_to_fit();
             self.decisions.shrink_to_fit();
         }
     }
 
     #[cold]
-    fn reseat(&mut self) {
-        let mut dial = Dial::new(self.len());
+    fn compact(&mut self) {
+        let mut sampling = SampleOrder::new(self.len());
         for slot in self.queue.oldest_first() {
-            self.slots[slot.index()].seat = dial.sit(slot);
+            self.slots[slot.index()].position = sampling.insert(slot);
         }
-        self.dial = dial;
+        self.sampling = sampling;
         self.repack(|fact| fact);
     }
 
@@ -40,19 +40,17 @@ impl LongTerm {
         let empty = Self::with_relations(self.config, self.relations().cloned());
         let old = std::mem::replace(self, empty.clone());
         let entries: Vec<_> = old.iter().map(|(_, entry)| Entry { fact: rename(entry.fact), ..*entry }).collect();
-        let Self { now, next_serial, dial, decisions, changes, touches, .. } = old;
-        *self = Self { now, next_serial, dial, decisions, changes, touches, ..empty };
+        let Self { now, next_serial, sampling, decisions, journal, .. } = old;
+        *self = Self { now, next_serial, sampling, decisions, journal, ..empty };
         self.fill(entries);
     }
 
-    /// Puts entries, oldest first, into a store that has none, and on their seats.
+    /// Puts entries, oldest first, into a store that has none, and at their positions.
     pub(super) fn fill(&mut self, entries: Vec<Entry>) {
+        self.moved_below = self.next_serial;
         for (slot, entry) in (0..).map(Slot).zip(entries) {
-            self.dial.seats[entry.seat as usize] = slot;
-            if entry.id.slot != slot {
-                self.moved.insert(entry.id, slot);
-            }
-            self.place(slot, entry);
+            self.sampling.slots[entry.position as usize] = slot;
+            self.place(slot, Entry { id: EntryId::new(entry.id.number(), slot), ..entry });
         }
     }
 }

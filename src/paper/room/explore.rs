@@ -155,11 +155,12 @@ impl Explorer {
     #[inline]
     fn catch_up(&mut self, memory: &LongTerm) {
         if self.next_step.replace(memory.now() + 1) == Some(memory.now()) {
-            for change in memory.changes() {
+            for change in memory.step_changes() {
                 let (entry, gain) = match change {
                     Change::Added(entry) => (entry, 1),
-                    Change::Refreshed(entry) | Change::Evicted(entry, _) | Change::Replaced(entry) => (entry, -1),
-                    Change::Refused(_) => continue,
+                    Change::Refreshed(entry) => (entry, 0),
+                    Change::Evicted(entry, _) | Change::Replaced(entry) | Change::Forgotten(entry) => (entry, -1),
+                    _ => continue,
                 };
                 self.count(entry.fact, gain);
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use step::{LogQuestion, LogRow, LogStep, TextStep, Time};
 
-use super::{Environment, Flow, MemoryUse, Move, Purpose, Scene};
+use super::{Environment, Flow, MemoryUse, Move, Purpose, Scene, Timing};
 use crate::Result;
 use crate::codec::digest;
 use crate::error::ensure;
@@ -41,7 +41,10 @@ impl Questions {
     /// How a memory is used on such a log. The next step's facts cannot be asked for before they
     /// arrive, and by then the step is committed.
     pub(crate) fn fit(self, usage: MemoryUse) -> MemoryUse {
-        MemoryUse { commits_first: usage.commits_first || self == Self::NextStep, ..usage }
+        match (self, usage.timing) {
+            (Self::NextStep, Timing::BeforeStoring) => MemoryUse { timing: Timing::AfterStoringInView, ..usage },
+            _ => usage,
+        }
     }
 }
 
@@ -233,8 +236,8 @@ impl Environment for Log {
             .enumerate()
             .flat_map(|(at, step)| step.retractions.iter().map(move |fact| (at, fact)))
             .collect();
-        let usage = self.usage.as_ref().filter(|usage| !usage.relations.is_empty() || !usage.short_term);
-        let usage = usage.map(|usage| (usage.relations.lists(), usage.short_term));
+        let usage = self.usage.as_ref().filter(|usage| !usage.relations.is_empty() || !usage.timing.short_term());
+        let usage = usage.map(|usage| (usage.relations.lists(), usage.timing.short_term()));
         if retractions.is_empty() && usage.is_none() { 0 } else { digest(&(retractions, usage)) }
     }
 

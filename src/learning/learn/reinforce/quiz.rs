@@ -37,7 +37,7 @@ const RETENTION: f32 = 0.97;
 /// The fewest questions that an environment has in its first quiz. A quiz is graded with the step in view and
 /// not yet stored, so it counts as empty where real questions are not asked in that way.
 pub(super) fn quiz_length(run: &Run<'_>) -> u64 {
-    if run.envs.at(0).memory_use().is_some_and(|usage| !usage.short_term || usage.commits_first) {
+    if run.envs.at(0).memory_use().is_some_and(|usage| usage.timing.commits_first()) {
         return 0;
     }
     let mut episode = run.episode();
