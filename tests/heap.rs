@@ -6,13 +6,18 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+#[cfg(feature = "learn")]
 use common::{large, settings};
-use kg_memory::agent::{Episode, player};
-use kg_memory::env::Purpose;
 use kg_memory::fact::Fact;
-use kg_memory::learn::{Trainer, train};
 use kg_memory::memory::View;
-use kg_memory::{Memory, MemoryConfig, Method, Query, Rule};
+use kg_memory::{Memory, MemoryConfig, Query, Rule};
+#[cfg(feature = "learn")]
+use kg_memory::{
+    Method,
+    agent::{Episode, player},
+    env::Purpose,
+    learn::{Trainer, train},
+};
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -38,6 +43,7 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+#[cfg(feature = "learn")]
 fn allocations(work: impl FnOnce()) -> u64 {
     let before = ALLOCATIONS.get();
     work();
@@ -47,6 +53,7 @@ fn allocations(work: impl FnOnce()) -> u64 {
 /// A buffer may still double when a state larger than any before turns up, so a few allocations
 /// are allowed: far fewer than one for each step, or even for each validation.
 #[test]
+#[cfg(feature = "learn")]
 fn a_warm_trainer_does_not_allocate_for_each_step_or_update() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for (method, changes, steps) in [
@@ -66,6 +73,7 @@ fn a_warm_trainer_does_not_allocate_for_each_step_or_update() {
 }
 
 #[test]
+#[cfg(feature = "learn")]
 fn a_warm_episode_allocates_nothing() {
     let worlds = large();
     let policy = |method| train(&large(), method, &settings("steps=10"), 0).unwrap().into();
@@ -84,8 +92,13 @@ fn a_warm_episode_allocates_nothing() {
 
 #[test]
 fn the_heap_stays_flat_over_ten_million_new_names() {
+    #[cfg(feature = "learn")]
     let policy = train(&large(), Method::GradientJoint, &settings("steps=10"), 0).unwrap();
-    for (mut memory, rounds) in [(Memory::new(1000), 2_000_000), (Memory::with(50, policy).unwrap(), 400_000)] {
+    for (mut memory, rounds) in [
+        (Memory::new(1000), 2_000_000),
+        #[cfg(feature = "learn")]
+        (Memory::with(50, policy).unwrap(), 400_000),
+    ] {
         let (before, mut early) = (BYTES.get(), 0);
         for round in 0..rounds {
             let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|i| format!("{:08}", 5 * round + i));

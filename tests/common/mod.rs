@@ -1,13 +1,19 @@
 //! What the integration tests share.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+#[cfg(feature = "learn")]
 pub mod workloads;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use kg_memory::env::room::{Preset, World};
-use kg_memory::learn::Settings;
+use kg_memory::{Memory, MemoryBuilder, Rule};
+#[cfg(feature = "learn")]
+use kg_memory::{
+    Method, Policy,
+    env::room::{Preset, World},
+    learn::Settings,
+};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const HELPDESK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/helpdesk.csv");
@@ -16,17 +22,59 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
 }
 
+#[cfg(feature = "learn")]
 pub fn large() -> [World; 1] {
     [World::preset(Preset::Large02)]
 }
 
 /// The default settings, changed by `key=value` words.
+#[cfg(feature = "learn")]
 pub fn settings(changes: &str) -> Settings {
     let mut settings = Settings::default();
     for (key, value) in changes.split_whitespace().map(|pair| pair.split_once('=').unwrap()) {
         settings.set(key, value).unwrap();
     }
     settings
+}
+
+/// Whatever can decide for a memory in this build.
+#[derive(Clone, Debug)]
+pub enum Decider {
+    Adaptive,
+    Rule(Rule),
+    #[cfg(feature = "learn")]
+    Policy(Policy),
+}
+
+impl Decider {
+    /// The adaptive policy, the rules, and policies with so little training that they drop freely.
+    pub fn all() -> &'static [Self] {
+        static ALL: std::sync::LazyLock<Vec<Decider>> = std::sync::LazyLock::new(|| {
+            let all = [Decider::Adaptive].into_iter().chain(Rule::ALL.iter().copied().map(Decider::Rule));
+            #[cfg(feature = "learn")]
+            let all = all.chain(
+                [Method::GCN_LOCAL_STM, Method::Gradient, Method::GradientJoint, Method::Adaptive].map(|method| {
+                    Decider::Policy(kg_memory::learn::train(&large(), method, &settings("steps=40"), 0).unwrap())
+                }),
+            );
+            all.collect()
+        });
+        &ALL
+    }
+
+    pub fn builder(&self, capacity: usize) -> MemoryBuilder {
+        let builder = Memory::builder(capacity);
+        match self {
+            Self::Adaptive => builder,
+            Self::Rule(rule) => builder.policy(*rule),
+            #[cfg(feature = "learn")]
+            Self::Policy(policy) => builder.policy(policy.clone()),
+        }
+    }
+
+    pub fn is_learned(&self) -> bool {
+        !matches!(self, Self::Rule(_))
+    }
 }
 
 /// A folder to run programs in, which goes away with the value.

@@ -1,22 +1,10 @@
 //! The front door.
 
-use std::sync::OnceLock;
-
-use crate::common::{Folder, large, settings};
+use crate::common::{Decider, Folder};
 use kg_memory::fact::Fact;
-use kg_memory::learn::train;
 use kg_memory::memory::View;
-use kg_memory::policy::Transfer;
-use kg_memory::{Memory, MemoryConfig, Method, Policy, Query, Rule};
+use kg_memory::{Memory, MemoryConfig, Query, Rule};
 use proptest::prelude::*;
-
-fn policies() -> &'static [Policy] {
-    static POLICIES: OnceLock<Vec<Policy>> = OnceLock::new();
-    let with_memory = || Method::all().filter(|&method| method.has_memory() && method != Method::Adaptive);
-    POLICIES.get_or_init(|| {
-        with_memory().map(|method| train(&large(), method, &settings("steps=40"), 0).unwrap()).collect()
-    })
-}
 
 #[test]
 fn a_fact_repeated_a_million_times_takes_one_entry() {
@@ -74,38 +62,19 @@ fn a_closure_is_a_rule_and_comes_back_with_load_with() {
     assert_eq!(Memory::load_with(folder.path("memory"), rule).unwrap().ask(Query::Tail("ann", "owes")), Some("bob"));
 }
 
-/// `kitchen` takes the index that a stranger has just given up, and must not get its embedding.
-#[test]
-fn unseen_names_share_a_fallback_and_a_reused_index_does_not() {
-    for policy in policies() {
-        let values = |memory: &mut Memory, head| {
-            memory.observe([(head, "unheard of", "wall"), ("wall", "north", head)]).decisions[0].values.unwrap()
-        };
-        let [mut busy, mut idle] = [(); 2].map(|()| Memory::with(0, policy.clone()).unwrap());
-        assert_eq!(values(&mut busy, "stranger"), values(&mut idle, "other stranger"));
-        values(&mut idle, "kitchen");
-        values(&mut busy, "stranger");
-        assert_eq!(values(&mut busy, "kitchen"), values(&mut idle, "kitchen"), "{}", policy.method());
-        assert_ne!(values(&mut busy, "kitchen"), values(&mut idle, "stranger"), "{}", policy.method());
-        assert!(busy.observe::<&str>([]).decisions.is_empty());
-    }
-}
-
-#[test]
-fn one_policy_serves_memories_on_many_threads() {
-    let policy = &policies()[0];
-    let spawn = |mut memory: Memory| std::thread::spawn(move || memory.observe([("agent", "at_location", "den")]));
-    let threads: Vec<_> = (0..4).map(|_| spawn(Memory::with(4, policy.clone()).unwrap())).collect();
-    let steps: Vec<_> = threads.into_iter().map(|thread| thread.join().unwrap()).collect();
-    assert!(steps.iter().all(|step| *step == steps[0] && step.decisions[0].values.is_some()));
-}
-
 type Text = (&'static str, &'static str, &'static str);
 
 fn steps() -> impl Strategy<Value = Vec<(Vec<Text>, Text)>> {
     let entity = || prop::sample::select(&["agent", "john", "den", "wall", "x", "y", ""]);
     let fact = move || (entity(), prop::sample::select(&["at_location", "north", "z"]), entity());
     prop::collection::vec((prop::collection::vec(fact(), 0..9), fact()), 1..30)
+}
+
+fn deciders() -> Vec<Decider> {
+    let all = Decider::all().iter().cloned();
+    #[cfg(feature = "learn")]
+    let all = all.chain(crate::policies::policies().iter().cloned().map(Decider::Policy));
+    all.collect()
 }
 
 fn ask_all(memory: &mut Memory, (head, relation, tail): Text) -> [Option<String>; 3] {
@@ -130,13 +99,9 @@ proptest! {
     }
 
     #[test]
-    fn a_saved_and_loaded_memory_goes_on_exactly_as_it_would_have(which in 0..24usize, capacity in 0..40usize, steps in steps()) {
-        let transfer: Transfer = match policies().get(which.min(policies().len() - 1)).filter(|_| which < 20) {
-            Some(policy) => policy.clone().into(),
-            None => Rule::ALL[which - 20].into(),
-        };
+    fn a_saved_and_loaded_memory_goes_on_exactly_as_it_would_have(decider in prop::sample::select(deciders()), capacity in 0..40usize, steps in steps()) {
         let (config, folder) = (MemoryConfig { capacity, ..MemoryConfig::default() }, Folder::new());
-        let [mut unbroken, mut reloaded] = [(); 2].map(|()| Memory::with_config(config, transfer.clone()).unwrap());
+        let [mut unbroken, mut reloaded] = [(); 2].map(|()| decider.builder(0).config(config).build().unwrap());
         let halfway = steps.len() / 2;
         for (step, (facts, question)) in steps.into_iter().enumerate() {
             prop_assert_eq!(unbroken.observe(facts.clone()), reloaded.observe(facts));

@@ -9,7 +9,7 @@ use kg_memory::env::room::{Preset, World};
 use kg_memory::experiment::Protocol;
 use kg_memory::fact::Names;
 use kg_memory::learn::{Trainer, train};
-use kg_memory::{Error, Memory, Method, Policy, Query};
+use kg_memory::{Error, Memory, Method, Policy};
 use proptest::prelude::*;
 
 fn kept(name: &str) -> PathBuf {
@@ -53,25 +53,6 @@ fn policies_of_format_1_open_and_play_as_they_did() {
                 && policy.vocabulary().entities.contains(&"john".into())
         );
         assert!((score(policy) - then).abs() < 1e-9, "{name}");
-    }
-}
-
-#[test]
-fn a_memory_of_format_1_opens_whole() {
-    let mut memory = Memory::load(kept("rule.memory")).unwrap();
-    let entries: Vec<_> =
-        memory.entries().map(|e| (e.fact.to_string(), e.time_added, e.last_accessed, e.num_recalled)).collect();
-    let then = [("(bob, is_in, café)", 0, 1, 1), ("(cat, is_in, attic)", 0, 0, 0), ("(ann, is_in, den)", 1, 1, 0)];
-    assert_eq!(entries, then.map(|(fact, added, accessed, recalled)| (fact.to_owned(), added, accessed, recalled)));
-    assert_eq!((memory.steps(), memory.ask(Query::Tail("ann", "is_in"))), (2, Some("den")));
-}
-
-#[test]
-fn a_memory_of_format_1_gains_the_guarantees() {
-    let mut memory = Memory::load(kept("random.memory")).unwrap();
-    for room in (0..50).map(|i| format!("room{i}")) {
-        memory.observe([("john", "at_location", &*room)]);
-        assert!(memory.ask(Query::Tail("john", "at_location")).is_none_or(|answer| answer == room));
     }
 }
 
@@ -152,31 +133,6 @@ fn policies_and_checkpoints_of_format_2_open_and_play_as_they_did() {
     }
 }
 
-#[test]
-fn a_memory_of_format_2_opens_with_its_pins_sources_declarations_and_learning() {
-    let mut memory = Memory::load(kept_2("adaptive.memory")).unwrap();
-    let first: Vec<_> = memory.entries().take(2).map(|e| (e.fact.tail, e.num_recalled, e.pinned, e.source)).collect();
-    let source = Some("Ann wrote from Rome".into());
-    assert_eq!(first, [("rome".into(), 60, false, source.clone()), ("nuts".into(), 0, true, source)]);
-    assert_eq!((memory.len(), memory.steps()), (6, 61));
-
-    // Dee's home was asked for in vain, and Eve's never.
-    let step = memory.observe([("dee", "lives_in", "oslo"), ("eve", "lives_in", "lima"), ("ann", "lives_in", "bern")]);
-    let [dee, eve] = [0, 1].map(|i| step.decisions[i].values.unwrap().keep);
-    assert!(dee > 1.5 * eve && step.replaced.len() == 1, "{step:?}");
-}
-
-#[test]
-fn a_memory_of_format_2_that_predicts_opens_with_what_feedback_taught_it() {
-    let mut memory = Memory::load(kept_2("predicting.memory")).unwrap();
-    // The last person was emailed by one name and seen by another, and has only ever called the first kind.
-    let likely = memory.predict(Query::Tail("p199", "calls"), 2);
-    assert!(&*likely[0].answer == "a199" && likely[0].probability > 0.95, "{likely:?}");
-    let step = memory.observe([("a", "emailed", "p"), ("b", "saw", "p")]);
-    let [emailed, saw] = [0, 1].map(|i| step.decisions[i].values.unwrap().keep);
-    assert!(emailed > 2.0 * saw, "{step:?}");
-}
-
 const FILES: [&str; 3] = ["gcn-local-stm.policy", "rule.memory", "gcn-local-stm.checkpoint"];
 
 fn refusal(which: usize, bytes: &[u8]) -> String {
@@ -197,16 +153,8 @@ fn refusal(which: usize, bytes: &[u8]) -> String {
 fn a_newer_file_or_one_of_another_kind_says_so() {
     let mut bytes = std::fs::read(kept(FILES[0])).unwrap();
     assert_eq!(refusal(1, &bytes), "the file holds a policy, not a memory");
-    bytes[12] = 3;
+    bytes[12] = 99;
     assert!(refusal(0, &bytes).contains("upgrade"));
-}
-
-#[test]
-fn a_failed_save_leaves_nothing_behind() {
-    let folder = Folder::new();
-    std::fs::create_dir(folder.path("taken")).unwrap();
-    assert!(Memory::new(1).save(folder.path("taken")).is_err());
-    assert_eq!(folder.list(""), [folder.path("taken")]);
 }
 
 proptest! {

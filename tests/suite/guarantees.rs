@@ -1,31 +1,17 @@
 //! What a `Memory` promises under every rule, policy and eviction.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
 
-use crate::common::{Folder, large, settings};
-use kg_memory::learn::train;
+use crate::common::{Decider, Folder};
 use kg_memory::memory::{Eviction, Repeats};
-use kg_memory::policy::Transfer;
-use kg_memory::{Memory, MemoryConfig, Method, Query, Rule, Step, Stored};
+use kg_memory::{Memory, MemoryConfig, Query, Rule, Step, Stored};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-/// The adaptive policy, the rules, and policies with so little training that they drop freely.
-fn transfers() -> &'static [Transfer] {
-    static ALL: OnceLock<Vec<Transfer>> = OnceLock::new();
-    ALL.get_or_init(|| {
-        let methods = [Method::GCN_LOCAL_STM, Method::Gradient, Method::GradientJoint, Method::Adaptive];
-        let learned = methods.map(|method| train(&large(), method, &settings("steps=40"), 0).unwrap().into());
-        [Transfer::Adaptive].into_iter().chain(Rule::ALL.iter().map(|&rule| rule.into())).chain(learned).collect()
-    })
-}
-
-fn every_memory(capacity: usize) -> impl Iterator<Item = (&'static Transfer, kg_memory::MemoryBuilder)> {
-    transfers().iter().flat_map(move |transfer| {
+fn every_memory(capacity: usize) -> impl Iterator<Item = (&'static Decider, kg_memory::MemoryBuilder)> {
+    Decider::all().iter().flat_map(move |decider| {
         Eviction::ALL.iter().map(move |&evict| {
-            let config = MemoryConfig { evict, ..MemoryConfig::newest_wins(capacity) };
-            (transfer, Memory::builder(capacity).config(config).policy(transfer.clone()))
+            (decider, decider.builder(capacity).config(MemoryConfig { evict, ..MemoryConfig::newest_wins(capacity) }))
         })
     })
 }
@@ -41,24 +27,25 @@ fn chatter(memory: &mut Memory, day: usize, facts: usize) -> Step {
 #[test]
 fn a_learned_policy_drops_no_update_while_there_is_room() {
     let mut unwanted = 0;
-    for (_, builder) in every_memory(1000).filter(|(transfer, _)| !matches!(transfer, Transfer::Rule(_))) {
+    for (_, builder) in every_memory(1000).filter(|(decider, _)| decider.is_learned()) {
         let mut memory = builder.build().unwrap();
         memory.observe([("ann", "is_in", "kitchen"), ("keys", "is_in", "hall")]);
         let step = memory.observe([("ann", "is_in", "garden"), ("den", "north", "wall")]);
         assert_eq!((step.kept().count(), memory.ask(Query::Tail("ann", "is_in"))), (2, Some("garden")));
         unwanted += step.decisions.iter().filter(|decided| decided.values.is_some_and(|v| v.keep < v.drop)).count();
     }
-    assert!(unwanted > 0, "no policy wished to drop anything");
+    // The adaptive policy wishes to drop nothing while there is room.
+    assert!(unwanted > 0 || !cfg!(feature = "learn"), "no policy wished to drop anything");
 }
 
 #[test]
 fn a_replaced_home_never_comes_back_and_takes_no_place() {
-    for (transfer, builder) in every_memory(2) {
+    for (decider, builder) in every_memory(2) {
         let mut memory = builder.single(["at_location"]).build().unwrap();
         memory.observe([("bob", "at_location", "oslo"), ("ann", "at_location", "paris")]);
         let had_paris = memory.contains("ann", "at_location", "paris");
         let step = memory.observe([("ann", "at_location", "rome")]);
-        assert!(step.evicted.is_empty() && step.replaced.len() == usize::from(had_paris), "{}", transfer.name());
+        assert!(step.evicted.is_empty() && step.replaced.len() == usize::from(had_paris), "{decider:?}");
         assert_eq!(memory.ask(Query::Head("at_location", "paris")), None);
         memory.forget("ann", "at_location", "rome");
         assert_eq!(memory.ask(Query::Tail("ann", "at_location")), None);
@@ -303,7 +290,7 @@ proptest! {
     #[test]
     fn capacity_pins_and_currency_hold_and_saving_changes_nothing_after_any_calls(
         capacity in select(&[0usize, 1, 2, 4, 7, 30]),
-        transfer in select(transfers()),
+        decider in select(Decider::all()),
         evict in select(Eviction::ALL),
         paper_like: bool,
         kinds in [0..3usize, 0..3usize, 0..3usize],
@@ -313,10 +300,10 @@ proptest! {
         let of_kind = |kind| RELATIONS.iter().zip(kinds).filter(|&(_, k)| k == kind).map(|(&r, _)| r).collect::<Vec<_>>();
         let base = if paper_like { MemoryConfig::default() } else { MemoryConfig::newest_wins(0) };
         let config = MemoryConfig { capacity, evict, ..base };
-        let build = || Memory::builder(0).config(config).policy(transfer.clone()).single(of_kind(0)).many(of_kind(1)).pinned(&pinned);
+        let build = || decider.builder(0).config(config).single(of_kind(0)).many(of_kind(1)).pinned(&pinned);
         let [mut memory, mut reloaded] = [(); 2].map(|()| build().build().unwrap());
         let mut plain = Plain { single: of_kind(0), pinned_relations: pinned.clone(), ..Plain::default() };
-        let (folder, learned) = (Folder::new(), !matches!(transfer, Transfer::Rule(_)));
+        let (folder, learned) = (Folder::new(), decider.is_learned());
 
         for call in &calls {
             let (result, step) = apply(&mut memory, call);

@@ -1,14 +1,18 @@
 //! The tests of the public interface. They are one program, so that what they share is compiled once and
 //! they all run side by side.
 
+#[cfg(feature = "learn")]
 mod adaptive;
 #[cfg(feature = "cli")]
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod embed;
+#[cfg(feature = "learn")]
 mod environments;
+#[cfg(feature = "learn")]
 mod explain;
+#[cfg(feature = "learn")]
 mod files;
 #[cfg(feature = "cli")]
 mod forecast;
@@ -17,14 +21,21 @@ mod formats;
 mod guarantees;
 mod layers;
 mod memory;
+mod memory_files;
+#[cfg(feature = "learn")]
 mod moves;
+#[cfg(feature = "learn")]
+mod policies;
 mod predict;
+#[cfg(feature = "learn")]
 mod quiz;
 #[cfg(feature = "cli")]
 mod reproduce;
+#[cfg(feature = "learn")]
 mod roomkg;
 #[cfg(feature = "cli")]
 mod scores;
+#[cfg(feature = "learn")]
 mod training;
 #[cfg(all(unix, feature = "cli"))]
 mod writing;

@@ -99,8 +99,8 @@ proptest! {
         let known: [Name; 3] = ["a", "b", "c"].map(|text| names.intern(text));
         let fact = |[head, relation, tail]: [usize; 3]| Fact::new(known[head], known[relation], known[tail]);
         let config = MemoryConfig { capacity, answer, evict, repeats, ..MemoryConfig::default() };
-        let (mut memory, mut stream) = (LongTerm::new(config), Stream::new(1));
-        let mut plain = Plain { config, entries: Vec::new(), now: 0, serial: 0, stream: Stream::new(1) };
+        let (mut memory, mut stream) = (LongTerm::new(config), Stream::split_mix(1));
+        let mut plain = Plain { config, entries: Vec::new(), now: 0, serial: 0, stream: Stream::split_mix(1) };
         for operation in operations {
             match operation {
                 Operation::Commit(facts) => {
@@ -162,7 +162,7 @@ fn stale_repeated_and_unfitting_ids_from_a_curator_are_passed_over() {
 
 #[test]
 fn an_id_outlasts_a_refresh_and_a_burst_but_not_its_entry() {
-    let (mut names, mut stream) = (Names::default(), Stream::new(0));
+    let (mut names, mut stream) = (Names::default(), Stream::split_mix(0));
     let burst: Vec<Fact> = (0..9000).map(|i| names.fact(&i.to_string(), "r", "t")).collect();
     let (last, mut memory) = (burst[8999], LongTerm::new(MemoryConfig::newest_wins(2)));
     memory.transfer(Observation::new(&burst, &names), burst.iter().map(|_| true.into()));

@@ -72,7 +72,7 @@ fn a_replaced_forgotten_or_outdated_tail_is_not_predicted_however_often_it_was_s
 /// Each step, 20 people are emailed and the same 20 are seen, each by someone new. At the next, they call who emailed
 /// them. Returns the share of calls predicted in the last 100 of 400 steps.
 fn calls_predicted(memory: &mut Memory, seed: u64, with_feedback: bool) -> f64 {
-    let (mut stream, mut right) = (Stream::new(seed), 0);
+    let (mut stream, mut right) = (Stream::split_mix(seed), 0);
     for step in 0..400 {
         let name = |role: &str, i| format!("{role}{step}-{i}");
         let links = |i| [(name("a", i), "emailed".into(), name("p", i)), (name("b", i), "saw".into(), name("p", i))];
@@ -176,7 +176,7 @@ fn what_is_forgotten_starts_afresh_even_if_it_had_been_evicted() {
 #[test]
 fn predicting_often_does_not_evict_what_is_asked_for_now_and_then() {
     let answered = |predicts: bool, learns: bool| {
-        let (mut memory, mut stream, mut answered) = (Memory::new(60), Stream::new(0), 0);
+        let (mut memory, mut stream, mut answered) = (Memory::new(60), Stream::split_mix(0), 0);
         memory.observe((0..40).map(|i| (format!("p{i}"), "phone".into(), format!("n{i}"))));
         (0..40).for_each(|i| _ = memory.ask(Query::Tail(&format!("p{i}"), "phone")));
         for step in 0..4000 {
