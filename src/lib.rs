@@ -25,9 +25,9 @@ mod paper;
 
 #[cfg(feature = "cli")]
 pub mod cli;
-#[cfg(feature = "cli")]
+#[cfg(feature = "reports")]
 pub mod job;
-#[cfg(feature = "cli")]
+#[cfg(feature = "reports")]
 pub mod report;
 
 // A saved memory may hold a trained policy. Reading that is all that the memory asks of a later part.

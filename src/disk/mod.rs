@@ -5,7 +5,7 @@
 
 #[cfg(feature = "cli")]
 mod claim;
-#[cfg(feature = "cli")]
+#[cfg(feature = "reports")]
 mod outputs;
 
 use std::fs::{self, File, Metadata, TryLockError};
@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 #[cfg(feature = "cli")]
 pub(crate) use claim::Claim;
-#[cfg(feature = "cli")]
+#[cfg(feature = "reports")]
 pub(crate) use outputs::check_outputs;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;

@@ -8,7 +8,7 @@ mod summary;
 mod task;
 
 pub use comparison::{Comparison, Fixed, RelationUse, ceiling};
-#[cfg(feature = "cli")]
+#[cfg(feature = "reports")]
 pub(crate) use runs::BUILD;
 pub use runs::{Event, Experiment, Shard};
 pub use split::Split;

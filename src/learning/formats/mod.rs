@@ -15,7 +15,7 @@ mod lines;
 mod log;
 mod rows;
 mod spelling;
-#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the command and the reports write CSV"))]
+#[cfg_attr(not(feature = "reports"), allow(dead_code, reason = "only the reports write CSV"))]
 mod table;
 mod time;
 
@@ -24,6 +24,6 @@ pub use given::Rows;
 pub(crate) use log::twins;
 pub use log::{LogOptions, read_log, stream_log};
 pub use spelling::{DateOrder, TimeFormat};
-#[cfg(feature = "cli")]
+#[cfg(feature = "reports")]
 pub(crate) use table::{DECISION_COLUMNS, csv_text, decision_cells};
 pub use time::StepSize;
