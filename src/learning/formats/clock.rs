@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::log::LogOptions;
+use super::options::LogOptions;
 use super::spelling::{NUMBER, ORDERED, PLAIN, SECONDS, USUAL, is_date, read};
 use super::time::{UNIT, label};
 use crate::error::ensure;

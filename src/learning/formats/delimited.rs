@@ -7,7 +7,7 @@ use csv::StringRecord;
 use super::cells::Splitter;
 use super::header::{Table, find_table, is_filler};
 use super::lines::Lines;
-use super::log::LogOptions;
+use super::options::LogOptions;
 use super::rows::{Layout, Sink};
 use super::table::{DECISION_COLUMNS, EVENTS, unguarded};
 use crate::Result;

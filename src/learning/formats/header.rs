@@ -5,7 +5,7 @@ use std::io::Read;
 use super::cells::of_line;
 use super::columns::{Columns, USE_COLUMNS};
 use super::lines::Lines;
-use super::log::LogOptions;
+use super::options::LogOptions;
 use super::rows::Sink;
 use super::spelling::{self, USUAL};
 use crate::Result;

@@ -6,47 +6,21 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use super::clock::Clock;
-use super::columns::Columns;
 use super::lines::Lines;
+use super::options::LogOptions;
 use super::rows::{Row, Sink};
-use super::spelling::{DateOrder, TimeFormat};
-use super::time::{StepSize, label};
+use super::time::label;
 use super::{delimited, json_lines};
 use crate::error::ensure;
 use crate::fact::{Fact, Names};
 use crate::learning::env::Environment;
-use crate::learning::env::log::{FINER, Log, LogStep, MAX_FACTS_PER_STEP, Questions, TextStep, Time};
+use crate::learning::env::log::{FINER, Log, LogStep, MAX_FACTS_PER_STEP, Questions, TextStep};
 use crate::{Error, Result};
 
 /// The largest log file that is read whole.
 const MAX_BYTES: u64 = 2 << 30;
 /// As many facts, questions and retractions as a step of a file may have.
 const MAX_STREAMED_ROWS: usize = 3 * MAX_FACTS_PER_STEP;
-
-/// How to read a log. The default suits most.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LogOptions {
-    /// Headers other than the usual ones.
-    pub columns: Columns,
-    /// Groups times into steps. Without it, each distinct time is a step.
-    pub step: Option<StepSize>,
-    /// The order of day and month, for a log whose own dates do not settle it.
-    pub dates: Option<DateOrder>,
-    /// The spelling of the times, for a log where it is unusual or ambiguous.
-    pub time_format: Option<TimeFormat>,
-}
-
-impl LogOptions {
-    /// The span of a step, in words.
-    pub(crate) fn step_size(&self) -> String {
-        self.step.map_or_else(|| "each distinct time".into(), |step| step.to_string())
-    }
-
-    fn step_of(&self, time: Time) -> Time {
-        Time { billionths: self.step.map_or(time.billionths, |step| step.floor(time.billionths)), ..time }
-    }
-}
 
 fn read_rows(input: impl Read, options: &LogOptions, mut sink: Sink<'_>) -> Result<()> {
     let mut lines = Lines::new(input);

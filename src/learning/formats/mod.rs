@@ -13,6 +13,7 @@ mod header;
 mod json_lines;
 mod lines;
 mod log;
+mod options;
 mod rows;
 mod spelling;
 #[cfg_attr(not(feature = "reports"), allow(dead_code, reason = "only the reports write CSV"))]
@@ -22,7 +23,8 @@ mod time;
 pub use columns::Columns;
 pub use given::Rows;
 pub(crate) use log::twins;
-pub use log::{LogOptions, read_log, stream_log};
+pub use log::{read_log, stream_log};
+pub use options::LogOptions;
 pub use spelling::{DateOrder, TimeFormat};
 #[cfg(feature = "reports")]
 pub(crate) use table::{DECISION_COLUMNS, csv_text, decision_cells};
