@@ -75,7 +75,7 @@ pub fn ceiling(log: &Log) -> Score {
 /// Fixed settings, and their held-out score.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Fixed {
+pub struct BestFixed {
     /// The flags of `kg-memory eval` that give them.
     pub flags: String,
     /// Their score.
@@ -105,7 +105,7 @@ pub struct RelationUse {
 #[non_exhaustive]
 pub struct Comparison {
     /// The best of fifteen fixed settings on the training steps.
-    pub best_fixed: Fixed,
+    pub best_fixed: BestFixed,
     /// One tail for each head and relation, and the least recently used evicted.
     pub keyed_lru: Score,
     /// A memory with no bound.
@@ -137,7 +137,7 @@ impl Comparison {
         let tried: Vec<_> =
             Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train, wrap).mean)).collect();
         let best = tried.iter().fold(tried[0], |best, &next| if next.1 > best.1 { next } else { best }).0;
-        let best_fixed = Fixed { flags: best.flags(test), score: best.score(test, wrap) };
+        let best_fixed = BestFixed { flags: best.flags(test), score: best.score(test, wrap) };
         let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test, wrap);
         let in_view = test.clone().used_as(MemoryUse::new(Relations::default(), true));
         let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view, wrap).mean;

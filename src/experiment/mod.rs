@@ -7,7 +7,7 @@ mod split;
 mod summary;
 mod task;
 
-pub use comparison::{Comparison, Fixed, RelationUse, ceiling};
+pub use comparison::{BestFixed, Comparison, RelationUse, ceiling};
 #[cfg(feature = "reports")]
 pub(crate) use runs::BUILD;
 pub use runs::{Event, Experiment, Shard};

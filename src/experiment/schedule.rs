@@ -16,14 +16,14 @@ pub(super) trait Job: Send {
     fn advance(&mut self) -> Result<bool>;
 }
 
-struct Queue<J> {
+struct JobQueue<J> {
     /// In reverse order, each with its place in the order.
     waiting: Vec<(usize, J)>,
     unfinished: usize,
     failure: Option<Error>,
 }
 
-impl<J: Job> Queue<J> {
+impl<J: Job> JobQueue<J> {
     /// The first job in order. Near the end, the least advanced of its kind instead: three equal
     /// jobs then take two threads one and a half turns, not two.
     fn take(&mut self, threads: usize) -> Option<(usize, J)> {
@@ -39,7 +39,7 @@ impl<J: Job> Queue<J> {
 /// Runs the jobs on rayon's threads, and stops at the first error. A thread that finds no job
 /// goes back to rayon, where it helps with the episodes of the jobs that remain.
 pub(super) fn run_all<J: Job>(jobs: Vec<J>) -> Result<()> {
-    let queue = Mutex::new(Queue {
+    let queue = Mutex::new(JobQueue {
         unfinished: jobs.len(),
         waiting: jobs.into_iter().enumerate().rev().collect(),
         failure: None,

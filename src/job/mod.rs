@@ -21,6 +21,6 @@ mod training;
 mod watch;
 
 pub use player::{Player, check_keywords, memory_record, memory_settings, trained_step};
-pub use report::Report;
+pub use report::TrainingReport;
 pub use source::{AnySplit, Declarations, Loaded, Reading, Source};
 pub use watch::Watch;

@@ -18,7 +18,7 @@ const MOST_RELATIONS: usize = 20;
 
 /// A trained policy's held-out score, beside the baselines. It prints as a table.
 #[derive(Debug)]
-pub struct Report {
+pub struct TrainingReport {
     policy: Policy,
     held_out_data: String,
     held_out: Score,
@@ -28,7 +28,7 @@ pub struct Report {
     comparison: Option<Comparison>,
 }
 
-impl Report {
+impl TrainingReport {
     pub(super) fn new<E: Environment>(
         task: &Task<'_, E>,
         policy: Policy,
@@ -98,7 +98,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for TrainingReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text(str::to_owned))
     }

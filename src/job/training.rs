@@ -2,7 +2,7 @@
 
 use super::notes::note_excess_pins;
 use super::watch::{Meter, steps};
-use super::{AnySplit, Player, Reading, Report, Source, Watch};
+use super::{AnySplit, Player, Reading, Source, TrainingReport, Watch};
 use crate::agent::{Survey, fingerprint};
 use crate::error::ensure;
 use crate::experiment::{Comparison, Protocol};
@@ -20,7 +20,13 @@ fn one_run(seed: u64) -> Result<Protocol> {
 impl Source {
     /// Scores a policy that was trained on [this split](Self::split), beside the baselines. Any other is
     /// refused, since it may have seen what is held out here.
-    pub fn compare(&self, test: Option<&Self>, reading: &Reading, policy: Policy, watch: &dyn Watch) -> Result<Report> {
+    pub fn compare(
+        &self,
+        test: Option<&Self>,
+        reading: &Reading,
+        policy: Policy,
+        watch: &dyn Watch,
+    ) -> Result<TrainingReport> {
         let Player { transfer, .. } = Player::new(self, Some(policy.clone().into()), &[])?;
         let usage = reading.declarations.usage(&transfer)?;
         let seed = value_of(policy.settings(), "seed").and_then(|seed| seed.parse().ok()).unwrap_or_default();
@@ -74,14 +80,14 @@ impl AnySplit {
     }
 
     /// Scores the policy that was trained here with this seed, beside `rules` and a log's baselines.
-    pub fn report(&self, policy: Policy, seed: u64, rules: &[Rule], watch: &dyn Watch) -> Result<Report> {
+    pub fn report(&self, policy: Policy, seed: u64, rules: &[Rule], watch: &dyn Watch) -> Result<TrainingReport> {
         let players = 1 + rules.len() as u64;
         match self {
             Self::Worlds(split) => {
                 let task = split.task(one_run(seed)?)?;
                 let tested = players * (task.fresh.end - task.fresh.start) * steps(task.test);
                 let meter = Meter::new(watch, 0, tested + EPISODES * steps(task.train));
-                Ok(Report::new(&task, policy, rules, split.held_out(), &meter))
+                Ok(TrainingReport::new(&task, policy, rules, split.held_out(), &meter))
             }
             Self::Logs(split) => {
                 let task = split.task(one_run(seed)?)?;
@@ -90,7 +96,7 @@ impl AnySplit {
                 let [on_train, on_test] = Comparison::PASSES;
                 let meter =
                     Meter::new(watch, 0, (1 + on_train) * steps(task.train) + (tested + on_test) * steps(task.test));
-                Report::new(&task, policy, rules, split.held_out(), &meter).compared(&task, &meter)
+                TrainingReport::new(&task, policy, rules, split.held_out(), &meter).compared(&task, &meter)
             }
         }
     }

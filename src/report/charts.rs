@@ -41,14 +41,14 @@ impl Chart {
     }
 }
 
-/// Where a row's name goes: beside the row, or above it.
+/// What a chart is drawn for. A row's name goes beside the row on a wide screen, and above it on a narrow one.
 #[derive(Clone, Copy, PartialEq)]
-enum Layout {
+enum Screen {
     Wide,
     Narrow,
 }
 
-impl Layout {
+impl Screen {
     fn pick<T>(self, wide: T, narrow: T) -> T {
         if self == Self::Wide { wide } else { narrow }
     }
@@ -84,16 +84,16 @@ fn titled(title: &str, (width, height): (u32, u32), draw: impl FnOnce(&Area<'_>)
     })
 }
 
-/// A chart that is one piece in either layout.
+/// A chart that is one piece on either screen.
 fn chart(
     file: &'static str,
     title: &str,
     width: u32,
-    height: impl Fn(Layout) -> u32,
-    draw: impl Fn(&Area<'_>, Layout) -> Drawn,
+    height: impl Fn(Screen) -> u32,
+    draw: impl Fn(&Area<'_>, Screen) -> Drawn,
 ) -> Chart {
-    let wide = titled(title, (width, height(Layout::Wide)), |area| draw(area, Layout::Wide));
-    let narrow = vec![svg((NARROW, height(Layout::Narrow)), |area| draw(area, Layout::Narrow))];
+    let wide = titled(title, (width, height(Screen::Wide)), |area| draw(area, Screen::Wide));
+    let narrow = vec![svg((NARROW, height(Screen::Narrow)), |area| draw(area, Screen::Narrow))];
     Chart { file, title: title.to_owned(), width, wide, narrow }
 }
 
@@ -114,7 +114,7 @@ fn tick(value: &f64) -> String {
 /// Draws axes with one labelled row for each name, and returns the pixel of a value in a row.
 fn rows_frame(
     area: &Area<'_>,
-    layout: Layout,
+    screen: Screen,
     names: &[String],
     top: f64,
     axis: &str,
@@ -126,25 +126,25 @@ fn rows_frame(
             .max()
             .unwrap_or(0u32)
             .min(36);
-    let margin = layout.pick(margin, 8);
+    let margin = screen.pick(margin, 8);
     let mut chart = ChartBuilder::on(area)
         .margin_left(margin)
         .margin_right(20)
         .x_label_area_size(46)
         .build_cartesian_2d(0.0..top, 0.0..1.0)?;
     let mut mesh = chart.configure_mesh();
-    mesh.disable_y_mesh().x_labels(layout.pick(7, 5)).max_light_lines(0).bold_line_style(PALE).x_label_formatter(&tick);
+    mesh.disable_y_mesh().x_labels(screen.pick(7, 5)).max_light_lines(0).bold_line_style(PALE).x_label_formatter(&tick);
     mesh.x_desc(axis).label_style(font(15)).axis_desc_style(font(16)).draw()?;
     let (left, width) = (margin as i32, f64::from(chart.plotting_area().dim_in_pixel().0 - 1));
     let at = move |row: usize, value: f64| {
-        (left + (value / top * width) as i32, ((row as u32 + 1) * layout.row_height() - 13) as i32)
+        (left + (value / top * width) as i32, ((row as u32 + 1) * screen.row_height() - 13) as i32)
     };
     for (row, name) in names.iter().enumerate() {
         let y = at(row, 0.0).1;
         area.draw_text(
             name,
-            &anchored(layout.pick(HPos::Right, HPos::Left)),
-            layout.pick((left - 8, y), (left + 2, y - 19)),
+            &anchored(screen.pick(HPos::Right, HPos::Left)),
+            screen.pick((left - 8, y), (left + 2, y - 19)),
         )?;
     }
     Ok(at)
@@ -158,21 +158,21 @@ pub(super) fn scores(file: &'static str, rows: &[RowSummary]) -> Chart {
         .flat_map(|row| [&row.test, &row.fresh])
         .map(|score| score.interval.map_or(score.mean, |[_, high]| high.min(MOST_RIGHT)));
     let top = 1.05 * highs.chain(rows.iter().filter_map(|row| Some(row.paper?.mean))).fold(1.0, f64::max);
-    let key_height = |layout: Layout| layout.pick(30, 66);
-    let height = |layout: Layout| key_height(layout) + 48 + layout.row_height() * rows.len() as u32;
-    chart(file, "Scores on large-02-q, with 95% intervals over runs", 900, height, |area, layout| {
-        let (key, plot) = area.split_vertically(key_height(layout));
+    let key_height = |screen: Screen| screen.pick(30, 66);
+    let height = |screen: Screen| key_height(screen) + 48 + screen.row_height() * rows.len() as u32;
+    chart(file, "Scores on large-02-q, with 95% intervals over runs", 900, height, |area, screen| {
+        let (key, plot) = area.split_vertically(key_height(screen));
         let mark = |area: &Area<'_>, kind: usize, (x, y): (i32, i32)| match kind {
             0 => area.draw(&Circle::new((x, y), 4, BLUE.filled())),
             1 => area.draw(&Rectangle::new([(x - 3, y - 3), (x + 4, y + 4)], INK.filled())),
             _ => area.draw(&Cross::new((x, y), 6, ORANGE.stroke_width(2))),
         };
         for (kind, meaning) in ["test (the paper's protocol)", "fresh episodes", "published"].into_iter().enumerate() {
-            let (x, y) = layout.pick(([200, 430, 590][kind], 10), (14, 10 + 20 * kind as i32));
+            let (x, y) = screen.pick(([200, 430, 590][kind], 10), (14, 10 + 20 * kind as i32));
             mark(&key, kind, (x, y))?;
             key.draw_text(meaning, &anchored(HPos::Left), (x + 12, y))?;
         }
-        let at = rows_frame(&plot, layout, &names, top, "right answers out of 100")?;
+        let at = rows_frame(&plot, screen, &names, top, "right answers out of 100")?;
         for (i, row) in rows.iter().enumerate() {
             plot.draw(&PathElement::new([0.0, top].map(|value| (at(i, value).0, at(i, value).1 + 13)), PALE))?;
             for (kind, score, lift) in [(0, &row.test, -4), (1, &row.fresh, 4)] {
@@ -192,10 +192,10 @@ pub(super) fn scores(file: &'static str, rows: &[RowSummary]) -> Chart {
 pub(super) fn bars(file: &'static str, title: &str, axis: &str, bars: &[(&str, usize, usize, String)]) -> Chart {
     let names: Vec<String> = bars.iter().map(|bar| label(bar.0)).collect();
     let longest = bars.iter().map(|bar| bar.2).max().unwrap_or(0).max(4) as f64;
-    let height = |layout: Layout| 50 + layout.row_height() * bars.len().max(1) as u32;
-    chart(file, title, 640, height, |area, layout| {
+    let height = |screen: Screen| 50 + screen.row_height() * bars.len().max(1) as u32;
+    chart(file, title, 640, height, |area, screen| {
         // The rest of the axis is room for the captions.
-        let at = rows_frame(area, layout, &names, layout.pick(1.45, 1.7) * longest, axis)?;
+        let at = rows_frame(area, screen, &names, screen.pick(1.45, 1.7) * longest, axis)?;
         for (row, (_, part, whole, caption)) in bars.iter().enumerate() {
             let ((left, y), middle, right) = (at(row, 0.0), at(row, *part as f64).0, at(row, *whole as f64).0);
             area.draw(&Rectangle::new([(left, y - 8), (middle, y + 8)], BLUE.filled()))?;

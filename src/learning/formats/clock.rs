@@ -13,12 +13,12 @@ use crate::{Error, Result};
 const LIKELY: Range<i128> = -2_208_988_800 * UNIT..4_102_444_800 * UNIT;
 
 /// The spellings that fit every time read so far.
-pub(super) struct Clock<'a> {
+pub(super) struct TimeReader<'a> {
     options: &'a LogOptions,
     pub spellings: Vec<&'a str>,
 }
 
-impl<'a> Clock<'a> {
+impl<'a> TimeReader<'a> {
     pub fn new(options: &'a LogOptions) -> Result<Self> {
         let mut spellings = match (&options.time_format, options.dates) {
             (Some(_), Some(_)) => return Err(Error::Invalid("--time-format replaces --dates; give one".into())),

@@ -5,17 +5,17 @@ use std::io::Read;
 use csv::StringRecord;
 
 use super::cells::Splitter;
-use super::header::{Table, find_table, is_filler};
+use super::header::{TableStart, find_table, is_filler};
 use super::lines::Lines;
 use super::options::LogOptions;
-use super::rows::{Layout, Sink};
+use super::rows::{RowLayout, Sink};
 use super::table::{DECISION_COLUMNS, EVENTS, unguarded};
 use crate::Result;
 use crate::error::ensure;
 
 /// The rows under a header.
 pub(super) struct Body {
-    layout: Layout,
+    layout: RowLayout,
     /// Empty if there is none.
     header: Vec<String>,
     /// The column of decisions, in a table that `filter` printed.
@@ -23,7 +23,7 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub fn new(layout: Layout, header: Vec<String>) -> Self {
+    pub fn new(layout: RowLayout, header: Vec<String>) -> Self {
         let is_ours = DECISION_COLUMNS.iter().all(|column| header.iter().any(|cell| cell == column));
         Self { layout, decision: header.iter().position(|cell| is_ours && cell == "decision"), header }
     }
@@ -50,11 +50,11 @@ impl Body {
 
 /// Reads the table that starts on the current line, or below its titles.
 pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mut Sink<'_>) -> Result<()> {
-    let Table { separator, first, has_header } = find_table(lines, options, sink)?;
+    let TableStart { separator, first, has_header } = find_table(lines, options, sink)?;
     let (mut splitter, width) = (Splitter::new(separator), first.len());
     let mut body = match has_header {
-        true => Body::new(Layout::new(lines.number, &first, &options.columns, sink)?, first),
-        false => Body::new(Layout::BARE, Vec::new()),
+        true => Body::new(RowLayout::new(lines.number, &first, &options.columns, sink)?, first),
+        false => Body::new(RowLayout::BARE, Vec::new()),
     };
     let (mut is_first_row, mut is_noted) = (!has_header, false);
     while std::mem::take(&mut is_first_row) || lines.advance()? {

@@ -7,7 +7,7 @@ use super::delimited::Body;
 use super::header::is_filler;
 use super::log::collect;
 use super::options::LogOptions;
-use super::rows::{Layout, Sink};
+use super::rows::{RowLayout, Sink};
 use crate::error::ensure;
 use crate::learning::env::log::Log;
 use crate::{Error, Result};
@@ -88,11 +88,11 @@ impl Rows {
     fn read(&self, options: &LogOptions, sink: &mut Sink<'_>) -> Result<()> {
         ensure!(!self.ends.is_empty(), "the log has no rows");
         let mut body = match self.header(&options.columns)? {
-            Some(header) => Body::new(Layout::new(0, &header, &options.columns, sink)?, header),
+            Some(header) => Body::new(RowLayout::new(0, &header, &options.columns, sink)?, header),
             None => {
                 let has_kind =
                     (0..self.ends.len()).any(|row| self.row(row).nth(4).is_some_and(|cell| !is_filler(cell)));
-                Body::new(if has_kind { Layout::WITH_KIND } else { Layout::BARE }, Vec::new())
+                Body::new(if has_kind { RowLayout::WITH_KIND } else { RowLayout::BARE }, Vec::new())
             }
         };
         let mut cells = StringRecord::new();

@@ -14,7 +14,7 @@ use crate::error::ensure;
 const SEPARATORS: [char; 3] = ['\t', ';', ','];
 const MAX_TITLE_LINES: usize = 30;
 
-pub(super) struct Table {
+pub(super) struct TableStart {
     pub separator: char,
     /// The cells of the header, or else of the first row.
     pub first: Vec<String>,
@@ -36,7 +36,11 @@ fn is_time(cell: &str, options: &LogOptions) -> bool {
 }
 
 /// Moves to the header, or to the first row of a table that has none.
-pub(super) fn find_table(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mut Sink<'_>) -> Result<Table> {
+pub(super) fn find_table(
+    lines: &mut Lines<impl Read>,
+    options: &LogOptions,
+    sink: &mut Sink<'_>,
+) -> Result<TableStart> {
     let (columns, mut above) = (&options.columns, Vec::<(u64, String)>::new());
     let is_row = |cells: &[String]| {
         let is_bare = cells.len() == 4 || cells.len() == 5 && is_filler(&cells[4]);
@@ -57,7 +61,7 @@ pub(super) fn find_table(lines: &mut Lines<impl Read>, options: &LogOptions, sin
                 ensure!(!is_row, "line {line} reads as a row, but the header is below it; move the header up");
                 (sink.note)(format!("line {line} was passed over as a title"));
             }
-            return Ok(Table { separator, first, has_header: header.is_some() });
+            return Ok(TableStart { separator, first, has_header: header.is_some() });
         }
         if splits.iter().all(|(_, cells)| !cells.is_empty()) {
             above.push((lines.number, lines.text.trim_end().to_owned()));

@@ -7,13 +7,13 @@ use serde_json::value::RawValue;
 
 use super::columns::{Columns, USE_COLUMNS};
 use super::lines::Lines;
-use super::rows::{Layout, Sink};
+use super::rows::{RowLayout, Sink};
 use crate::error::ensure;
 use crate::{Error, Result};
 
 /// Reads the objects from the current line on.
 pub(super) fn read(lines: &mut Lines<impl Read>, columns: &Columns, sink: &mut Sink<'_>) -> Result<()> {
-    let (mut keys, mut layout, mut cells) = (Vec::new(), Layout::BARE, csv::StringRecord::new());
+    let (mut keys, mut layout, mut cells) = (Vec::new(), RowLayout::BARE, csv::StringRecord::new());
     loop {
         let line = lines.number;
         let invalid = |_| Error::Invalid(format!("line {line} is not a JSON object; write a whole one on each line"));
@@ -26,7 +26,7 @@ pub(super) fn read(lines: &mut Lines<impl Read>, columns: &Columns, sink: &mut S
             ensure!(keys.len() <= 1000, "line {line}: the objects have over 1,000 keys; leave out those not needed");
             let missing = columns.missing(&keys).join(" or ");
             ensure!(missing.is_empty(), "line {line} has no key {missing}; add it, or {USE_COLUMNS}");
-            layout = Layout::new(line, &keys, columns, sink)?;
+            layout = RowLayout::new(line, &keys, columns, sink)?;
         }
         cells.clear();
         for (place, key) in keys.iter().enumerate() {

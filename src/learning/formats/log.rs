@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
-use super::clock::Clock;
+use super::clock::TimeReader;
 use super::lines::Lines;
 use super::options::LogOptions;
-use super::rows::{Row, Sink};
+use super::rows::{RawRow, Sink};
 use super::time::label;
 use super::{delimited, json_lines};
 use crate::error::ensure;
@@ -57,9 +57,9 @@ pub(super) fn collect(
     note: &mut dyn FnMut(String),
     read: impl FnOnce(Sink<'_>) -> Result<()>,
 ) -> Result<Log> {
-    let (mut clock, mut names, mut asks) = (Clock::new(options)?, Names::default(), Questions::NextStep);
+    let (mut clock, mut names, mut asks) = (TimeReader::new(options)?, Names::default(), Questions::NextStep);
     let (mut texts, mut rows) = (Vec::<(u64, String)>::new(), Vec::new());
-    let row = &mut |row: Row<'_>| {
+    let row = &mut |row: RawRow<'_>| {
         // Neighbouring rows mostly share their time, which is then read once.
         if texts.last().is_none_or(|(_, text)| text != row.time) {
             texts.push((row.line, row.time.to_owned()));
@@ -113,10 +113,10 @@ pub fn stream_log(
         rows.sort_by_key(|&(time, _)| time);
         each(&TextStep::from_rows(label(step), Some(step), rows.drain(..).map(|(_, row)| row)), asks)
     };
-    let (mut clock, mut texts) = (Clock::new(options)?, Vec::<(u64, String)>::new());
+    let (mut clock, mut texts) = (TimeReader::new(options)?, Vec::<(u64, String)>::new());
     let (mut rows, mut times, mut now) = (Vec::new(), Vec::new(), None);
-    let row = &mut |row: Row<'_>| {
-        let Row { line, time: text, asks, .. } = row;
+    let row = &mut |row: RawRow<'_>| {
+        let RawRow { line, time: text, asks, .. } = row;
         if texts.last().is_none_or(|(_, last)| last != text) {
             // Rival spellings are compared on the order of this time and the one before.
             texts.drain(..texts.len().saturating_sub(usize::from(clock.spellings.len() > 1)));

@@ -10,34 +10,34 @@ use crate::{Error, Result};
 
 /// Hears of each row, and of anything that was passed over.
 pub(super) struct Sink<'a> {
-    pub row: &'a mut dyn FnMut(Row<'_>) -> Result<()>,
+    pub row: &'a mut dyn FnMut(RawRow<'_>) -> Result<()>,
     pub note: &'a mut dyn FnMut(String),
 }
 
 /// One row. Only a question's tail can be blank.
-pub(super) struct Row<'a> {
+pub(super) struct RawRow<'a> {
     pub line: u64,
     pub time: &'a str,
     /// Whether the row has a kind column.
     pub asks: Questions,
     names: [&'a str; 3],
-    kind: Kind,
+    kind: RowKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum RowKind {
     Fact,
     Retraction,
     Question,
 }
 
-impl Row<'_> {
+impl RawRow<'_> {
     /// What the row does, with its names in Unicode's composed form.
     pub fn meaning<F, N>(&self, mut intern: impl FnMut(&str) -> N, fact: impl Fn([N; 3]) -> F) -> LogRow<F, N> {
         let mut name = |text: &str| intern(&composed(text));
         let [head, relation, tail] = self.names;
         match self.kind {
-            Kind::Question => {
+            RowKind::Question => {
                 let (head, relation) = (name(head), name(relation));
                 LogRow::Question(LogQuestion {
                     head,
@@ -45,8 +45,8 @@ impl Row<'_> {
                     truth: (!is_blank(tail) && tail != "?").then(|| name(tail)),
                 })
             }
-            Kind::Retraction => LogRow::Retraction(fact(self.names.map(name))),
-            Kind::Fact => LogRow::Fact(fact(self.names.map(name))),
+            RowKind::Retraction => LogRow::Retraction(fact(self.names.map(name))),
+            RowKind::Fact => LogRow::Fact(fact(self.names.map(name))),
         }
     }
 }
@@ -56,21 +56,21 @@ fn is_blank(cell: &str) -> bool {
     !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && cell.trim().is_empty()
 }
 
-fn kind_of(cell: &str) -> Option<Kind> {
-    use Kind::{Fact, Question, Retraction};
+fn kind_of(cell: &str) -> Option<RowKind> {
+    use RowKind::{Fact, Question, Retraction};
     let kinds = [("", Fact), ("fact", Fact), ("question", Question), ("query", Question), ("retract", Retraction)];
     kinds.iter().find(|(word, _)| word.eq_ignore_ascii_case(cell.trim())).map(|&(_, kind)| kind)
 }
 
 /// Where a row has its parts.
-pub(super) struct Layout {
+pub(super) struct RowLayout {
     /// The column of each of [`ROLES`]. Only the kind can be absent.
     pub places: [Option<usize>; 5],
     /// The unused columns that could be the kind, so that their questions would be stored as facts.
     suspects: Vec<(usize, String)>,
 }
 
-impl Layout {
+impl RowLayout {
     pub const BARE: Self = Self { places: [Some(0), Some(1), Some(2), Some(3), None], suspects: Vec::new() };
     pub const WITH_KIND: Self = Self { places: [Some(0), Some(1), Some(2), Some(3), Some(4)], suspects: Vec::new() };
 
@@ -94,7 +94,7 @@ impl Layout {
         self.suspects.retain(|&(place, _)| says(place).is_some());
         for (place, name) in &self.suspects {
             ensure!(
-                says(*place) == Some(Kind::Fact),
+                says(*place) == Some(RowKind::Fact),
                 "line {line}: the column {name:?} looks like the kind; pass --columns 'kind={name}' if it is, or else --columns kind="
             );
         }
@@ -104,12 +104,12 @@ impl Layout {
         let kind = kind_of(word).ok_or_else(|| Error::Invalid(format!("line {line}: the kind is {word:?}; {mend}")))?;
         for role in (0..4).filter(|&role| is_blank(parts[role])) {
             ensure!(
-                ROLES[role] == "tail" && kind == Kind::Question,
+                ROLES[role] == "tail" && kind == RowKind::Question,
                 "line {line}: the {} is empty; fill it in",
                 ROLES[role]
             );
         }
         let asks = if self.places[4].is_some() { Questions::Listed } else { Questions::NextStep };
-        (sink.row)(Row { line, time: time.trim(), asks, names: [head, relation, tail], kind })
+        (sink.row)(RawRow { line, time: time.trim(), asks, names: [head, relation, tail], kind })
     }
 }
