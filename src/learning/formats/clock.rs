@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lines::Position;
 use super::options::LogOptions;
 use super::spelling::{NUMBER, ORDERED, PLAIN, SECONDS, USUAL, is_date, read};
 use super::time::{UNIT, label};
@@ -31,28 +32,28 @@ impl<'a> TimeReader<'a> {
         Ok(Self { options, spellings })
     }
 
-    /// Reads times, each given with its line, unless the spellings that fit them all disagree.
-    pub fn read(&mut self, texts: &[(u64, String)]) -> Result<Vec<Time>> {
+    /// Reads times, each given with its position, unless the spellings that fit them all disagree.
+    pub fn read(&mut self, texts: &[(Position, String)]) -> Result<Vec<Time>> {
         let column = |spelling: &'a str| -> (&str, Vec<Time>) {
             let time = |(billionths, _)| Time { billionths, is_date: is_date(spelling) };
             (spelling, texts.iter().map_while(|(_, text)| read(spelling, text).map(time)).collect())
         };
         let mut columns: Vec<_> = self.spellings.iter().copied().map(column).collect();
-        if let Some((line, text)) = texts.get(columns.iter().map(|(_, times)| times.len()).max().unwrap_or(0)) {
-            return Err(Error::Invalid(format!("line {line}: {text:?} {}", self.misfit(text))));
+        if let Some((position, text)) = texts.get(columns.iter().map(|(_, times)| times.len()).max().unwrap_or(0)) {
+            return Err(Error::Invalid(format!("{position}: {text:?} {}", self.misfit(text))));
         }
         columns.retain(|(_, times)| times.len() == texts.len());
         if columns[0].0 == NUMBER {
             columns.retain(|(_, times)| times.iter().all(|time| !time.is_date || LIKELY.contains(&time.billionths)));
         }
         if let Some(at) = columns[1..].iter().find_map(|(_, rival)| disagreement(&columns[0].1, rival)) {
-            let (line, text) = &texts[at];
+            let (position, text) = &texts[at];
             let choice = |(spelling, times): &(&str, Vec<Time>)| {
                 Some(format!("'{}' for {}", read(spelling, text)?.1, label(times[at])))
             };
             let choices = columns.iter().filter_map(choice).collect::<Vec<_>>().join(" or ");
             let or = if columns.iter().any(|(own, _)| ORDERED.contains(own)) { ", or --dates dmy or mdy" } else { "" };
-            let message = format!("line {line}: {text:?} is ambiguous; pass --time-format {choices}{or}");
+            let message = format!("{position}: {text:?} is ambiguous; pass --time-format {choices}{or}");
             return Err(Error::Invalid(message));
         }
         self.spellings = columns.iter().map(|(spelling, _)| *spelling).collect();

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::lines::Position;
 use crate::error::{ensure, unknown};
 use crate::{Error, Result};
 
@@ -64,12 +65,12 @@ impl Columns {
         missing.map(|role| self.0[role].as_deref().unwrap_or(ROLES[role])).collect()
     }
 
-    /// The column of each of [`ROLES`] under the header on `line`.
-    pub(super) fn places(&self, line: u64, header: &[String]) -> Result<[Option<usize>; 5]> {
+    /// The column of each of [`ROLES`] under the header at `position`.
+    pub(super) fn places(&self, position: Position, header: &[String]) -> Result<[Option<usize>; 5]> {
         let mut places = [None; 5];
         for (role, name) in ROLES.iter().enumerate() {
             let found = self.candidates(role, header);
-            ensure!(found.len() <= 1, "line {line}: two columns could be the {name}; rename one");
+            ensure!(found.len() <= 1, "{position}: two columns could be the {name}; rename one");
             let Some(&place) = found.first() else { continue };
             ensure!(!places.contains(&Some(place)), "--columns gives {:?} two roles; give it one", header[place]);
             places[role] = Some(place);
@@ -78,7 +79,7 @@ impl Columns {
         let has_both = places[3] == place_of("time") && place_of("date").is_some_and(|at| !places.contains(&Some(at)));
         ensure!(
             self.0[3].is_some() || !has_both,
-            "line {line}: there is both a date and a time column; join them, or pick one, as in --columns time=date"
+            "{position}: there is both a date and a time column; join them, or pick one, as in --columns time=date"
         );
         Ok(places)
     }

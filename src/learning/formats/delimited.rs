@@ -6,7 +6,7 @@ use csv::StringRecord;
 
 use super::cells::Splitter;
 use super::header::{TableStart, find_table, is_filler};
-use super::lines::Lines;
+use super::lines::{Lines, Position};
 use super::options::LogOptions;
 use super::rows::{RowLayout, Sink};
 use super::table::{DECISION_COLUMNS, EVENTS, unguarded};
@@ -40,11 +40,11 @@ impl Body {
             || self.decision.and_then(|place| cells.get(place)).is_some_and(|word| EVENTS.contains(&word))
     }
 
-    pub fn read(&mut self, line: u64, cells: &mut StringRecord, sink: &mut Sink<'_>) -> Result<()> {
+    pub fn read(&mut self, position: Position, cells: &mut StringRecord, sink: &mut Sink<'_>) -> Result<()> {
         if self.decision.is_some() {
             *cells = cells.iter().map(unguarded).collect();
         }
-        self.layout.read(line, cells, sink)
+        self.layout.read(position, cells, sink)
     }
 }
 
@@ -53,7 +53,7 @@ pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mu
     let TableStart { separator, first, has_header } = find_table(lines, options, sink)?;
     let (mut splitter, width) = (Splitter::new(separator), first.len());
     let mut body = match has_header {
-        true => Body::new(RowLayout::new(lines.number, &first, &options.columns, sink)?, first),
+        true => Body::new(RowLayout::new(Position::Line(lines.number), &first, &options.columns, sink)?, first),
         false => Body::new(RowLayout::BARE, Vec::new()),
     };
     let (mut is_first_row, mut is_noted) = (!has_header, false);
@@ -74,7 +74,7 @@ pub(super) fn read(lines: &mut Lines<impl Read>, options: &LogOptions, sink: &mu
         if lines.number > line && !std::mem::replace(&mut is_noted, true) {
             (sink.note)(format!("line {line}: a quoted cell runs on to line {}, as part of one row", lines.number));
         }
-        body.read(line, cells, sink)?;
+        body.read(Position::Line(line), cells, sink)?;
     }
     Ok(())
 }

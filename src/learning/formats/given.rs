@@ -5,12 +5,13 @@ use csv::StringRecord;
 use super::columns::{Columns, USE_COLUMNS};
 use super::delimited::Body;
 use super::header::is_filler;
+use super::lines::Position;
 use super::log::collect;
 use super::options::LogOptions;
 use super::rows::{RowLayout, Sink};
+use crate::Result;
 use crate::error::ensure;
 use crate::learning::env::log::Log;
-use crate::{Error, Result};
 
 /// A log's rows, each already in cells. They mean what they would in a file, and an empty cell is a
 /// missing value. Messages count the rows from 0.
@@ -72,23 +73,20 @@ impl Rows {
     /// Whether the column at this place is one of the log's, and not one that is ignored.
     pub fn uses(&self, place: usize, columns: &Columns) -> bool {
         let header = self.header(columns).ok().flatten();
-        header.is_none_or(|header| columns.places(0, &header).is_ok_and(|places| places.contains(&Some(place))))
+        header.is_none_or(|header| {
+            columns.places(Position::Row(0), &header).is_ok_and(|places| places.contains(&Some(place)))
+        })
     }
 
     /// The log that the rows make; its steps may come in any order. `note` hears of anything passed over.
     pub fn log(&self, options: &LogOptions, mut note: impl FnMut(String)) -> Result<Log> {
-        collect(options, &mut note, |mut sink| self.read(options, &mut sink)).map_err(|error| match error {
-            Error::Invalid(message) if message.starts_with("line ") => {
-                Error::Invalid(message.replacen("line", "row", 1))
-            }
-            other => other,
-        })
+        collect(options, &mut note, |mut sink| self.read(options, &mut sink))
     }
 
     fn read(&self, options: &LogOptions, sink: &mut Sink<'_>) -> Result<()> {
         ensure!(!self.ends.is_empty(), "the log has no rows");
         let mut body = match self.header(&options.columns)? {
-            Some(header) => Body::new(RowLayout::new(0, &header, &options.columns, sink)?, header),
+            Some(header) => Body::new(RowLayout::new(Position::Row(0), &header, &options.columns, sink)?, header),
             None => {
                 let has_kind =
                     (0..self.ends.len()).any(|row| self.row(row).nth(4).is_some_and(|cell| !is_filler(cell)));
@@ -105,10 +103,10 @@ impl Rows {
             }
             ensure!(
                 widths.contains(&width),
-                "line {index}: there are {width} cells; give head, relation, tail, time and, optionally, kind"
+                "row {index}: there are {width} cells; give head, relation, tail, time and, optionally, kind"
             );
             cells.extend((width..*widths.end()).map(|_| ""));
-            body.read(index as u64, &mut cells, sink)?;
+            body.read(Position::Row(index), &mut cells, sink)?;
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::cells::of_line;
 use super::columns::{Columns, USE_COLUMNS};
-use super::lines::Lines;
+use super::lines::{Lines, Position};
 use super::options::LogOptions;
 use super::rows::Sink;
 use super::spelling::{self, USUAL};
@@ -56,7 +56,7 @@ pub(super) fn find_table(
                 let is_title = header.is_some() || cells.len() == 1 && !(text.starts_with('"') && has_open_quote(text));
                 ensure!(is_title, "{}", no_table(&above, options));
                 let is_full = cells.iter().filter(|cell| !cell.is_empty()).count() >= 4;
-                let time = columns.places(lines.number, &first)?[3].and_then(|place| cells.get(place));
+                let time = columns.places(Position::Line(lines.number), &first)?[3].and_then(|place| cells.get(place));
                 let is_row = is_full && time.is_some_and(|time| is_time(time, options));
                 ensure!(!is_row, "line {line} reads as a row, but the header is below it; move the header up");
                 (sink.note)(format!("line {line} was passed over as a title"));

@@ -6,7 +6,7 @@ use std::io::Read;
 use serde_json::value::RawValue;
 
 use super::columns::{Columns, USE_COLUMNS};
-use super::lines::Lines;
+use super::lines::{Lines, Position};
 use super::rows::{RowLayout, Sink};
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -15,24 +15,24 @@ use crate::{Error, Result};
 pub(super) fn read(lines: &mut Lines<impl Read>, columns: &Columns, sink: &mut Sink<'_>) -> Result<()> {
     let (mut keys, mut layout, mut cells) = (Vec::new(), RowLayout::BARE, csv::StringRecord::new());
     loop {
-        let line = lines.number;
-        let invalid = |_| Error::Invalid(format!("line {line} is not a JSON object; write a whole one on each line"));
+        let line = Position::Line(lines.number);
+        let invalid = |_| Error::Invalid(format!("{line} is not a JSON object; write a whole one on each line"));
         // Raw values keep every digit of a number.
         let object: BTreeMap<String, &RawValue> = serde_json::from_str(&lines.text).map_err(invalid)?;
         // The header is every key met so far, and one that an object leaves out is an empty cell.
         let new: Vec<String> = object.keys().filter(|key| !keys.contains(*key)).cloned().collect();
         if !new.is_empty() {
             keys.extend(new);
-            ensure!(keys.len() <= 1000, "line {line}: the objects have over 1,000 keys; leave out those not needed");
+            ensure!(keys.len() <= 1000, "{line}: the objects have over 1,000 keys; leave out those not needed");
             let missing = columns.missing(&keys).join(" or ");
-            ensure!(missing.is_empty(), "line {line} has no key {missing}; add it, or {USE_COLUMNS}");
+            ensure!(missing.is_empty(), "{line} has no key {missing}; add it, or {USE_COLUMNS}");
             layout = RowLayout::new(line, &keys, columns, sink)?;
         }
         cells.clear();
         for (place, key) in keys.iter().enumerate() {
             let text = object.get(key).map_or("null", |value| value.get());
             let is_nested = text.starts_with(['[', '{']) && layout.places.contains(&Some(place));
-            ensure!(!is_nested, "line {line}: {key:?} is a list or an object; write text, and a line for each fact");
+            ensure!(!is_nested, "{line}: {key:?} is a list or an object; write text, and a line for each fact");
             match text.as_bytes()[0] {
                 b'n' => cells.push_field(""),
                 b'"' => cells.push_field(&serde_json::from_str::<String>(text).map_err(invalid)?),

@@ -1,11 +1,30 @@
 //! A log's lines, numbered, whichever line end they have.
 
+use std::fmt;
 use std::io::{BufRead, BufReader, Read};
 
 use crate::error::ensure;
 use crate::{Error, Result};
 
 pub(super) const MAX_LINE: usize = 1 << 20;
+
+/// Where a row is, for messages.
+#[derive(Clone, Copy)]
+pub(super) enum Position {
+    /// In a file, counted from 1.
+    Line(u64),
+    /// Among a program's rows, counted from 0.
+    Row(usize),
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Line(number) => write!(f, "line {number}"),
+            Self::Row(index) => write!(f, "row {index}"),
+        }
+    }
+}
 
 /// Reads lines that end in LF, CRLF or CR. It never waits for more than the line asked for, so the
 /// LF of a CRLF comes as a piece of its own, which is not counted.

@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use super::clock::TimeReader;
-use super::lines::Lines;
+use super::lines::{Lines, Position};
 use super::options::LogOptions;
 use super::rows::{RawRow, Sink};
 use super::time::label;
@@ -58,11 +58,11 @@ pub(super) fn collect(
     read: impl FnOnce(Sink<'_>) -> Result<()>,
 ) -> Result<Log> {
     let (mut clock, mut names, mut asks) = (TimeReader::new(options)?, Names::default(), Questions::NextStep);
-    let (mut texts, mut rows) = (Vec::<(u64, String)>::new(), Vec::new());
+    let (mut texts, mut rows) = (Vec::<(Position, String)>::new(), Vec::new());
     let row = &mut |row: RawRow<'_>| {
         // Neighbouring rows mostly share their time, which is then read once.
         if texts.last().is_none_or(|(_, text)| text != row.time) {
-            texts.push((row.line, row.time.to_owned()));
+            texts.push((row.position, row.time.to_owned()));
         }
         rows.push((texts.len() - 1, row.meaning(|text| names.intern(text), |[h, r, t]| Fact::new(h, r, t))));
         asks = row.asks;
@@ -113,24 +113,24 @@ pub fn stream_log(
         rows.sort_by_key(|&(time, _)| time);
         each(&TextStep::from_rows(label(step), Some(step), rows.drain(..).map(|(_, row)| row)), asks)
     };
-    let (mut clock, mut texts) = (TimeReader::new(options)?, Vec::<(u64, String)>::new());
+    let (mut clock, mut texts) = (TimeReader::new(options)?, Vec::<(Position, String)>::new());
     let (mut rows, mut times, mut now) = (Vec::new(), Vec::new(), None);
     let row = &mut |row: RawRow<'_>| {
-        let RawRow { line, time: text, asks, .. } = row;
+        let RawRow { position, time: text, asks, .. } = row;
         if texts.last().is_none_or(|(_, last)| last != text) {
             // Rival spellings are compared on the order of this time and the one before.
             texts.drain(..texts.len().saturating_sub(usize::from(clock.spellings.len() > 1)));
-            texts.push((line, text.to_owned()));
+            texts.push((position, text.to_owned()));
             times = clock.read(&texts)?;
         }
         let time = times[times.len() - 1];
         let step = options.step_of(time);
         if let Some((before, asked)) = now.replace((step, asks)).filter(|&before| before != (step, asks)) {
-            ensure!(asked == asks, "line {line} has a kind and the first row has none; give that one too");
+            ensure!(asked == asks, "{position} has a kind and the first row has none; give that one too");
             hand_on(&mut rows, (before, asks))?;
-            ensure!(step > before, "line {line}: time goes backwards at {text}; sort the rows, or give them as a file");
+            ensure!(step > before, "{position}: time goes backwards at {text}; sort the rows, or give them as a file");
         }
-        ensure!(rows.len() < MAX_STREAMED_ROWS, "line {line}: the step has over {MAX_STREAMED_ROWS} rows; {FINER}");
+        ensure!(rows.len() < MAX_STREAMED_ROWS, "{position}: the step has over {MAX_STREAMED_ROWS} rows; {FINER}");
         rows.push((time.billionths, row.meaning(str::to_owned, |fact| fact)));
         Ok(())
     };

@@ -1,10 +1,11 @@
 //! From a row's cells to what it says.
 
-use crate::fact::composed;
 use csv::StringRecord;
 
 use super::columns::{Columns, ROLES};
+use super::lines::Position;
 use crate::error::ensure;
+use crate::fact::composed;
 use crate::learning::env::log::{LogQuestion, LogRow, Questions};
 use crate::{Error, Result};
 
@@ -16,7 +17,7 @@ pub(super) struct Sink<'a> {
 
 /// One row. Only a question's tail can be blank.
 pub(super) struct RawRow<'a> {
-    pub line: u64,
+    pub position: Position,
     pub time: &'a str,
     /// Whether the row has a kind column.
     pub asks: Questions,
@@ -75,8 +76,8 @@ impl RowLayout {
     pub const WITH_KIND: Self = Self { places: [Some(0), Some(1), Some(2), Some(3), Some(4)], suspects: Vec::new() };
 
     /// The layout under a header that has the four needed columns.
-    pub fn new(line: u64, header: &[String], columns: &Columns, sink: &mut Sink<'_>) -> Result<Self> {
-        let places = columns.places(line, header)?;
+    pub fn new(position: Position, header: &[String], columns: &Columns, sink: &mut Sink<'_>) -> Result<Self> {
+        let places = columns.places(position, header)?;
         let unused = header.iter().cloned().enumerate().filter(|(place, _)| !places.contains(&Some(*place)));
         let suspects: Vec<_> = unused.filter(|_| places[4].is_none() && !columns.settles_kind()).collect();
         if !suspects.is_empty() {
@@ -87,29 +88,29 @@ impl RowLayout {
     }
 
     /// Hands on the row that `cells` make.
-    pub fn read(&mut self, line: u64, cells: &StringRecord, sink: &mut Sink<'_>) -> Result<()> {
+    pub fn read(&mut self, position: Position, cells: &StringRecord, sink: &mut Sink<'_>) -> Result<()> {
         let is_whole = self.places.iter().flatten().all(|&place| place < cells.len());
-        ensure!(is_whole, "line {line}: the row is short, with {} cells; complete it", cells.len());
+        ensure!(is_whole, "{position}: the row is short, with {} cells; complete it", cells.len());
         let says = |place: usize| kind_of(cells.get(place).unwrap_or_default());
         self.suspects.retain(|&(place, _)| says(place).is_some());
         for (place, name) in &self.suspects {
             ensure!(
                 says(*place) == Some(RowKind::Fact),
-                "line {line}: the column {name:?} looks like the kind; pass --columns 'kind={name}' if it is, or else --columns kind="
+                "{position}: the column {name:?} looks like the kind; pass --columns 'kind={name}' if it is, or else --columns kind="
             );
         }
         let cell = |role: usize| self.places[role].map_or("", |place| &cells[place]);
         let parts @ [head, relation, tail, time, word] = [cell(0), cell(1), cell(2), cell(3), cell(4)];
         let mend = "write fact, question or retract, or pass --columns kind= if that column is something else";
-        let kind = kind_of(word).ok_or_else(|| Error::Invalid(format!("line {line}: the kind is {word:?}; {mend}")))?;
+        let kind = kind_of(word).ok_or_else(|| Error::Invalid(format!("{position}: the kind is {word:?}; {mend}")))?;
         for role in (0..4).filter(|&role| is_blank(parts[role])) {
             ensure!(
                 ROLES[role] == "tail" && kind == RowKind::Question,
-                "line {line}: the {} is empty; fill it in",
+                "{position}: the {} is empty; fill it in",
                 ROLES[role]
             );
         }
         let asks = if self.places[4].is_some() { Questions::Listed } else { Questions::NextStep };
-        (sink.row)(RawRow { line, time: time.trim(), asks, names: [head, relation, tail], kind })
+        (sink.row)(RawRow { position, time: time.trim(), asks, names: [head, relation, tail], kind })
     }
 }
