@@ -7,8 +7,7 @@ use super::flags::{MemoryFlags, ProtocolFlags, TransferFlags};
 use super::source::{LogFlags, SourceFlags};
 use super::terminal::{Notes, Progress, say};
 use crate::Result;
-use crate::experiment::ceiling;
-use crate::job::Loaded;
+use crate::job::{Loaded, ceiling};
 
 /// Score a rule or a policy, in right answers per episode
 #[derive(Args)]

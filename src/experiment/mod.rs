@@ -1,13 +1,11 @@
 //! Scores, and experiments: many runs of rules and methods, in parallel, each saved and reused.
 
-mod comparison;
 mod runs;
 mod schedule;
 mod split;
 mod summary;
 mod task;
 
-pub use comparison::{BestFixed, Comparison, RelationUse, ceiling};
 #[cfg(feature = "reports")]
 pub(crate) use runs::BUILD;
 pub use runs::{Event, Experiment, Shard};

@@ -12,6 +12,7 @@
 //! # Ok::<(), kg_memory::Error>(())
 //! ```
 
+mod comparison;
 pub(crate) mod notes;
 mod play;
 mod player;
@@ -20,6 +21,7 @@ mod source;
 mod training;
 mod watch;
 
+pub use comparison::ceiling;
 pub use player::{Player, check_keywords, memory_record, memory_settings, trained_step};
 pub use report::TrainingReport;
 pub use source::{AnySplit, Declarations, Loaded, Reading, Source};

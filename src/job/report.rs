@@ -4,11 +4,11 @@ use std::fmt;
 
 use serde_json::{Map, Value, json};
 
+use super::comparison::{Comparison, RelationUse};
 use super::watch::Meter;
-use crate::agent::player;
 use crate::env::Environment;
 use crate::env::log::Log;
-use crate::experiment::{Comparison, Played, RelationUse, Score, Task};
+use crate::experiment::{Score, Task};
 use crate::policy::Transfer;
 use crate::report::settings_json;
 use crate::{Policy, Result, Rule};
@@ -36,9 +36,7 @@ impl TrainingReport {
         held_out_data: &str,
         meter: &Meter<'_>,
     ) -> Self {
-        let score = |envs, seeds, transfer: Transfer| {
-            Score::of_one_agent(&[Played::new(envs, seeds, || meter.counting(player(&transfer, policy.memory())))])
-        };
+        let score = |envs, seeds, transfer: Transfer| meter.score(envs, seeds, &transfer, policy.memory());
         let own_episodes = task.protocol.episodes_of(task.protocol.seeds()[0]);
         Self {
             held_out_data: held_out_data.to_owned(),
@@ -52,8 +50,7 @@ impl TrainingReport {
 
     /// The same report, with the baselines of a log.
     pub(super) fn compared(self, task: &Task<'_, Log>, meter: &Meter<'_>) -> Result<Self> {
-        let comparison =
-            Comparison::watched(task, &self.policy, &self.held_out, &|agent| meter.counting(agent), || meter.add(1))?;
+        let comparison = Comparison::new(task, &self.policy, &self.held_out, meter)?;
         Ok(Self { comparison: Some(comparison), ..self })
     }
 

@@ -1,11 +1,12 @@
 //! Training on a split, and scoring on what it holds out.
 
+use super::comparison::Comparison;
 use super::notes::note_excess_pins;
 use super::watch::{Meter, steps};
 use super::{AnySplit, Player, Reading, Source, TrainingReport, Watch};
 use crate::agent::{Survey, fingerprint};
 use crate::error::ensure;
-use crate::experiment::{Comparison, Protocol};
+use crate::experiment::Protocol;
 use crate::learn::{Settings, Trainer};
 use crate::setting::value_of;
 use crate::{Method, Policy, Result, Rule};

@@ -1,11 +1,14 @@
 //! Telling a user how a job goes.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::agent::{Agent, Briefing, Reasons, Turn};
+use crate::agent::{Agent, Briefing, Reasons, Turn, player};
 use crate::env::{Environment, Move};
+use crate::experiment::{Played, Score};
 use crate::fact::{Name, Question};
-use crate::memory::{LongTerm, Observation};
+use crate::memory::{LongTerm, MemoryConfig, Observation};
+use crate::policy::Transfer;
 
 /// An agent reports once it has met this many steps, facts and questions.
 const WORK_PER_REPORT: usize = 4096;
@@ -43,6 +46,17 @@ impl<'a> Meter<'a> {
     /// The same agent, with its steps counted.
     pub fn counting<A>(&self, agent: A) -> Counted<'_, A> {
         Counted { agent, meter: self, steps: 0, work: 0 }
+    }
+
+    /// The score of a rule or a policy on the episodes with these seeds, with its steps counted.
+    pub fn score<E: Environment>(
+        &self,
+        envs: &[E],
+        seeds: Range<u64>,
+        transfer: &Transfer,
+        config: MemoryConfig,
+    ) -> Score {
+        Score::of_one_agent(&[Played::new(envs, seeds, || self.counting(player(transfer, config)))])
     }
 
     pub fn add(&self, steps: u64) {

@@ -1,19 +1,18 @@
 //! A policy on a log, beside the strongest things that need no learning.
 
 use std::collections::BTreeMap;
-use std::convert::identity;
 use std::slice;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Played, Score, Task};
-use crate::fact::Fact;
-use crate::learning::agent::{Agent, Episode, Symbolic};
-use crate::learning::env::log::Log;
-use crate::learning::env::{Environment, MemoryUse, Purpose};
-use crate::learning::transfer::{Transfer, player};
+use super::watch::Meter;
+use crate::agent::{Episode, Symbolic};
+use crate::env::log::Log;
+use crate::env::{Environment, MemoryUse, Purpose};
+use crate::experiment::{Score, Task};
 use crate::memory::{Eviction, MemoryConfig, Ranking, Relations, Repeats};
+use crate::policy::Transfer;
 use crate::{Policy, Result, Rule};
 
 /// A rule with the settings of its memory.
@@ -45,16 +44,12 @@ impl Setup {
         all
     }
 
-    fn score<A: Agent>(self, log: &Log, wrap: &(impl Fn(Box<dyn Agent + Send>) -> A + Sync)) -> Score {
-        let keyed = log.memory_use().filter(|_| self.keyed).and_then(|usage| {
-            let [_, many, pinned] = usage.relations.lists();
-            let keyed = Relations::new(&["all"], &[], &[]).ok()?;
-            Some(MemoryUse::new(keyed.over(&Relations::new(&[], many, pinned).ok()?), usage.timing.short_term()))
-        });
-        let log = keyed.into_iter().fold(log.clone(), Log::used_as);
-        Score::of_one_agent(&[Played::new(slice::from_ref(&log), 0..1, || {
-            wrap(player(&self.rule.into(), self.config))
-        })])
+    fn score(self, log: &Log, meter: &Meter<'_>) -> Score {
+        let log = match log.memory_use() {
+            Some(usage) if self.keyed => log.clone().used_as(keyed(usage)),
+            _ => log.clone(),
+        };
+        meter.score(&[log], 0..1, &self.rule.into(), self.config)
     }
 
     /// The flags that give it on `log`, beside the capacity and the declarations.
@@ -67,15 +62,22 @@ impl Setup {
     }
 }
 
+/// The same use, with every relation that is not declared `many` as `single`.
+fn keyed(usage: &MemoryUse) -> MemoryUse {
+    let [_, many, pinned] = usage.relations.lists();
+    let all_single = Relations::new(&["all"], &[], &[]).expect("nothing is many");
+    let others = Relations::new(&[], many, pinned).expect("nothing is single");
+    MemoryUse::new(all_single.over(&others), usage.timing.short_term())
+}
+
 /// The score on a log of a memory with no bound, in which the newest observation answers.
 pub fn ceiling(log: &Log) -> Score {
-    Setup::unbounded().score(log, &identity)
+    Setup::unbounded().score(log, &Meter::new(&(), 0, 0))
 }
 
 /// Fixed settings, and their held-out score.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct BestFixed {
+pub(super) struct BestFixed {
     /// The flags of `kg-memory eval` that give them.
     pub flags: String,
     /// Their score.
@@ -84,8 +86,7 @@ pub struct BestFixed {
 
 /// What a policy did with one relation, over the training steps.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct RelationUse {
+pub(super) struct RelationUse {
     /// The relation.
     pub relation: String,
     /// Its facts.
@@ -102,8 +103,7 @@ pub struct RelationUse {
 
 /// Held-out scores on a log. The policy and the baselines are all played in one way, the log's.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Comparison {
+pub(super) struct Comparison {
     /// The best of fifteen fixed settings on the training steps.
     pub best_fixed: BestFixed,
     /// One tail for each head and relation, and the least recently used evicted.
@@ -121,29 +121,18 @@ impl Comparison {
     pub const PASSES: [u64; 2] = [16, 4];
 
     /// Sets a policy, whose held-out score is `held_out`, beside the baselines.
-    pub fn new(task: &Task<'_, Log>, policy: &Policy, held_out: &Score) -> Result<Self> {
-        Self::watched(task, policy, held_out, &identity, || ())
-    }
-
-    /// The same, with each baseline's agent in `wrap`, and a call of `stepped` for each step of the policy.
-    pub(crate) fn watched<A: Agent>(
-        task: &Task<'_, Log>,
-        policy: &Policy,
-        held_out: &Score,
-        wrap: &(impl Fn(Box<dyn Agent + Send>) -> A + Sync),
-        stepped: impl Fn(),
-    ) -> Result<Self> {
+    pub fn new(task: &Task<'_, Log>, policy: &Policy, held_out: &Score, meter: &Meter<'_>) -> Result<Self> {
         let (train, test, capacity) = (&task.train[0], &task.test[0], policy.memory().capacity);
         let tried: Vec<_> =
-            Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train, wrap).mean)).collect();
+            Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train, meter).mean)).collect();
         let best = tried.iter().fold(tried[0], |best, &next| if next.1 > best.1 { next } else { best }).0;
-        let best_fixed = BestFixed { flags: best.flags(test), score: best.score(test, wrap) };
-        let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test, wrap);
+        let best_fixed = BestFixed { flags: best.flags(test), score: best.score(test, meter) };
+        let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test, meter);
         let in_view = test.clone().used_as(MemoryUse::new(Relations::default(), true));
-        let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view, wrap).mean;
-        let ceiling = Setup::unbounded().score(test, wrap);
+        let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view, meter).mean;
+        let ceiling = Setup::unbounded().score(test, meter);
         let verdict = verdict(held_out, best_fixed.score.mean.max(keyed_lru.mean), floor, ceiling.mean);
-        Ok(Self { best_fixed, keyed_lru, ceiling, verdict, relations: relations(train, policy, stepped)? })
+        Ok(Self { best_fixed, keyed_lru, ceiling, verdict, relations: relations(train, policy, meter)? })
     }
 }
 
@@ -167,29 +156,26 @@ fn verdict(policy: &Score, fixed: f64, floor: f64, ceiling: f64) -> String {
     }
 }
 
-fn relations(log: &Log, policy: &Policy, stepped: impl Fn()) -> Result<Vec<RelationUse>> {
+fn relations(log: &Log, policy: &Policy, meter: &Meter<'_>) -> Result<Vec<RelationUse>> {
     let mut agent = Symbolic::new(policy.memory(), Transfer::from(policy.clone()).curator()?);
     let mut episode = Episode::new(slice::from_ref(log));
     let mut uses = BTreeMap::<_, RelationUse>::new();
-    let mut count =
-        |fact: Fact, field: fn(&mut RelationUse) -> &mut u64| *field(uses.entry(fact.relation).or_default()) += 1;
     episode.begin(&mut agent, 0, 0, Purpose::Score);
     while !episode.is_over() {
         episode.play(&mut agent);
-        stepped();
-        for (&fact, decision) in episode.played().facts.iter().zip(agent.memory.decisions()) {
-            count(fact, |relation| &mut relation.facts);
-            if decision.keep {
-                count(fact, |relation| &mut relation.kept);
-            }
+        meter.add(1);
+        for (fact, decision) in episode.played().facts.iter().zip(agent.memory.decisions()) {
+            let counts = uses.entry(fact.relation).or_default();
+            counts.facts += 1;
+            counts.kept += u64::from(decision.keep);
         }
-        episode
-            .played()
-            .questions()
-            .iter()
-            .for_each(|asked| count(asked.pattern(), |relation| &mut relation.questions));
+        for question in episode.played().questions() {
+            uses.entry(question.pattern().relation).or_default().questions += 1;
+        }
     }
-    agent.memory.iter().for_each(|(_, entry)| count(entry.fact, |relation| &mut relation.held));
+    for (_, entry) in agent.memory.iter() {
+        uses.entry(entry.fact.relation).or_default().held += 1;
+    }
     let named = |(name, counts)| RelationUse {
         relation: log.names().text(name).to_owned(),
         pinned: agent.memory.declared(log.names(), name).pinned,
