@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use kg_memory::Error;
 use kg_memory::experiment::{Protocol, Score};
 use kg_memory::formats::Rows;
 use kg_memory::job::{self, Loaded, Player, Reading, Watch};
 use kg_memory::learn::Settings;
-use kg_memory::{Error, Method};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -136,7 +136,7 @@ pub fn train(
     let mut settings = Settings::default();
     pairs.iter().try_for_each(|(key, value)| settings.set(key, value)).or_raise()?;
     caller.run(given.py(), move |watch| {
-        let split = source.split(test.as_deref(), &reading, method == Method::Adaptive, watch)?;
+        let split = source.split(test.as_deref(), &reading, &job::stand_in(&[method]), watch)?;
         split.train(method, &settings, seed, watch).map(Policy)
     })
 }

@@ -31,7 +31,7 @@ pub(super) struct Eval {
 impl Eval {
     pub fn run(self, json: bool) -> Result<()> {
         let protocol = self.protocol.protocol()?;
-        let source = self.source.get();
+        let source = self.source.get()?;
         let player = self.transfer.load(&self.memory, source.is_log())?;
         let loaded = source.load_for(&player, &self.logs.reading(), &Notes)?;
         let score = loaded.score(&player, &protocol, &Progress::new("scoring"))?;

@@ -36,7 +36,7 @@ pub(super) struct Explain {
 
 impl Explain {
     pub fn run(self, json: bool) -> Result<()> {
-        let source = self.source.get();
+        let source = self.source.get()?;
         let player = self.transfer.load(&self.memory, source.is_log())?;
         source.check_outputs(self.transfer.policy.as_deref(), Explanation::FILES.map(|name| self.out.join(name)))?;
         let loaded = source.load_for(&player, &self.logs.reading(), &Notes)?;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::terminal::Notes;
+use crate::error::ensure;
 use crate::formats::{Columns, DateOrder, LogOptions, StepSize, TimeFormat};
-use crate::job::{AnySplit, Declarations, Reading, Source};
-use crate::{Result, Rule};
+use crate::job::{AnySplit, Declarations, Reading, Source, stand_in};
+use crate::{Method, Result};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading logs")]
@@ -83,24 +84,38 @@ pub(super) struct SourceFlags {
 }
 
 impl SourceFlags {
-    pub fn get(&self) -> Source {
-        self.log.clone().map_or_else(|| Source::Worlds(self.world.clone().unwrap_or_default()), Source::Log)
+    pub fn get(&self) -> Result<Source> {
+        self.log.as_deref().map_or_else(|| Ok(Source::Worlds(self.world.clone().unwrap_or_default())), log_file)
+    }
+}
+
+fn log_file(path: &Path) -> Result<Source> {
+    ensure!(path != Path::new("-"), "only `filter` reads standard input; save the log to a file");
+    Ok(Source::Log(path.to_owned()))
+}
+
+#[derive(Args)]
+pub(super) struct SplitFlags {
+    #[command(flatten)]
+    pub source: SourceFlags,
+    /// The world or log to test on [default: fresh episodes of the worlds, or the log's last fifth]
+    #[arg(long, value_name = "SOURCE")]
+    test: Option<String>,
+}
+
+impl SplitFlags {
+    /// Refuses `outputs` if one of them is the source or the test.
+    pub fn check_outputs(&self, outputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        self.source.get()?.check_outputs(self.test.as_deref().map(Path::new), outputs)
     }
 
-    /// Refuses `outputs` if one of them is the source, or `other` input of the command.
-    pub fn check_outputs(&self, other: Option<&Path>, outputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-        self.get().check_outputs(other, outputs)
-    }
-
-    /// The rules that make sense on it.
-    pub fn rules(&self) -> Vec<Rule> {
-        self.get().rules()
-    }
-
-    /// What to train on and to hold out. `adaptive` says whether that method is among those to train.
-    pub fn split(&self, logs: &LogFlags, test: Option<&str>, adaptive: bool) -> Result<AnySplit> {
-        let alike =
-            |text: &str| if self.log.is_some() { Source::Log(text.into()) } else { Source::Worlds(text.into()) };
-        self.get().split(test.map(alike).as_ref(), &logs.reading(), adaptive, &Notes)
+    /// What `methods` are to train on, and what to hold out.
+    pub fn read(&self, logs: &LogFlags, methods: &[Method]) -> Result<AnySplit> {
+        let source = self.source.get()?;
+        let test = match &self.test {
+            Some(text) if source.is_log() => Some(log_file(Path::new(text))?),
+            test => test.clone().map(Source::Worlds),
+        };
+        source.split(test.as_ref(), &logs.reading(), &stand_in(methods), &Notes)
     }
 }

@@ -1,13 +1,13 @@
 //! `kg-memory sweep`.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
 
 use super::flags::{MemoryFlags, ProtocolFlags, pairs, settings_help};
-use super::source::{LogFlags, SourceFlags};
+use super::source::{LogFlags, SplitFlags};
 use super::terminal::{Progress, note, say};
 use crate::Rule;
 use crate::env::Environment;
@@ -38,10 +38,7 @@ Examples:
   kg-memory sweep --world large-02 --method gradient --out sweep    # then this makes the table", settings_help()))]
 pub(super) struct Sweep {
     #[command(flatten)]
-    source: SourceFlags,
-    /// The world or log to test on [default: fresh episodes of the worlds, or the log's last fifth]
-    #[arg(long, value_name = "SOURCE")]
-    test: Option<String>,
+    split: SplitFlags,
     /// Rules to score [default: always,novel,random and, on worlds, locations]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     transfer: Vec<Rule>,
@@ -97,8 +94,8 @@ impl Sweep {
             let folder = self.out.join(choices(cell, &keys).join(","));
             protocol.seeds().iter().map(move |&seed| policy_path(&folder, cell.row, seed))
         });
-        self.source.check_outputs(self.test.as_deref().map(Path::new), policies.chain([self.out.join(TABLE)]))?;
-        match self.source.split(&self.logs, self.test.as_deref(), self.method.contains(&Method::Adaptive))? {
+        self.split.check_outputs(policies.chain([self.out.join(TABLE)]))?;
+        match self.split.read(&self.logs, &self.method)? {
             AnySplit::Worlds(split) => self.sweep(&split, &keys, cells, json),
             AnySplit::Logs(split) => self.sweep(&split, &keys, cells, json),
         }
@@ -122,7 +119,7 @@ impl Sweep {
                 .collect::<Result<_>>()?;
             keys.push(key);
         }
-        let rules = if self.transfer.is_empty() { &self.source.rules() } else { &self.transfer };
+        let rules = if self.transfer.is_empty() { &self.split.source.get()?.rules() } else { &self.transfer };
         let rows = rules.iter().copied().map(Row::Rule).chain(self.method.iter().copied().map(Row::Learned));
         let cells = grid.iter().flat_map(|settings| rows.clone().map(|row| Cell { row, settings: settings.clone() }));
         let cells: Vec<_> = cells.collect();

@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::flags::{MemoryFlags, settings, settings_help};
 use super::interrupt::Interrupts;
-use super::source::{LogFlags, SourceFlags};
+use super::source::{LogFlags, SplitFlags};
 use super::terminal::{Notes, Progress, note, say};
+use crate::agent::Survey;
 use crate::error::ensure;
 use crate::job::AnySplit;
 use crate::learn::{Settings, Trainer};
@@ -31,10 +32,7 @@ Examples:
   kg-memory train --world generated:10000..10500 --method gradient-joint --out rooms.policy --resume", settings_help()))]
 pub(super) struct Train {
     #[command(flatten)]
-    source: SourceFlags,
-    /// The world or log to test on [default: fresh episodes of the worlds, or the log's last fifth]
-    #[arg(long, value_name = "SOURCE")]
-    test: Option<String>,
+    split: SplitFlags,
     /// adaptive, gradient, gradient-joint, gradient-moves, gradient-guess, lstm, transformer, or an
     /// encoder and a mode such as gcn-local-stm [default: adaptive on a log, gradient on worlds]
     #[arg(long, value_name = "ROW")]
@@ -71,7 +69,7 @@ impl Train {
             !self.out.is_dir() && !out.to_string().ends_with('/'),
             "{out} is a folder; --out names the policy file"
         );
-        self.source.check_outputs(self.test.as_deref().map(Path::new), [self.out.clone(), checkpoint.clone()])?;
+        self.split.check_outputs([self.out.clone(), checkpoint.clone()])?;
         let _claim = disk::Claim::new(&self.out)?;
         ensure!(self.force || self.resume || !self.out.exists(), "{out} exists; {REPLACE}");
         ensure!(
@@ -79,13 +77,15 @@ impl Train {
             "{} holds an unfinished run; pass --resume to go on with it, or --force to start afresh",
             checkpoint.display()
         );
-        let split = self.source.split(&self.logs, self.test.as_deref(), self.method() == Method::Adaptive)?;
-        if self.method().moves() && matches!(&split, AnySplit::Worlds(split) if !split.has_test_source()) {
+        let source = self.split.source.get()?;
+        let method = self.method.unwrap_or(source.usual_method());
+        let split = self.split.read(&self.logs, &[method])?;
+        if method.moves() && matches!(&split, AnySplit::Worlds(split) if !split.has_test_source()) {
             note("This method can learn its worlds by heart; to hold others out, pass --test generated:1000..1100.");
         }
-        let policy = self.train(&split, &settings)?;
+        let policy = self.train(&split, method, &settings)?;
         let parameters = policy.parameters();
-        let report = split.report(policy, self.seed, &self.source.rules(), &Notes)?;
+        let report = split.report(policy, self.seed, &source.rules(), &Notes)?;
         if !json {
             return say(format_args!("{out} has {parameters} parameters.\n{report}"));
         }
@@ -94,26 +94,22 @@ impl Train {
         say(result)
     }
 
-    fn method(&self) -> Method {
-        self.method.unwrap_or_else(|| self.source.get().usual_method())
-    }
-
     fn checkpoint(&self) -> PathBuf {
         let mut path = self.out.clone().into_os_string();
         path.push(".checkpoint");
         path.into()
     }
 
-    fn train(&self, split: &AnySplit, settings: &Settings) -> Result<Policy> {
+    fn train(&self, split: &AnySplit, method: Method, settings: &Settings) -> Result<Policy> {
         let checkpoint = self.checkpoint();
-        let mut trainer = split.trainer(self.method(), settings, self.seed, &Notes)?;
+        let mut trainer = split.trainer(method, settings, self.seed, &Notes)?;
         let resumed = (self.resume && checkpoint.exists()).then(|| trainer.resume(&checkpoint));
         let has_checkpoint = matches!(resumed, Some(Ok(())));
         let policy = match self.finished(&trainer, has_checkpoint)? {
             // A checkpoint that does not fit is then another run's, and stays.
             Some(policy) if !has_checkpoint => return Ok(policy),
             Some(policy) => policy,
-            None => resumed.transpose().and_then(|_| self.finish(&mut trainer, split))?,
+            None => resumed.transpose().and_then(|_| self.finish(&mut trainer, split, method))?,
         };
         if checkpoint.exists() {
             std::fs::remove_file(disk::destination(&checkpoint)?).map_err(Error::io(&checkpoint))?;
@@ -141,8 +137,8 @@ impl Train {
     }
 
     /// Trains to the end and saves the policy.
-    fn finish(&self, trainer: &mut Trainer<'_>, split: &AnySplit) -> Result<Policy> {
-        let (checkpoint, survey) = (self.checkpoint(), split.survey()?);
+    fn finish(&self, trainer: &mut Trainer<'_>, split: &AnySplit, method: Method) -> Result<Policy> {
+        let (checkpoint, survey) = (self.checkpoint(), Survey::of(split.training()?)?);
         if self.resume && checkpoint.exists() {
             note(format_args!("Resuming at update {}.", trainer.updates()));
         } else if self.resume {
@@ -151,7 +147,7 @@ impl Train {
         let interrupts = Interrupts::catch();
         note(format_args!(
             "Training {} on {} steps with {:.1} facts per step and {} questions. Budget: {}.",
-            self.method(),
+            method,
             survey.steps,
             survey.facts_per_step(),
             survey.questions,

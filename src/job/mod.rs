@@ -24,5 +24,5 @@ mod watch;
 pub use comparison::ceiling;
 pub use player::{Player, check_keywords, memory_record, memory_settings, trained_step};
 pub use report::TrainingReport;
-pub use source::{AnySplit, Declarations, Loaded, Reading, Source};
+pub use source::{AnySplit, Declarations, Loaded, Reading, Source, stand_in};
 pub use watch::Watch;

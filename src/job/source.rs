@@ -161,10 +161,7 @@ impl Source {
     pub fn log(&self, options: &LogOptions, watch: &dyn Watch) -> Result<Log> {
         let note = |message| watch.note(message);
         match self {
-            Self::Log(path) => {
-                ensure!(path != Path::new("-"), "only `filter` reads standard input; save the log to a file");
-                read_log(path, options, note)
-            }
+            Self::Log(path) => read_log(path, options, note),
             Self::Rows(rows) => rows.log(options, note),
             _ => Err(Error::Invalid(format!("{} is not a log; give a log's file or its rows", self.name()))),
         }
@@ -204,19 +201,15 @@ impl Source {
     }
 
     /// Reads what to train on and to hold out: `test`, or else fresh episodes of the worlds, or the log's
-    /// last fifth. `adaptive` says whether that method is among those to train.
-    pub fn split(&self, test: Option<&Self>, reading: &Reading, adaptive: bool, watch: &dyn Watch) -> Result<AnySplit> {
-        let transfer = if adaptive { Transfer::Adaptive } else { Rule::Always.into() };
-        self.split_as(test, reading, &reading.declarations.usage(&transfer)?, watch)
-    }
-
-    pub(super) fn split_as(
+    /// last fifth. `kind` is the policy that will be scored, or [a stand-in](stand_in) for it.
+    pub fn split(
         &self,
         test: Option<&Self>,
         reading: &Reading,
-        usage: &MemoryUse,
+        kind: &Transfer,
         watch: &dyn Watch,
     ) -> Result<AnySplit> {
+        let usage = &reading.declarations.usage(kind)?;
         let (name, test_name) = (self.name(), test.map(Self::in_full));
         Ok(match self.load(reading, usage, watch)? {
             Loaded::Worlds(train) => {
@@ -230,6 +223,11 @@ impl Source {
             }
         })
     }
+}
+
+/// What stands in for the policies of these methods until they are trained.
+pub fn stand_in(methods: &[Method]) -> Transfer {
+    if methods.contains(&Method::Adaptive) { Transfer::Adaptive } else { Rule::Always.into() }
 }
 
 pub(super) fn only(worlds: &[World]) -> Result<&World> {

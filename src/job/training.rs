@@ -4,7 +4,8 @@ use super::comparison::Comparison;
 use super::notes::note_excess_pins;
 use super::watch::{Meter, steps};
 use super::{AnySplit, Player, Reading, Source, TrainingReport, Watch};
-use crate::agent::{Survey, fingerprint};
+use crate::agent::fingerprint;
+use crate::env::Environments;
 use crate::error::ensure;
 use crate::experiment::Protocol;
 use crate::learn::{Settings, Trainer};
@@ -29,11 +30,10 @@ impl Source {
         watch: &dyn Watch,
     ) -> Result<TrainingReport> {
         let Player { transfer, .. } = Player::new(self, Some(policy.clone().into()), &[])?;
-        let usage = reading.declarations.usage(&transfer)?;
         let seed = value_of(policy.settings(), "seed").and_then(|seed| seed.parse().ok()).unwrap_or_default();
-        let split = self.split_as(test, reading, &usage, watch)?;
+        let split = self.split(test, reading, &transfer, watch)?;
         ensure!(
-            policy.source() == Some(split.fingerprint()?),
+            policy.source() == Some(fingerprint(&split.training()?)),
             "the policy was not trained on this source's training part, so the rest may not be held out; give the \
              source, the test and the reading that it was trained with, or `evaluate` it on data that it has not seen"
         );
@@ -64,20 +64,12 @@ impl AnySplit {
         Ok(trainer.policy())
     }
 
-    /// What a policy that is trained here records as its source.
-    fn fingerprint(&self) -> Result<u64> {
+    /// What is trained on.
+    pub(crate) fn training(&self) -> Result<Environments<'_>> {
         Ok(match self {
-            Self::Worlds(split) => fingerprint(&split.task(Protocol::default())?.train.into()),
-            Self::Logs(split) => fingerprint(&split.task(Protocol::default())?.train.into()),
+            Self::Worlds(split) => split.task(Protocol::default())?.train.into(),
+            Self::Logs(split) => split.task(Protocol::default())?.train.into(),
         })
-    }
-
-    /// The size of the training data.
-    pub(crate) fn survey(&self) -> Result<Survey> {
-        match self {
-            Self::Worlds(split) => Survey::of(split.task(Protocol::default())?.train),
-            Self::Logs(split) => Survey::of(split.task(Protocol::default())?.train),
-        }
     }
 
     /// Scores the policy that was trained here with this seed, beside `rules` and a log's baselines.
