@@ -9,7 +9,6 @@ use serde_json::json;
 use super::flags::{MemoryFlags, ProtocolFlags, pairs, settings_help};
 use super::source::{LogFlags, SplitFlags};
 use super::terminal::{Progress, note, say};
-use crate::Rule;
 use crate::env::Environment;
 use crate::error::ensure;
 use crate::experiment::{Cell, Event, Experiment, Row, RowSummary, Shard, Split};
@@ -17,10 +16,9 @@ use crate::formats::csv_text;
 use crate::job::AnySplit;
 use crate::learn::Settings;
 use crate::policy::Method;
-use crate::report::{
-    in_turn, policy_path, save_policies, score_cells, score_columns, set_aside_stale_policies, settings_json,
-};
-use crate::{Result, disk};
+use crate::report::{in_turn, policy_path, replace_policies, score_cells, score_columns, settings_json};
+use crate::setting::value_of;
+use crate::{Result, Rule, disk};
 
 const TABLE: &str = "results.csv";
 const MAX_COMBINATIONS: usize = 100_000;
@@ -68,18 +66,13 @@ pub(super) struct Sweep {
 /// A cell's values for `keys`; empty for a key that does not apply to its row.
 fn values(cell: &Cell, keys: &[String]) -> Vec<String> {
     let record = cell.record();
-    keys.iter()
-        .map(|key| record.iter().find(|(known, _)| known == key).map_or_else(String::new, |(_, value)| value.clone()))
-        .collect()
+    keys.iter().map(|key| value_of(&record, key).unwrap_or_default().to_owned()).collect()
 }
 
 /// The `key=value` of each of `keys` that applies to a cell.
 fn choices(cell: &Cell, keys: &[String]) -> Vec<String> {
-    keys.iter()
-        .zip(values(cell, keys))
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(key, value)| format!("{key}={value}"))
-        .collect()
+    let record = cell.record();
+    keys.iter().filter_map(|key| Some(format!("{key}={}", value_of(&record, key)?))).collect()
 }
 
 fn title(cell: &Cell, keys: &[String]) -> String {
@@ -91,7 +84,7 @@ impl Sweep {
         let (keys, cells) = self.cells()?;
         let protocol = self.protocol.protocol()?;
         let policies = cells.iter().flat_map(|cell| {
-            let folder = self.out.join(choices(cell, &keys).join(","));
+            let folder = self.folder(cell, &keys);
             protocol.seeds().iter().map(move |&seed| policy_path(&folder, cell.row, seed))
         });
         self.split.check_outputs(policies.chain([self.out.join(TABLE)]))?;
@@ -99,6 +92,11 @@ impl Sweep {
             AnySplit::Worlds(split) => self.sweep(&split, &keys, cells, json),
             AnySplit::Logs(split) => self.sweep(&split, &keys, cells, json),
         }
+    }
+
+    /// Where a cell's policies go.
+    fn folder(&self, cell: &Cell, keys: &[String]) -> PathBuf {
+        self.out.join(choices(cell, keys).join(","))
     }
 
     /// The keys that were given, and every combination of their values with every row.
@@ -159,13 +157,8 @@ impl Sweep {
         let rows: Vec<_> =
             experiment.cells().iter().zip(&runs).map(|(cell, runs)| (cell, RowSummary::new(cell, runs))).collect();
         in_turn(&self.out, || {
-            let mut current = HashSet::new();
-            for (cell, runs) in experiment.cells().iter().zip(&runs) {
-                let folder = self.out.join(choices(cell, keys).join(","));
-                save_policies(&folder, cell, runs)?;
-                current.extend(runs.iter().map(|run| policy_path(&folder, cell.row, run.seed)));
-            }
-            set_aside_stale_policies(&self.out, &current)?;
+            let cells = experiment.cells().iter().zip(&runs);
+            replace_policies(&self.out, cells.map(|(cell, runs)| (self.folder(cell, keys), cell, runs)))?;
             self.report(split, keys, &rows, json)
         })
     }

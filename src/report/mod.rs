@@ -16,7 +16,7 @@ use std::path::Path;
 pub use episode::Explanation;
 pub use forecast::{Curve, save_forecast_chart};
 pub use policies::save_policies;
-pub(crate) use policies::{policy_path, set_aside_stale_policies};
+pub(crate) use policies::{policy_path, replace_policies};
 pub use results::Results;
 pub(crate) use results::settings_json;
 pub use table::{TABLE_NOTES, table_header, table_row};

@@ -31,10 +31,23 @@ fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
+/// Saves the policies of each cell's runs in the folder that comes with it, and sets all others under `folder` aside.
+pub(crate) fn replace_policies<'a>(
+    folder: &Path,
+    cells: impl Iterator<Item = (PathBuf, &'a Cell, &'a Vec<Outcome>)>,
+) -> Result<()> {
+    let mut current = HashSet::new();
+    for (home, cell, runs) in cells {
+        save_policies(&home, cell, runs)?;
+        current.extend(runs.iter().map(|run| policy_path(&home, cell.row, run.seed)));
+    }
+    set_aside_stale_policies(folder, &current)
+}
+
 /// Moves each `ROW/seed-S.policy` and `SETTINGS/ROW/seed-S.policy` that is not `current` under
 /// `folder/earlier`, so that it cannot pass for a result of this command. Its digest joins its name,
 /// so that no policy there replaces another. One with no saved run is the user's own, and stays.
-pub(crate) fn set_aside_stale_policies(folder: &Path, current: &HashSet<PathBuf>) -> Result<()> {
+fn set_aside_stale_policies(folder: &Path, current: &HashSet<PathBuf>) -> Result<()> {
     let homes = children(folder).filter(|child| name_of(child).contains('=')).chain([folder.to_owned()]);
     let rows: Vec<_> =
         homes.flat_map(|home| children(&home)).filter(|row| name_of(row).parse::<Row>().is_ok()).collect();

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::charts::{self, Chart, Panel};
-use super::{behaviour, html, policy_path, save_policies, set_aside_stale_policies, table};
+use super::{behaviour, html, replace_policies, table};
 use crate::env::room::World;
 use crate::experiment::{BUILD, Cell, Outcome, Protocol, Row, RowSummary, Task};
 use crate::explain::{Behaviour, Recording};
@@ -129,13 +129,8 @@ impl Results {
         if !self.unfinished.is_empty() {
             return Ok(());
         }
-        let mut current = HashSet::new();
-        for (cell, runs) in &self.runs {
-            // Another command in the same folder may have written its own since these were saved.
-            save_policies(folder, cell, runs)?;
-            current.extend(runs.iter().map(|run| policy_path(folder, cell.row, run.seed)));
-        }
-        set_aside_stale_policies(folder, &current)
+        // Another command in the same folder may have written its own since these were saved.
+        replace_policies(folder, self.runs.iter().map(|(cell, runs)| (folder.to_owned(), cell, runs)))
     }
 
     /// A sentence on how the settings differ from the defaults, and one more if a published figure
