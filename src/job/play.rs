@@ -58,8 +58,8 @@ impl Loaded {
         let meter = Meter::new(watch, 0, steps.unwrap_or_default());
         let (agent, kind) = (meter.counting(player.agent()), &player.transfer);
         let mut explanation = match self {
-            Self::Worlds(worlds) => Explanation::of_agent_in_world(only(worlds)?, agent, kind, seed)?,
-            Self::Log(log) => Explanation::of_agent_on_log(log, agent, kind, seed)?,
+            Self::Worlds(worlds) => Explanation::of_world(only(worlds)?, agent, kind, seed)?,
+            Self::Log(log) => Explanation::of_log(log, agent, kind, seed)?,
         };
         explanation.transfer = player.name();
         watch.progress(1.0);

@@ -1,11 +1,15 @@
 //! SVG charts. Shapes, dashes and labels carry the meaning; colour only repeats it.
 
+use std::path::Path;
+
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use crate::disk;
 use crate::experiment::RowSummary;
+use crate::forecast::Forecaster;
 
 const BLUE: RGBColor = RGBColor(31, 95, 168);
 const ORANGE: RGBColor = RGBColor(190, 90, 0);
@@ -254,15 +258,16 @@ pub(super) fn lines(file: &'static str, title: &str, axes: [&str; 2], panels: &[
     Chart { file, title: title.to_owned(), width, wide, narrow: narrow.collect() }
 }
 
-/// Named lines of `(x, y)`, under one heading.
-pub(super) type Curves<'a> = (&'a str, Vec<(&'a str, Vec<(f64, f64)>)>);
+/// One forecaster's MRR on one data set, at capacities that are powers of two.
+pub type Curve = (Forecaster, Vec<(usize, f64)>);
 
-/// Panels side by side, each with curves over a doubling x.
-pub(super) fn doubling_curves(title: &str, [across, up]: [&str; 2], panels: &[Curves<'_>]) -> String {
-    titled(title, (460 * panels.len().max(1) as u32, 340), |area| {
+/// Writes an SVG of MRR against capacity, with a panel for each named data set.
+pub fn save_forecast_chart(path: impl AsRef<Path>, panels: &[(String, Vec<Curve>)]) -> crate::Result<()> {
+    let power = |capacity: usize| capacity.max(1).ilog2() as i32;
+    let svg = titled("Forecasting from a bounded memory", (460 * panels.len().max(1) as u32, 340), |area| {
         for (area, (name, curves)) in area.split_evenly((1, panels.len().max(1))).iter().zip(panels) {
             let points = || curves.iter().flat_map(|(_, points)| points);
-            let [left, right] = [f64::min, f64::max].map(|end| points().map(|p| p.0.log2()).reduce(end).unwrap_or(0.0));
+            let [left, right] = [i32::min, i32::max].map(|end| points().map(|p| power(p.0)).reduce(end).unwrap_or(0));
             let top = 1.1 * points().map(|point| point.1).fold(1.0, f64::max);
             let mut builder = ChartBuilder::on(area);
             builder
@@ -271,22 +276,23 @@ pub(super) fn doubling_curves(title: &str, [across, up]: [&str; 2], panels: &[Cu
                 .margin_right(28)
                 .x_label_area_size(42)
                 .y_label_area_size(50);
-            let mut chart = builder.build_cartesian_2d(left as i32..right as i32, 0.0..top)?;
+            let mut chart = builder.build_cartesian_2d(left..right, 0.0..top)?;
             let doubled = |power: &i32| (1u64 << power).to_string();
             let mut mesh = chart.configure_mesh();
             mesh.x_labels(6).y_labels(6).max_light_lines(0).bold_line_style(PALE);
             mesh.x_label_formatter(&doubled).y_label_formatter(&tick);
-            mesh.x_desc(across).y_desc(up).label_style(font(14)).axis_desc_style(font(15)).draw()?;
-            for (kind, (name, points)) in curves.iter().enumerate() {
+            mesh.x_desc("capacity, in facts").y_desc("MRR").label_style(font(14)).axis_desc_style(font(15)).draw()?;
+            for (kind, (forecaster, points)) in curves.iter().enumerate() {
                 let (style, dash) =
                     [(BLUE, 1000), (ORANGE, 8), (INK, 2)].map(|(c, dash)| (c.stroke_width(2), dash))[kind % 3];
-                let line = points.iter().map(|&(x, y)| (x.log2() as i32, y));
+                let line = points.iter().map(|&(x, y)| (power(x), y));
                 let key = move |(x, y)| DashedPathElement::new([(x, y), (x + 22, y)], dash, 4, style);
-                chart.draw_series(DashedLineSeries::new(line, dash, 4, style))?.label(*name).legend(key);
+                chart.draw_series(DashedLineSeries::new(line, dash, 4, style))?.label(forecaster.name()).legend(key);
             }
             let mut key = chart.configure_series_labels();
             key.position(SeriesLabelPosition::LowerRight).background_style(WHITE).label_font(font(14)).draw()?;
         }
         Ok(())
-    })
+    });
+    disk::write(path.as_ref(), svg.as_bytes())
 }

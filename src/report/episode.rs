@@ -9,7 +9,7 @@ use super::charts::Chart;
 use super::data::Data;
 use super::{behaviour, glossary, html};
 use crate::Result;
-use crate::agent::{Agent, Guess, Survey, Symbolic, player};
+use crate::agent::{Agent, Guess, Survey};
 use crate::env::log::Log;
 use crate::env::room::{Direction, MOVES, World};
 use crate::env::{Environment, Move};
@@ -17,7 +17,7 @@ use crate::error::ensure;
 use crate::explain::{Behaviour, Recording, StepRecord};
 use crate::fact::Fact;
 use crate::formats::{DECISION_COLUMNS, csv_text, decision_cells};
-use crate::memory::{MemoryConfig, turtle};
+use crate::memory::turtle;
 use crate::policy::Transfer;
 
 /// The most facts and questions, together, that a page will hold.
@@ -56,13 +56,8 @@ impl Explanation {
     pub const FILES: [&str; 6] =
         ["episode.html", "decisions.csv", "memory.ttl", "kept.svg", "causes.svg", "keep-rate.svg"];
 
-    /// Plays and records the episode of a world with this seed.
-    pub fn of_world(world: &World, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
-        Self::of_agent_in_world(world, player(transfer, config), transfer, seed)
-    }
-
-    /// The same for an agent that decides in the way of `transfer`.
-    pub(crate) fn of_agent_in_world(world: &World, agent: impl Agent, transfer: &Transfer, seed: u64) -> Result<Self> {
+    /// Plays and records the episode of a world with this seed. `agent` decides in the way of `transfer`.
+    pub fn of_world(world: &World, agent: impl Agent, transfer: &Transfer, seed: u64) -> Result<Self> {
         let plan = world.plan();
         let whereabouts = |fact| matches!(world.names().spell(fact), ["agent", "at_location", _]).then_some(fact.tail);
         let is_link = |fact: Fact| Direction::ALL.iter().any(|way| way.name() == world.names().text(fact.relation));
@@ -95,12 +90,7 @@ impl Explanation {
     }
 
     /// Plays and records one pass over a log.
-    pub fn of_log(log: &Log, transfer: &Transfer, config: MemoryConfig, seed: u64) -> Result<Self> {
-        Self::of_agent_on_log(log, Symbolic::new(config, transfer.curator()?), transfer, seed)
-    }
-
-    /// The same for an agent that decides in the way of `transfer`.
-    pub(crate) fn of_agent_on_log(log: &Log, agent: impl Agent, transfer: &Transfer, seed: u64) -> Result<Self> {
+    pub fn of_log(log: &Log, agent: impl Agent, transfer: &Transfer, seed: u64) -> Result<Self> {
         let Survey { facts, questions, .. } = Survey::of(std::slice::from_ref(log))?;
         ensure!(
             facts + questions <= MAX_EXPLAINED,

@@ -4,7 +4,6 @@ mod behaviour;
 mod charts;
 mod data;
 mod episode;
-mod forecast;
 mod glossary;
 mod html;
 mod policies;
@@ -13,8 +12,8 @@ mod table;
 
 use std::path::Path;
 
+pub use charts::{Curve, save_forecast_chart};
 pub use episode::Explanation;
-pub use forecast::{Curve, save_forecast_chart};
 pub use policies::save_policies;
 pub(crate) use policies::{policy_path, replace_policies};
 pub use results::Results;
