@@ -96,7 +96,7 @@ pub(crate) fn suggestion<'a>(_: &str, _: impl IntoIterator<Item = &'a str>) -> S
 }
 
 /// The error for a word that is none of `known`.
-pub(crate) fn unknown(what: &str, typed: &str, known: &[&str]) -> Error {
+pub fn unknown(what: &str, typed: &str, known: &[&str]) -> Error {
     let hint = suggestion(typed, known.iter().copied());
     Error::Invalid(format!("unknown {what} {typed:?}{hint}; choose from {}", known.join(", ")))
 }

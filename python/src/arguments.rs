@@ -1,6 +1,6 @@
 //! From Python's values to the crate's, with errors that say what was wanted.
 
-use kg_memory::job::{check_keywords, memory_record};
+use kg_memory::job::{memory_record, unknown};
 use kg_memory::{MemoryConfig, Query};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -154,11 +154,15 @@ pub fn memory_keys() -> Vec<String> {
     memory_record(MemoryConfig::default()).into_iter().map(|(key, _)| key).collect()
 }
 
-/// Refuses a keyword that is neither one of a call's `own` nor one of its `settings`.
+/// Refuses a keyword that is neither one of a call's `own` nor one of its `settings`. A hyphen counts as an underscore.
 pub fn refuse_unknown(given: Option<&Bound<'_, PyDict>>, own: &[&str], settings: &[String]) -> PyResult<()> {
     let given: Vec<String> = given.map(|given| given.keys().extract()).transpose()?.unwrap_or_default();
-    let known = own.iter().copied().chain(settings.iter().map(String::as_str));
-    check_keywords(&given, known).map_err(|error| PyTypeError::new_err(error.to_string()))
+    let settings: Vec<_> = settings.iter().map(|key| key.replace('-', "_")).collect();
+    let known: Vec<_> = own.iter().copied().chain(settings.iter().map(String::as_str)).collect();
+    match given.iter().find(|key| !known.contains(&key.replace('-', "_").as_str())) {
+        Some(stray) => Err(PyTypeError::new_err(unknown("keyword", stray, &known).to_string())),
+        None => Ok(()),
+    }
 }
 
 /// Keywords as settings in text. One that is `None` keeps its default.

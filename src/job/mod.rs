@@ -22,7 +22,9 @@ mod training;
 mod watch;
 
 pub use comparison::ceiling;
-pub use player::{Player, check_keywords, memory_record, memory_settings, trained_step};
+pub use player::{Player, memory_record, memory_settings, trained_step};
 pub use report::TrainingReport;
 pub use source::{AnySplit, Declarations, Loaded, Reading, Source, stand_in};
 pub use watch::Watch;
+
+pub use crate::error::unknown;

@@ -36,14 +36,6 @@ pub fn memory_record(config: MemoryConfig) -> Vec<(String, String)> {
     config.declared().record()
 }
 
-/// Refuses a keyword that is none of `known`, and suggests the nearest. A hyphen counts as an underscore.
-pub fn check_keywords<'a>(given: &[String], known: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    let known: Vec<_> = known.into_iter().map(|key| key.replace('-', "_")).collect();
-    let known: Vec<_> = known.iter().map(String::as_str).collect();
-    let stray = given.iter().find(|key| !known.contains(&key.replace('-', "_").as_str()));
-    stray.map_or(Ok(()), |key| Err(unknown("keyword", key, &known)))
-}
-
 /// The step that a policy's training log was read with, if one was chosen.
 pub fn trained_step(policy: &Policy) -> Option<&str> {
     policy.blueprint().step_size.as_deref().filter(|&size| size != LogOptions::default().step_size())
