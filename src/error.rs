@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use crate::message::{Message, message};
+
 /// The result of anything here that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -12,6 +14,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// An argument, a setting or an input is not acceptable.
     Invalid(String),
+    /// The same, in words that may name settings, which a front end spells in its own way.
+    Setting(Message),
     /// A file or folder could not be read or written.
     Io {
         /// The file or folder.
@@ -45,6 +49,7 @@ impl Error {
     pub(crate) fn in_file(path: &Path) -> impl FnOnce(Self) -> Self {
         move |error| match error {
             Self::Invalid(reason) => Self::Unreadable { path: path.to_owned(), reason },
+            Self::Setting(reason) => Self::Setting([message![format!("{}: ", path.display())], reason].concat()),
             other => other,
         }
     }
@@ -54,6 +59,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Invalid(message) => f.write_str(message),
+            Self::Setting(message) => message.iter().try_for_each(|piece| piece.fmt(f)),
             Self::Io { path, source } => write!(f, "{}: {source}", path.display()),
             Self::Unreadable { path, reason } => write!(f, "{}: {reason}", path.display()),
             Self::Interrupted => f.write_str("the work was interrupted"),

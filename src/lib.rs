@@ -11,6 +11,7 @@ mod error;
 mod frame;
 mod hash;
 mod keyword;
+mod message;
 mod setting;
 
 pub mod memory;
@@ -39,6 +40,7 @@ mod policies;
 
 // The public names are laid out by topic.
 pub use error::{Error, Result};
+pub use message::{Message, Piece};
 #[cfg(feature = "formats")]
 pub use learning::formats;
 #[cfg(feature = "learn")]

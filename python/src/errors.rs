@@ -4,14 +4,27 @@ use std::any::Any;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use kg_memory::Error;
+use kg_memory::{Error, Piece};
 use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::wording::reworded;
+/// A message with its settings as keywords.
+pub fn with_keywords(message: &[Piece]) -> String {
+    let spell = |piece: &Piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Key("json") => "`figures`".into(),
+        Piece::Key(key) => format!("`{}`", key.replace('-', "_")),
+        // The calls differ in what they name this argument.
+        Piece::Setting("transfer", rule) => format!("the rule {rule:?}"),
+        Piece::Setting(key, value) if value == "false" => format!("{}=False", key.replace('-', "_")),
+        Piece::Setting(key, value) => format!("{}={value:?}", key.replace('-', "_")),
+        Piece::Separator => ", ".into(),
+    };
+    message.iter().map(spell).collect()
+}
 
 pub fn exception(error: Error) -> PyErr {
-    let message = reworded(&error.to_string());
+    let message = error.to_string();
     match error {
         Error::Io { path, source } => match source.raw_os_error() {
             // `OSError` picks its subclass by the number.
@@ -24,6 +37,7 @@ pub fn exception(error: Error) -> PyErr {
             }
             _ => io::Error::new(source.kind(), message).into(),
         },
+        Error::Setting(message) => PyValueError::new_err(with_keywords(&message)),
         Error::Diverged { .. } => PyFloatingPointError::new_err(message),
         _ => PyValueError::new_err(message),
     }

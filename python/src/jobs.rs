@@ -14,11 +14,10 @@ use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 
 use crate::arguments::{self, count, memory_keys, names, refuse_unknown, wrong_type};
-use crate::errors::{OrRaise, guarded};
+use crate::errors::{OrRaise, guarded, with_keywords};
 use crate::exit::calling;
 use crate::policy::Policy;
 use crate::rule::Chosen;
-use crate::wording::as_keywords;
 use crate::worker::Caller;
 
 /// The keywords on reading a log.
@@ -157,7 +156,7 @@ pub fn compare(
     let (source, test) = (source.get(&reading)?, test.map(|test| test.get(&reading)).transpose()?);
     caller.run(given.py(), move |watch| {
         let report = source.compare(test.as_deref(), &reading, policy, watch)?;
-        Ok((report.text(as_keywords), report.json().to_string()))
+        Ok((with_keywords(&report.text()), report.json().to_string()))
     })
 }
 

@@ -10,7 +10,6 @@ mod memory;
 mod policy;
 mod records;
 mod rule;
-mod wording;
 mod worker;
 
 /// The parts of kg_memory that are written in Rust. Import them from kg_memory itself.

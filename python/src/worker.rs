@@ -13,7 +13,6 @@ use pyo3::prelude::*;
 use crate::arguments::count;
 use crate::errors::{abandon, guarded};
 use crate::exit::calling;
-use crate::wording::reworded;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 const MAX_THREADS: usize = 1024;
@@ -64,7 +63,7 @@ impl Caller {
     }
 
     fn tell(&self, py: Python<'_>, message: String) -> PyResult<()> {
-        calling(|| self.note.call1(py, (reworded(&message),)).map(drop))
+        calling(|| self.note.call1(py, (message,)).map(drop))
     }
 
     /// Each call has its own threads, since a lasting pool would be dead in a process that was forked.

@@ -234,6 +234,8 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
         (lambda: train("a.csv", singles=["a"]), TypeError, 'unknown keyword "singles" .did you mean "single"'),
         (lambda: evaluate("a.csv", pin=["a"]), TypeError, 'unknown keyword "pin"'),
         (lambda: evaluate([("a", "b", "c", 'x" --step 1')]), ValueError, r'"x\\" --step 1".*`time_format`'),
+        (lambda: evaluate([("a", "b", "c", 17)], step="1d"), ValueError, 'row 0: .* pass time_format="%s"'),
+        (lambda: evaluate("a.csv", evict="lfu"), ValueError, 'for evict="lfu", add the rule "always"'),
         (lambda: explain("generated:0..2", "novel", "unused"), ValueError, "one world"),
         (lambda: explain("small-01", "novel", f"{__file__}/folder"), NotADirectoryError, "folder"),
     ],

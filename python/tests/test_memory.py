@@ -100,7 +100,7 @@ def test_memories_that_rust_saved_open(data, tmp_path):
         (lambda m: Memory(5, policy="allways"), ValueError, 'did you mean "always"'),
         (lambda m: Memory(5, policy=3), TypeError, "a Policy, a rule's name or a function"),
         (lambda m: Memory(5, evicts="lru"), TypeError, 'did you mean "evict"'),
-        (lambda m: Memory(5, evict="lru"), ValueError, 'use the rule "always"'),
+        (lambda m: Memory(5, evict="lru"), ValueError, 'add the rule "always"'),
         (lambda m: m.observe(GARDEN), TypeError, "holds a str"),
         (lambda m: m.observe(None), TypeError, "not NoneType"),
         (lambda m: m.observe([("a", "b", "c"), ("a", "b")]), ValueError, "2 parts"),

@@ -122,7 +122,9 @@ impl TransferFlags {
     /// The rule or the policy, and the memory that it runs with.
     pub fn load(&self, memory: &MemoryFlags, on_log: bool) -> Result<Player> {
         let policy = self.policy.as_ref().map(Policy::load).transpose()?;
-        Player::on(on_log, policy.map(Transfer::from).or_else(|| self.transfer.clone()), &memory.0)
+        let transfer = policy.map(Transfer::from).or_else(|| self.transfer.clone());
+        ensure!(on_log || transfer.is_some(), "a world needs --transfer RULE or --policy FILE");
+        Player::on(on_log, transfer, &memory.0)
     }
 }
 

@@ -10,7 +10,7 @@ use indicatif::{FormattedDuration, ProgressBar, ProgressFinish, ProgressState, P
 
 use crate::experiment::Event;
 use crate::job::Watch;
-use crate::{Error, Result};
+use crate::{Error, Piece, Result};
 
 const TICKS: u64 = 10_000;
 /// Without a terminal, lines of progress come at twice the time of the last, within these bounds.
@@ -48,12 +48,29 @@ impl Watch for Progress {
     }
 }
 
+/// A message with its settings as flags, ready to paste into a shell.
+pub(super) fn with_flags(message: &[Piece]) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "%/.,:=_-".contains(letter);
+    let spell = |piece: &Piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Key(key) => format!("--{key}"),
+        Piece::Setting(key, value) if value.chars().all(is_plain) => format!("--{key} {value}"),
+        Piece::Setting(key, value) => format!("--{key} '{}'", value.replace('\'', r"'\''")),
+        Piece::Separator => " ".into(),
+    };
+    message.iter().map(spell).collect()
+}
+
 /// Reports an error, if there is one, and gives the process's status.
 pub fn exit_code(result: Result<()>) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::from(141),
         Err(Error::Interrupted) => ExitCode::from(130),
+        Err(Error::Setting(message)) => {
+            note(format_args!("error: {}", with_flags(&message)));
+            ExitCode::FAILURE
+        }
         Err(error) => {
             note(format_args!("error: {error}"));
             ExitCode::FAILURE

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::flags::{MemoryFlags, settings, settings_help};
 use super::interrupt::Interrupts;
 use super::source::{LogFlags, SplitFlags};
-use super::terminal::{Notes, Progress, note, say};
+use super::terminal::{Notes, Progress, note, say, with_flags};
 use crate::agent::Survey;
 use crate::error::ensure;
 use crate::job::AnySplit;
@@ -87,7 +87,7 @@ impl Train {
         let parameters = policy.parameters();
         let report = split.report(policy, self.seed, &source.rules(), &Notes)?;
         if !json {
-            return say(format_args!("{out} has {parameters} parameters.\n{report}"));
+            return say(format_args!("{out} has {parameters} parameters.\n{}", with_flags(&report.text())));
         }
         let mut result = report.json();
         result["policy"] = json!(self.out.to_string_lossy());

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::error::ensure;
 use crate::learning::agent::Survey;
 use crate::learning::env::Environment;
-use crate::learning::env::log::{ADD_QUESTIONS, Log};
+use crate::learning::env::log::{Log, no_questions};
 
 /// On a log the seed only breaks ties, so a few passes are enough.
 const FRESH_PASSES: u64 = 5;
@@ -41,10 +41,11 @@ impl<E: Environment> Split<E> {
     pub fn task(&self, protocol: Protocol) -> Result<Task<'_, E>> {
         let test = self.test.as_ref().unwrap_or(&self.train);
         let asks = |envs: &[E]| Survey::of(&envs[..envs.len().min(1)]).map(|survey| survey.questions > 0);
-        ensure!(
-            asks(&self.train)?,
-            "the training data asks no questions, so there is nothing to learn from or to score; {ADD_QUESTIONS}"
-        );
+        if !asks(&self.train)? {
+            return Err(no_questions(
+                "the training data asks no questions, so there is nothing to learn from or to score",
+            ));
+        }
         ensure!(asks(test)?, "there are no questions in {}; give other data to test on", self.held_out);
         Ok(Task { train: &self.train, test, protocol, fresh: self.fresh.clone() })
     }

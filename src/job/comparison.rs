@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::slice;
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::watch::Meter;
 use crate::agent::{Episode, Symbolic};
@@ -52,13 +52,22 @@ impl Setup {
         meter.score(&[log], 0..1, &self.rule.into(), self.config)
     }
 
-    /// The flags that give it on `log`, beside the capacity and the declarations.
-    fn flags(self, log: &Log) -> String {
+    /// The settings that give it on `log`, beside the capacity and the declarations.
+    fn settings(self, log: &Log) -> Vec<(&'static str, &'static str)> {
         let MemoryConfig { answer, evict, repeats, .. } = self.config;
-        let keyed = if self.keyed { " --single all" } else { "" };
-        let order =
-            if log.memory_use().is_some_and(|usage| !usage.timing.short_term()) { " --short-term false" } else { "" };
-        format!("--transfer {} --evict {evict} --repeats {repeats} --answer {answer}{keyed}{order}", self.rule)
+        let mut settings = vec![
+            ("transfer", self.rule.name()),
+            ("evict", evict.name()),
+            ("repeats", repeats.name()),
+            ("answer", answer.name()),
+        ];
+        if self.keyed {
+            settings.push(("single", "all"));
+        }
+        if log.memory_use().is_some_and(|usage| !usage.timing.short_term()) {
+            settings.push(("short-term", "false"));
+        }
+        settings
     }
 }
 
@@ -78,10 +87,17 @@ pub fn ceiling(log: &Log) -> Score {
 /// Fixed settings, and their held-out score.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct BestFixed {
-    /// The flags of `kg-memory eval` that give them.
-    pub flags: String,
+    /// Keys and values.
+    #[serde(rename = "flags", serialize_with = "as_flags")]
+    pub settings: Vec<(&'static str, &'static str)>,
     /// Their score.
     pub score: Score,
+}
+
+/// The figures are the same from every front end, and give settings as `kg-memory eval` takes them.
+fn as_flags<S: Serializer>(settings: &[(&str, &str)], serializer: S) -> Result<S::Ok, S::Error> {
+    let flags: Vec<_> = settings.iter().map(|(key, value)| format!("--{key} {value}")).collect();
+    serializer.serialize_str(&flags.join(" "))
 }
 
 /// What a policy did with one relation, over the training steps.
@@ -126,7 +142,7 @@ impl Comparison {
         let tried: Vec<_> =
             Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train, meter).mean)).collect();
         let best = tried.iter().fold(tried[0], |best, &next| if next.1 > best.1 { next } else { best }).0;
-        let best_fixed = BestFixed { flags: best.flags(test), score: best.score(test, meter) };
+        let best_fixed = BestFixed { settings: best.settings(test), score: best.score(test, meter) };
         let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test, meter);
         let in_view = test.clone().used_as(MemoryUse::new(Relations::default(), true));
         let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view, meter).mean;

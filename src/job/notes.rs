@@ -59,12 +59,12 @@ impl Used {
 pub(crate) fn note_other_step(transfer: &Transfer, size: &str, watch: &dyn Watch) {
     let Transfer::Policy(policy) = transfer else { return };
     if let Some(trained) = policy.blueprint().step_size.as_ref().filter(|&trained| trained != size) {
-        watch.note(format!("The policy was trained with a --step of {trained}, and here it is {size}."));
+        watch.note(format!("The policy was trained with a step of {trained}, and here it is {size}."));
     }
 }
 
 pub(crate) fn note_refused_pins(capacity: usize, watch: &dyn Watch) {
-    watch.note(format!("Pinned facts fill all {capacity} places, so further ones are not kept; raise --capacity."));
+    watch.note(format!("Pinned facts fill all {capacity} places, so further ones are not kept; raise the capacity."));
 }
 
 /// Says so if a log's pinned facts would pass the capacity.

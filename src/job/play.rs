@@ -9,7 +9,7 @@ use super::{Loaded, Player, Source, Watch};
 use crate::Result;
 use crate::agent::Pace;
 use crate::env::Environment;
-use crate::env::log::ADD_QUESTIONS;
+use crate::env::log::no_questions;
 use crate::error::ensure;
 use crate::experiment::{Protocol, Score};
 use crate::report::Explanation;
@@ -27,8 +27,7 @@ fn score<E: Environment>(envs: &[E], player: &Player, protocol: &Protocol, watch
     let meter = Meter::new(watch, if envs[0].is_recorded() { steps } else { 0 }, steps * passes);
     let pace = if player.is_own() { Pace::InOrder } else { Pace::Parallel };
     let score = protocol.score_at(pace, envs, || meter.counting(player.agent()));
-    ensure!(score.questions > 0.0, "the log asks no questions that can be scored; {ADD_QUESTIONS}");
-    Ok(score)
+    if score.questions > 0.0 { Ok(score) } else { Err(no_questions("the log asks no questions that can be scored")) }
 }
 
 impl Loaded {

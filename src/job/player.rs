@@ -8,6 +8,8 @@ use crate::agent::{Agent, Symbolic, player};
 use crate::error::{ensure, unknown};
 use crate::formats::LogOptions;
 use crate::memory::{Curator, MemoryConfig};
+use crate::message::Piece::Setting;
+use crate::message::message;
 use crate::policy::Transfer;
 use crate::setting::{SettingsReader, normal_key};
 use crate::{Error, Policy, Result, Rule};
@@ -23,11 +25,10 @@ pub fn memory_settings(transfer: &Transfer, base: MemoryConfig, settings: &[(Str
     if let Some((key, _)) = given.iter().find(|(key, _)| !known.contains(&key.as_str())) {
         return Err(unknown("setting of the memory", key, &known));
     }
-    ensure!(
-        !transfer.is_adaptive() || config.evict == transfer.memory().evict,
-        "adaptive chooses what to evict by itself; for --evict {}, add --transfer always",
-        config.evict
-    );
+    if transfer.is_adaptive() && config.evict != transfer.memory().evict {
+        let (evict, rule) = (Setting("evict", config.evict.to_string()), Setting("transfer", "always".into()));
+        return Err(Error::Setting(message!["adaptive chooses what to evict by itself; for ", evict, ", add ", rule]));
+    }
     Ok(config)
 }
 
@@ -59,13 +60,13 @@ impl Player {
 
     pub(crate) fn on(log: bool, transfer: Option<Transfer>, settings: &[(String, String)]) -> Result<Self> {
         let chosen = transfer.or(log.then_some(Transfer::Adaptive));
-        let transfer = chosen.ok_or_else(|| Error::Invalid("a world needs --transfer RULE or --policy FILE".into()))?;
+        let transfer = chosen.ok_or_else(|| Error::Invalid("a world needs a rule or a policy".into()))?;
         if let Transfer::Policy(policy) = &transfer {
             let method = policy.method();
             ensure!(method.has_memory() || !log, "a {method} policy plays in worlds only");
             ensure!(
                 method.has_memory() || settings.is_empty(),
-                "a {method} policy keeps no memory; leave the memory flags out"
+                "a {method} policy keeps no memory; leave the memory's settings out"
             );
             if log {
                 method.check_moves(None)?;

@@ -1,7 +1,5 @@
 //! A trained policy's held-out score, beside the baselines.
 
-use std::fmt;
-
 use serde_json::{Map, Value, json};
 
 use super::comparison::{Comparison, RelationUse};
@@ -9,14 +7,16 @@ use super::watch::Meter;
 use crate::env::Environment;
 use crate::env::log::Log;
 use crate::experiment::{Score, Task};
+use crate::message::Piece::{Key, Separator, Setting};
+use crate::message::message;
 use crate::policy::Transfer;
 use crate::report::settings_json;
-use crate::{Policy, Result, Rule};
+use crate::{Message, Policy, Result, Rule};
 
 /// The text lists the commonest relations, and JSON all.
 const MOST_RELATIONS: usize = 20;
 
-/// A trained policy's held-out score, beside the baselines. It prints as a table.
+/// A trained policy's held-out score, beside the baselines.
 #[derive(Debug)]
 pub struct TrainingReport {
     policy: Policy,
@@ -54,7 +54,7 @@ impl TrainingReport {
         Ok(Self { comparison: Some(comparison), ..self })
     }
 
-    /// Every figure, as `kg-memory train --json` gives them.
+    /// Every figure.
     pub fn json(&self) -> Value {
         let mut result = json!({
             "parameters": self.policy.parameters(),
@@ -70,56 +70,43 @@ impl TrainingReport {
         result
     }
 
-    /// The table. `spell` words the command's flags wherever the advice names some.
-    pub fn text(&self, spell: fn(&str) -> String) -> String {
-        self.lines(spell).trim_end().to_owned()
-    }
-
-    fn lines(&self, spell: fn(&str) -> String) -> String {
+    /// The table, and the advice that follows from it.
+    pub fn text(&self) -> Message {
         let line = |name: &str, score: &Score| format!("  {name:<20} {score}\n");
         let name = self.policy.method().to_string();
         let mut text = format!("Held out: {}\n{}", self.held_out_data, line(&name, &self.held_out));
         let seen = format!("On training data, which flatters the policy\n{}", line(&name, &self.on_training_data));
         let Some(Comparison { best_fixed, keyed_lru, ceiling, verdict, relations }) = &self.comparison else {
             text.extend(self.rules.iter().map(|(rule, score)| line(rule.name(), score)));
-            return text + &seen;
+            return message![text, seen.trim_end()];
         };
         text += &line("best fixed setting", &best_fixed.score);
         text += &line("keyed LRU", keyed_lru);
         text += &line("ceiling (no bound)", ceiling);
-        text += &format!(
-            "{verdict}\nThe best fixed setting on the training steps was {}, with your other flags.\n{seen}",
-            spell(&best_fixed.flags)
-        );
-        text + &kept(relations, spell)
+        text += &format!("{verdict}\nThe best fixed setting on the training steps was ");
+        let settings = best_fixed.settings.iter().map(|&(key, value)| message![Setting(key, value.into())]);
+        let settings = settings.collect::<Vec<_>>().join(&Separator);
+        [message![text], settings, message![", with your other settings.\n", seen], kept(relations)].concat()
     }
 }
 
-impl fmt::Display for TrainingReport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text(str::to_owned))
-    }
-}
-
-fn kept(relations: &[RelationUse], spell: fn(&str) -> String) -> String {
+fn kept(relations: &[RelationUse]) -> Message {
     let shown = &relations[..relations.len().min(MOST_RELATIONS)];
     let width = shown.iter().map(|row| row.relation.chars().count()).fold("relation".len(), usize::max);
     let mut text = String::from("What it keeps of the training steps\n");
-    text += &format!("  {:width$}  {:>9}  {:>9}  {:>9}  held at the end\n", "relation", "questions", "facts", "kept");
+    text += &format!("  {:width$}  {:>9}  {:>9}  {:>9}  held at the end", "relation", "questions", "facts", "kept");
     for RelationUse { relation, facts, questions, kept, held, .. } in shown {
-        text += &format!("  {relation:width$}  {questions:>9}  {facts:>9}  {kept:>9}  {held:>15}\n");
+        text += &format!("\n  {relation:width$}  {questions:>9}  {facts:>9}  {kept:>9}  {held:>15}");
     }
+    let mut text = message![text];
     if shown.len() < relations.len() {
-        text += &format!("  and {} more, which {} lists\n", relations.len() - shown.len(), spell("--json"));
+        text.extend(message![format!("\n  and {} more, which ", relations.len() - shown.len()), Key("json"), " lists"]);
     }
     let lost = relations.iter().filter(|row| row.questions == 0 && row.held < row.facts && !row.pinned);
     let lost: Vec<_> = lost.take(MOST_RELATIONS).map(|row| row.relation.as_str()).collect();
     if !lost.is_empty() {
-        text += &format!(
-            "Never asked for, and so the first to go: {}. Name in {} any that must stay.\n",
-            lost.join(", "),
-            spell("--pinned")
-        );
+        let warning = format!("\nNever asked for, and so the first to go: {}.", lost.join(", "));
+        text.extend(message![warning, " Name in ", Key("pinned"), " any that must stay."]);
     }
     text
 }

@@ -13,6 +13,8 @@ use crate::error::ensure;
 use crate::experiment::Split;
 use crate::formats::{LogOptions, Rows, read_log};
 use crate::memory::Relations;
+use crate::message::Piece::Key;
+use crate::message::message;
 use crate::policy::{Method, Transfer};
 use crate::{Error, Result, Rule, disk};
 
@@ -173,14 +175,12 @@ impl Source {
             Used::of_log(&log).note_unused(&usage.relations, watch);
             return Ok(Loaded::Log(log));
         }
-        ensure!(
-            reading.options == LogOptions::default(),
-            "--columns, --step, --dates and --time-format are for logs; leave them out with --world"
-        );
-        ensure!(
-            reading.declarations == Declarations::default(),
-            "--single, --many, --pinned and --short-term are for logs; leave them out with --world"
-        );
+        if reading.options != LogOptions::default() {
+            return Err(only_for_logs(["columns", "step", "dates", "time-format"]));
+        }
+        if reading.declarations != Declarations::default() {
+            return Err(only_for_logs(["single", "many", "pinned", "short-term"]));
+        }
         self.worlds().map(Loaded::Worlds)
     }
 
@@ -223,6 +223,20 @@ impl Source {
             }
         })
     }
+}
+
+fn only_for_logs(keys: [&'static str; 4]) -> Error {
+    let [first, second, third, last] = keys.map(Key);
+    Error::Setting(message![
+        first,
+        ", ",
+        second,
+        ", ",
+        third,
+        " and ",
+        last,
+        " are for logs; leave them out with a world"
+    ])
 }
 
 /// What stands in for the policies of these methods until they are trained.

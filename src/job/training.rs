@@ -35,7 +35,7 @@ impl Source {
         ensure!(
             policy.source() == Some(fingerprint(&split.training()?)),
             "the policy was not trained on this source's training part, so the rest may not be held out; give the \
-             source, the test and the reading that it was trained with, or `evaluate` it on data that it has not seen"
+             source, the test and the reading that it was trained with, or score it on data that it has not seen"
         );
         split.report(policy, seed, &self.rules(), watch)
     }

@@ -94,7 +94,7 @@ impl Explanation {
         let Survey { facts, questions, .. } = Survey::of(std::slice::from_ref(log))?;
         ensure!(
             facts + questions <= MAX_EXPLAINED,
-            "the log has {} facts and questions, and a page holds {MAX_EXPLAINED}; explain a part of it, or use `filter`",
+            "the log has {} facts and questions, and a page holds {MAX_EXPLAINED}; explain a part of it, or use `kg-memory filter`",
             facts + questions
         );
         let recording = Recording::of_agent(log, agent, seed).ok_or_else(|| transfer.no_memory())?;

@@ -165,7 +165,7 @@ fn filter_and_eval_note_a_policy_from_other_relations_or_another_step() {
     for command in ["filter", "eval"] {
         let notes = |flags: &str| {
             let notes = succeeds(folder.kg(&format!("{command} --policy p {flags}"))).1;
-            ["knows none", "--step"].map(|words| notes.contains(words))
+            ["knows none", "with a step of"].map(|words| notes.contains(words))
         };
         assert_eq!(notes(&format!("--log {HELPDESK}")), [false, false]);
         assert_eq!(notes("--log other.csv"), [true, false]);

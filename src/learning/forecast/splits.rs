@@ -67,7 +67,7 @@ impl Splits {
             {
                 ensure!(
                     log.follows(before) || first.time.is_none() && last.time.is_none(),
-                    "{name} begins at {}, which is not after the end of {earlier}, at {}; splits must not overlap in time, nor share a --step",
+                    "{name} begins at {}, which is not after the end of {earlier}, at {}; splits must not overlap in time, nor share a step",
                     first.label,
                     last.label
                 );

@@ -6,12 +6,17 @@ use super::lines::Position;
 use super::options::LogOptions;
 use super::spelling::{NUMBER, ORDERED, PLAIN, SECONDS, USUAL, is_date, read};
 use super::time::{UNIT, label};
-use crate::error::ensure;
 use crate::learning::env::log::Time;
+use crate::message::Piece::{self, Key, Setting};
+use crate::message::{Message, message};
 use crate::{Error, Result};
 
 /// The years 1900 to 2099. Only in these is a number such as 11.2023 suspected of being a date.
 const LIKELY: Range<i128> = -2_208_988_800 * UNIT..4_102_444_800 * UNIT;
+
+const FORMAT: Piece = Key("time-format");
+const DATES: Piece = Key("dates");
+const STEP: Piece = Key("step");
 
 /// The spellings that fit every time read so far.
 pub(super) struct TimeReader<'a> {
@@ -22,13 +27,18 @@ pub(super) struct TimeReader<'a> {
 impl<'a> TimeReader<'a> {
     pub fn new(options: &'a LogOptions) -> Result<Self> {
         let mut spellings = match (&options.time_format, options.dates) {
-            (Some(_), Some(_)) => return Err(Error::Invalid("--time-format replaces --dates; give one".into())),
+            (Some(_), Some(_)) => return Err(Error::Setting(message![FORMAT, " replaces ", DATES, "; give one"])),
             (Some(format), None) => vec![&*format.0],
             (None, Some(order)) => vec![PLAIN, ORDERED[order as usize]],
             (None, None) => USUAL.to_vec(),
         };
         spellings.retain(|&spelling| options.step.is_none_or(|step| step.for_dates == is_date(spelling)));
-        ensure!(!spellings.is_empty(), "--step takes a unit for dates, as in 1d, and a plain number for numbers");
+        if spellings.is_empty() {
+            return Err(Error::Setting(message![
+                STEP,
+                " takes a unit for dates, as in 1d, and a plain number for numbers"
+            ]));
+        }
         Ok(Self { options, spellings })
     }
 
@@ -40,7 +50,7 @@ impl<'a> TimeReader<'a> {
         };
         let mut columns: Vec<_> = self.spellings.iter().copied().map(column).collect();
         if let Some((position, text)) = texts.get(columns.iter().map(|(_, times)| times.len()).max().unwrap_or(0)) {
-            return Err(Error::Invalid(format!("{position}: {text:?} {}", self.misfit(text))));
+            return Err(Error::Setting([message![format!("{position}: {text:?} ")], self.misfit(text)].concat()));
         }
         columns.retain(|(_, times)| times.len() == texts.len());
         if columns[0].0 == NUMBER {
@@ -49,32 +59,41 @@ impl<'a> TimeReader<'a> {
         if let Some(at) = columns[1..].iter().find_map(|(_, rival)| disagreement(&columns[0].1, rival)) {
             let (position, text) = &texts[at];
             let choice = |(spelling, times): &(&str, Vec<Time>)| {
-                Some(format!("'{}' for {}", read(spelling, text)?.1, label(times[at])))
+                let format = read(spelling, text)?.1;
+                Some(message![Setting("time-format", format.into()), " for ", label(times[at])])
             };
-            let choices = columns.iter().filter_map(choice).collect::<Vec<_>>().join(" or ");
-            let or = if columns.iter().any(|(own, _)| ORDERED.contains(own)) { ", or --dates dmy or mdy" } else { "" };
-            let message = format!("{position}: {text:?} is ambiguous; pass --time-format {choices}{or}");
-            return Err(Error::Invalid(message));
+            let mut message = message![format!("{position}: {text:?} is ambiguous; pass ")];
+            message.extend(columns.iter().filter_map(choice).collect::<Vec<_>>().join(&Piece::from(" or ")));
+            if columns.iter().any(|(spelling, _)| ORDERED.contains(spelling)) {
+                message.extend(message![", or ", Setting("dates", "dmy".into()), " or mdy"]);
+            }
+            return Err(Error::Setting(message));
         }
         self.spellings = columns.iter().map(|(spelling, _)| *spelling).collect();
         Ok(columns.swap_remove(0).1)
     }
 
-    fn misfit(&self, text: &str) -> &'static str {
+    fn misfit(&self, text: &str) -> Message {
         let LogOptions { step, dates, time_format, .. } = self.options;
         let fits = |spellings: &[&str]| spellings.iter().any(|spelling| read(spelling, text).is_some());
         match time_format {
-            Some(format) if format.0 == SECONDS => "is not in seconds; leave --time-format out, and any unit of --step",
-            Some(_) => "does not fit --time-format; correct one or the other",
-            None if !fits(&USUAL) => "is not a time; write it as 17 or 2024-01-31 10:00-05:00, or pass --time-format",
+            Some(format) if format.0 == SECONDS => {
+                message!["is not in seconds; leave ", FORMAT, " out, and any unit of ", STEP]
+            }
+            Some(_) => message!["does not fit ", FORMAT, "; correct one or the other"],
+            None if !fits(&USUAL) => {
+                message!["is not a time; write it as 17 or 2024-01-31 10:00-05:00, or pass ", FORMAT]
+            }
             None if Self::new(self.options).is_ok_and(|clock| fits(&clock.spellings)) => {
-                "is not spelled like the times above it; write them all in one way"
+                message!["is not spelled like the times above it; write them all in one way"]
             }
             None if fits(&[NUMBER]) => {
-                "is a number, which takes no --dates and no unit in --step; if it is in seconds since 1970, pass --time-format %s"
+                let fault = message!["is a number, which takes no ", DATES, " and no unit in ", STEP];
+                let mend = message!["; if it is in seconds since 1970, pass ", Setting("time-format", SECONDS.into())];
+                [fault, mend].concat()
             }
-            None if dates.is_some() || step.is_none() => "does not fit --dates; leave that out",
-            None => "is a date, so --step takes a unit, as in 1d",
+            None if dates.is_some() || step.is_none() => message!["does not fit ", DATES, "; leave that out"],
+            None => message!["is a date, so ", STEP, " takes a unit, as in 1d"],
         }
     }
 }

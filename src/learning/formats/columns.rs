@@ -4,11 +4,21 @@ use std::str::FromStr;
 
 use super::lines::Position;
 use crate::error::{ensure, unknown};
+use crate::message::Piece::{Key, Setting};
+use crate::message::{Message, message};
 use crate::{Error, Result};
 
 pub(super) const ROLES: [&str; 5] = ["head", "relation", "tail", "time", "kind"];
 const ALIASES: [&[&str]; 5] = [&["subject"], &["predicate"], &["object"], &["timestamp", "date"], &[]];
-pub(super) const USE_COLUMNS: &str = "name the columns, as in --columns head=user,relation=action,tail=item,time=day";
+
+/// `fault`, with the mend for a header that lacks a column.
+pub(super) fn name_the_columns(fault: String) -> Message {
+    message![
+        fault,
+        " name the columns, as in ",
+        Setting("columns", "head=user,relation=action,tail=item,time=day".into())
+    ]
+}
 
 /// Other headers for a log's columns. It parses from `head=user,relation=action,…`; `kind=` says
 /// that there is no such column.
@@ -72,15 +82,18 @@ impl Columns {
             let found = self.candidates(role, header);
             ensure!(found.len() <= 1, "{position}: two columns could be the {name}; rename one");
             let Some(&place) = found.first() else { continue };
-            ensure!(!places.contains(&Some(place)), "--columns gives {:?} two roles; give it one", header[place]);
+            if places.contains(&Some(place)) {
+                let fault = format!(" gives {:?} two roles; give it one", header[place]);
+                return Err(Error::Setting(message![Key("columns"), fault]));
+            }
             places[role] = Some(place);
         }
         let place_of = |name: &str| header.iter().position(|cell| cell.eq_ignore_ascii_case(name));
         let has_both = places[3] == place_of("time") && place_of("date").is_some_and(|at| !places.contains(&Some(at)));
-        ensure!(
-            self.0[3].is_some() || !has_both,
-            "{position}: there is both a date and a time column; join them, or pick one, as in --columns time=date"
-        );
+        if has_both && self.0[3].is_none() {
+            let fault = format!("{position}: there is both a date and a time column; join them, or pick one, as in ");
+            return Err(Error::Setting(message![fault, Setting("columns", "time=date".into())]));
+        }
         Ok(places)
     }
 }

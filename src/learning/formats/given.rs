@@ -2,16 +2,16 @@
 
 use csv::StringRecord;
 
-use super::columns::{Columns, USE_COLUMNS};
+use super::columns::{Columns, name_the_columns};
 use super::delimited::Body;
 use super::header::is_filler;
 use super::lines::Position;
 use super::log::collect;
 use super::options::LogOptions;
 use super::rows::{RowLayout, Sink};
-use crate::Result;
 use crate::error::ensure;
 use crate::learning::env::log::Log;
+use crate::{Error, Result};
 
 /// A log's rows, each already in cells. They mean what they would in a file, and an empty cell is a
 /// missing value. Messages count the rows from 0.
@@ -61,12 +61,13 @@ impl Rows {
     fn header(&self, columns: &Columns) -> Result<Option<Vec<String>>> {
         let first = self.row(0).map(|cell| cell.trim().to_owned()).collect();
         let header = [self.labels.clone(), first].into_iter().find(|cells| columns.missing(cells).is_empty());
-        ensure!(
-            header.is_some() || !self.is_header && *columns == Columns::default(),
-            "there is no column {} among {:?}; {USE_COLUMNS}",
-            columns.missing(&self.labels).join(" or "),
-            self.labels
-        );
+        if header.is_none() && (self.is_header || *columns != Columns::default()) {
+            let missing = columns.missing(&self.labels).join(" or ");
+            return Err(Error::Setting(name_the_columns(format!(
+                "there is no column {missing} among {:?};",
+                self.labels
+            ))));
+        }
         Ok(header)
     }
 

@@ -3,13 +3,15 @@
 use std::io::Read;
 
 use super::cells::of_line;
-use super::columns::{Columns, USE_COLUMNS};
+use super::columns::{Columns, name_the_columns};
 use super::lines::{Lines, Position};
 use super::options::LogOptions;
 use super::rows::Sink;
 use super::spelling::{self, USUAL};
-use crate::Result;
 use crate::error::ensure;
+use crate::message::Piece::Key;
+use crate::message::message;
+use crate::{Error, Result};
 
 const SEPARATORS: [char; 3] = ['\t', ';', ','];
 const MAX_TITLE_LINES: usize = 30;
@@ -54,7 +56,9 @@ pub(super) fn find_table(
                 let cells = of_line(text, separator);
                 // With no header to vouch for it, a line with several cells or an open quote may be anything.
                 let is_title = header.is_some() || cells.len() == 1 && !(text.starts_with('"') && has_open_quote(text));
-                ensure!(is_title, "{}", no_table(&above, options));
+                if !is_title {
+                    return Err(no_table(&above, options));
+                }
                 let is_full = cells.iter().filter(|cell| !cell.is_empty()).count() >= 4;
                 let time = columns.places(Position::Line(lines.number), &first)?[3].and_then(|place| cells.get(place));
                 let is_row = is_full && time.is_some_and(|time| is_time(time, options));
@@ -66,21 +70,25 @@ pub(super) fn find_table(
         if splits.iter().all(|(_, cells)| !cells.is_empty()) {
             above.push((lines.number, lines.text.trim_end().to_owned()));
         }
-        ensure!(above.len() <= MAX_TITLE_LINES && lines.advance()?, "{}", no_table(&above, options));
+        if above.len() > MAX_TITLE_LINES || !lines.advance()? {
+            return Err(no_table(&above, options));
+        }
     }
 }
 
 /// Says what is wrong with the line that looks most like a header or a row.
-fn no_table(lines: &[(u64, String)], options: &LogOptions) -> String {
+fn no_table(lines: &[(u64, String)], options: &LogOptions) -> Error {
     let splits = lines.iter().rev().flat_map(|(line, text)| SEPARATORS.map(|by| (line, text, of_line(text, by))));
     let Some((line, text, cells)) = splits.max_by_key(|(.., cells)| cells.len().min(4)) else {
-        return "the log has no rows".into();
+        return Error::Invalid("the log has no rows".into());
     };
     let (top, is_time) = (&*lines[0].1, |cell: &String| is_time(cell, options));
     if top.starts_with("@prefix") || top.contains("> <") && top.ends_with('.') {
-        return "this is RDF (N-Triples or Turtle), which has no times; export a CSV of head, relation, tail, time"
-            .into();
+        return Error::Invalid(
+            "this is RDF (N-Triples or Turtle), which has no times; export a CSV of head, relation, tail, time".into(),
+        );
     }
+    let quoted = format!("line {line} ({:?})", text.chars().take(80).collect::<String>());
     let fault = match &cells[..] {
         _ if ["{", "["].contains(&top) || top.starts_with("[{") || text.starts_with("{\"") => {
             "is JSON; write JSON Lines, with an object on every line and nothing else, as `jq -c '.[]'` does"
@@ -91,10 +99,12 @@ fn no_table(lines: &[(u64, String)], options: &LogOptions) -> String {
             "ends in an interval; to read each fact at its start, add the header head, relation, tail, time, end"
         }
         _ if cells.iter().any(is_time) => "needs a header above it that names head, relation, tail, time and the rest",
-        _ => &format!(
-            "has no column {}. If it is the header, {USE_COLUMNS}; if it is a row, add a header and pass --time-format",
-            options.columns.missing(&cells).join(" or ")
-        ),
+        _ => {
+            let missing = options.columns.missing(&cells).join(" or ");
+            let as_header = name_the_columns(format!("{quoted} has no column {missing}. If it is the header,"));
+            let as_row = message!["; if it is a row, add a header and pass ", Key("time-format")];
+            return Error::Setting([as_header, as_row].concat());
+        }
     };
-    format!("line {line} ({:?}) {fault}", text.chars().take(80).collect::<String>())
+    Error::Invalid(format!("{quoted} {fault}"))
 }

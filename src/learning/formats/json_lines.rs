@@ -5,7 +5,7 @@ use std::io::Read;
 
 use serde_json::value::RawValue;
 
-use super::columns::{Columns, USE_COLUMNS};
+use super::columns::{Columns, name_the_columns};
 use super::lines::{Lines, Position};
 use super::rows::{RowLayout, Sink};
 use crate::error::ensure;
@@ -25,7 +25,9 @@ pub(super) fn read(lines: &mut Lines<impl Read>, columns: &Columns, sink: &mut S
             keys.extend(new);
             ensure!(keys.len() <= 1000, "{line}: the objects have over 1,000 keys; leave out those not needed");
             let missing = columns.missing(&keys).join(" or ");
-            ensure!(missing.is_empty(), "{line} has no key {missing}; add it, or {USE_COLUMNS}");
+            if !missing.is_empty() {
+                return Err(Error::Setting(name_the_columns(format!("{line} has no key {missing}; add it, or"))));
+            }
             layout = RowLayout::new(line, &keys, columns, sink)?;
         }
         cells.clear();

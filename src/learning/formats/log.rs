@@ -14,7 +14,8 @@ use super::{delimited, json_lines};
 use crate::error::ensure;
 use crate::fact::{Fact, Names};
 use crate::learning::env::Environment;
-use crate::learning::env::log::{FINER, Log, LogStep, MAX_FACTS_PER_STEP, Questions, TextStep};
+use crate::learning::env::log::{Log, LogStep, MAX_FACTS_PER_STEP, Questions, TextStep, crowded_step};
+use crate::message::message;
 use crate::{Error, Result};
 
 /// The largest log file that is read whole.
@@ -32,7 +33,11 @@ fn read_rows(input: impl Read, options: &LogOptions, mut sink: Sink<'_>) -> Resu
 }
 
 fn in_source(source: &str, error: Error) -> Error {
-    if let Error::Invalid(message) = error { Error::Invalid(format!("{source}: {message}")) } else { error }
+    match error {
+        Error::Invalid(text) => Error::Invalid(format!("{source}: {text}")),
+        Error::Setting(pieces) => Error::Setting([message![source, ": "], pieces].concat()),
+        other => other,
+    }
 }
 
 /// Reads a log file whole; its steps may come in any order. `note` hears of anything passed over.
@@ -45,7 +50,7 @@ pub fn read_log(path: impl AsRef<Path>, options: &LogOptions, mut note: impl FnM
     }
     ensure!(
         metadata.len() <= MAX_BYTES,
-        "{source}: the file is over 2 GiB; split it, or stream it through `filter --log -`"
+        "{source}: the file is over 2 GiB; split it, or stream it through `kg-memory filter --log -`"
     );
     let mut note = |message| note(format!("{source}: {message}"));
     collect(options, &mut note, |sink| read_rows(file, options, sink)).map_err(|error| in_source(&source, error))
@@ -130,7 +135,9 @@ pub fn stream_log(
             hand_on(&mut rows, (before, asks))?;
             ensure!(step > before, "{position}: time goes backwards at {text}; sort the rows, or give them as a file");
         }
-        ensure!(rows.len() < MAX_STREAMED_ROWS, "{position}: the step has over {MAX_STREAMED_ROWS} rows; {FINER}");
+        if rows.len() >= MAX_STREAMED_ROWS {
+            return Err(crowded_step(format!("{position}: the step has over {MAX_STREAMED_ROWS} rows")));
+        }
         rows.push((time.billionths, row.meaning(str::to_owned, |fact| fact)));
         Ok(())
     };

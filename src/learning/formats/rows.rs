@@ -7,6 +7,8 @@ use super::lines::Position;
 use crate::error::ensure;
 use crate::fact::composed;
 use crate::learning::env::log::{LogQuestion, LogRow, Questions};
+use crate::message::Piece::Setting;
+use crate::message::message;
 use crate::{Error, Result};
 
 /// Hears of each row, and of anything that was passed over.
@@ -91,18 +93,23 @@ impl RowLayout {
     pub fn read(&mut self, position: Position, cells: &StringRecord, sink: &mut Sink<'_>) -> Result<()> {
         let is_whole = self.places.iter().flatten().all(|&place| place < cells.len());
         ensure!(is_whole, "{position}: the row is short, with {} cells; complete it", cells.len());
+        let no_kind = || Setting("columns", "kind=".into());
         let says = |place: usize| kind_of(cells.get(place).unwrap_or_default());
         self.suspects.retain(|&(place, _)| says(place).is_some());
-        for (place, name) in &self.suspects {
-            ensure!(
-                says(*place) == Some(RowKind::Fact),
-                "{position}: the column {name:?} looks like the kind; pass --columns 'kind={name}' if it is, or else --columns kind="
-            );
+        if let Some((_, name)) = self.suspects.iter().find(|&&(place, _)| says(place) != Some(RowKind::Fact)) {
+            return Err(Error::Setting(message![
+                format!("{position}: the column {name:?} looks like the kind; pass "),
+                Setting("columns", format!("kind={name}")),
+                " if it is, or else ",
+                no_kind(),
+            ]));
         }
         let cell = |role: usize| self.places[role].map_or("", |place| &cells[place]);
         let parts @ [head, relation, tail, time, word] = [cell(0), cell(1), cell(2), cell(3), cell(4)];
-        let mend = "write fact, question or retract, or pass --columns kind= if that column is something else";
-        let kind = kind_of(word).ok_or_else(|| Error::Invalid(format!("{position}: the kind is {word:?}; {mend}")))?;
+        let kind = kind_of(word).ok_or_else(|| {
+            let fault = format!("{position}: the kind is {word:?}; write fact, question or retract, or pass ");
+            Error::Setting(message![fault, no_kind(), " if that column is something else"])
+        })?;
         for role in (0..4).filter(|&role| is_blank(parts[role])) {
             ensure!(
                 ROLES[role] == "tail" && kind == RowKind::Question,

@@ -54,7 +54,7 @@ fn the_time_format_is_a_flag() {
     let folder = Folder::new();
     folder.write("log", "a,b,c,24/1/15\n");
     let filter = "filter --log log --transfer always";
-    refuses(kg(&folder, filter), "'%y/%m/%d' for 2024-01-15");
+    refuses(kg(&folder, filter), "--time-format %y/%m/%d for 2024-01-15");
     assert!(succeeds(kg(&folder, &format!("{filter} --time-format %y/%m/%d"))).0.contains("2024-01-15,a,b,c"));
     refuses(kg(&folder, &format!("{filter} --time-format %d/%m")), "with a year");
     refuses(kg(&folder, "eval --world small-01 --transfer always --time-format %s"), "are for logs");
@@ -89,4 +89,18 @@ fn filter_keeps_a_flat_heap_on_a_stream() {
     drop(input);
     assert!(child.wait().unwrap().success());
     assert!(late <= early + 512, "{late} KiB after {early}");
+}
+
+#[test]
+fn the_command_spells_settings_as_flags_and_leaves_the_users_text_alone() {
+    let folder = Folder::new();
+    for (text, flags, words) in [
+        ("a,b,c,1700000000\n", "--step 1d", "no unit in --step; if it is in seconds since 1970, pass --time-format %s"),
+        ("a,b,c,1.000\na,b,c,999\n", "", "pass --time-format number for 1 or --time-format '#.###' for 1000"),
+        ("head,relation,tail,time,it's\na,b,c,1,question\n", "", r"pass --columns 'kind=it'\''s' if it is"),
+        ("head,relation,tail,time\na,b,c,`step`\n", "", "log: line 2: \"`step`\" is not a time"),
+    ] {
+        folder.write("log", text);
+        refuses(kg(&folder, &format!("eval --log log {flags}")), words);
+    }
 }

@@ -46,7 +46,7 @@ fn only_a_question_may_leave_its_tail_empty() {
 fn kinds_in_a_column_of_another_name_are_refused_or_noted() {
     for (word, step) in [("query", "a b c?"), ("Question", "a b c?"), ("retract", "not a b c")] {
         let text = format!("head,relation,tail,time,type\na,b,c,1,fact\na,b,c,2,{word}\n");
-        refused(&text, "", "line 3: the column \"type\" looks like the kind; pass --columns 'kind=type'");
+        refused(&text, "", "line 3: the column \"type\" looks like the kind; pass `columns` = \"kind=type\"");
         gives(&text, "columns=kind=type", &format!("1: a b c; 2: {step}"));
         gives(&text, "columns=kind=", "1: a b c; 2: a b c");
     }

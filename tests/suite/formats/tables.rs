@@ -111,7 +111,11 @@ fn other_headers_are_named_with_an_option() {
     let text = "when;user;action;item;kind\n1;a;b;c;web\n2;g;h;i;app\n";
     refused(text, "", "has no column head or relation or tail or time. If it is the header, name the columns");
     let columns = "columns=head=User,relation=action,tail=item,time=when";
-    refused(text, columns, "line 2: the kind is \"web\"; write fact, question or retract, or pass --columns kind=");
+    refused(
+        text,
+        columns,
+        "line 2: the kind is \"web\"; write fact, question or retract, or pass `columns` = \"kind=\"",
+    );
     assert_eq!(read_with(text, &format!("{columns},kind=")).unwrap(), "1: a b c; 2: g h i");
 }
 
@@ -137,7 +141,7 @@ fn other_formats_are_named_with_their_mend() {
         ("head,relation,tail\nann,is_in,hall\n", "needs head, relation, tail and time"),
     ] {
         let message = read(text).unwrap_err();
-        assert!(message.contains(words) && !message.contains("--columns"), "{message}");
+        assert!(message.contains(words) && !message.contains("`columns`"), "{message}");
     }
 }
 
@@ -164,9 +168,9 @@ fn a_bad_table_is_refused_with_its_line_and_the_cause() {
         ("a,b,\"two\nlines\",1\n", "has an open quote; close it, or add a header"),
         ("a,b,\"c,1\n", "line 1: a quote is not closed"),
         (&format!("a,b,\"c,1\n{}", "a,b,c,1\n".repeat(200_000)), "line 1: a quote is not closed"),
-        ("date,time,head,relation,tail\n2024-01-02,0900,a,b,c\n", "--columns time=date"),
+        ("date,time,head,relation,tail\n2024-01-02,0900,a,b,c\n", "`columns` = \"time=date\""),
         ("1,a,b,c\ntime,head,relation,tail\n2,a,b,c\n", "line 1 reads as a row"),
-        ("user,action,item,day\na,b,c,1\n", "--columns"),
+        ("user,action,item,day\na,b,c,1\n", "`columns`"),
         ("Title\nuser,action,item,day,more\na,b,c,1,x\n", "line 2 (\"user,action,item,day,more\") has no column head"),
         ("a,b,1\na,b,c,2\n", "line 1 (\"a,b,1\") needs head, relation, tail and time"),
         ("head,head,relation,tail,time\n", "two columns could be the head"),

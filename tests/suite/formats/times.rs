@@ -76,7 +76,7 @@ fn what_is_no_time_is_refused_with_the_option_that_could_read_it() {
     ] {
         refused(column(&[text]), "", &format!("line 2: {text:?} is not a time"));
     }
-    refused("a,b,c,31|01|2024\n", "", "add a header and pass --time-format");
+    refused("a,b,c,31|01|2024\n", "", "add a header and pass `time_format`");
 }
 
 #[test]
@@ -95,8 +95,8 @@ fn a_format_reads_any_other_spelling() {
     ] {
         gives(&format!("a,b,c,{text}\n"), &format!("format={format}"), &format!("{time}: a b c"));
     }
-    refused(column(&["2024-01-31"]), "format=%d/%m/%Y", "line 2: \"2024-01-31\" does not fit --time-format");
-    refused(column(&["2024-01-31 5"]), "format=%F %I", "does not fit --time-format");
+    refused(column(&["2024-01-31"]), "format=%d/%m/%Y", "line 2: \"2024-01-31\" does not fit `time_format`");
+    refused(column(&["2024-01-31 5"]), "format=%F %I", "does not fit `time_format`");
     for format in ["", "%H:%M", "%Y-%Q", "yyyy-mm-dd", "%F %T %Z"] {
         assert!(format.parse::<kg_memory::formats::TimeFormat>().is_err(), "{format}");
     }
@@ -133,8 +133,8 @@ fn a_column_that_two_spellings_read_differently_is_refused_and_each_choice_works
     ] {
         for (format, first) in choices {
             let message = read(column(times)).unwrap_err();
-            assert!(message.contains(&format!("line 2: {:?} is ambiguous; pass --time-format", times[0])), "{message}");
-            assert!(message.contains(&format!("'{format}' for {first}")), "{message}");
+            assert!(message.contains(&format!("line 2: {:?} is ambiguous; pass `time_format`", times[0])), "{message}");
+            assert!(message.contains(&format!("{format:?} for {first}")), "{message}");
             assert!(steps(times, &format!("format={format}")).contains(&format!("{first}: 0")));
         }
     }
@@ -146,7 +146,7 @@ fn any_row_of_a_file_settles_the_spelling_and_in_a_stream_any_earlier_row() {
     assert_eq!(steps(&["12/31/24", "12/31/23"], ""), "2023-12-31: 1; 2024-12-31: 0");
     gives(&column(&["31/01/2024", "01/02/2024"]), "", "2024-01-31: a b 0; 2024-02-01: a b 1");
     assert_eq!(steps(&["01/02/2024", "13/02/2024"], ""), "2024-02-01: 0; 2024-02-13: 1");
-    assert!(stream(column(&["01/02/2024", "13/02/2024"]), "").unwrap_err().contains("or --dates dmy or mdy"));
+    assert!(stream(column(&["01/02/2024", "13/02/2024"]), "").unwrap_err().contains("or `dates` = \"dmy\" or mdy"));
 }
 
 #[test]
@@ -164,8 +164,8 @@ fn the_order_of_day_and_month_is_never_ignored() {
     assert_eq!(steps(&["01012024", "31122023"], "dates=dmy"), "2023-12-31: 1; 2024-01-01: 0");
     assert_eq!(steps(&["01/02/24", "1/3/2024"], "dates=mdy"), "2024-01-02: 0; 2024-01-03: 1");
     assert_eq!(steps(&["2024-01-02"], "dates=dmy"), "2024-01-02: 0");
-    refused(column(&["31/01/2024"]), "dates=mdy", "does not fit --dates");
-    refused(column(&["17"]), "dates=mdy", "is a number, which takes no --dates");
+    refused(column(&["31/01/2024"]), "dates=mdy", "does not fit `dates`");
+    refused(column(&["17"]), "dates=mdy", "is a number, which takes no `dates`");
     refused(column(&["17"]), "dates=mdy;format=%Y", "give one");
 }
 
@@ -180,10 +180,10 @@ fn a_column_has_one_spelling() {
 #[test]
 fn a_step_suits_its_times_or_the_refusal_says_what_would() {
     let seconds = column(&["1700000000", "1700000001", "1700100000"]);
-    refused(&seconds, "step=1d", "pass --time-format %s");
+    refused(&seconds, "step=1d", "pass `time_format` = \"%s\"");
     gives(&seconds, "step=1d;format=%s", "2023-11-14: a b 0, a b 1; 2023-11-16: a b 2");
     refused(column(&["1700000000000"]), "step=1d;format=%s", "is not in seconds");
-    refused(column(&["2024-01-31"]), "step=5", "--step takes a unit");
+    refused(column(&["2024-01-31"]), "step=5", "`step` takes a unit");
     refused(column(&["17"]), "step=1d;format=number", "a plain number for numbers");
 }
 
@@ -261,7 +261,7 @@ fn keep_their_order(texts: &[String], keys: &[i128], may_refuse: bool) {
             assert_eq!(steps.split("; ").map(rows).collect::<Vec<Vec<usize>>>(), expected, "{texts:?}");
         }
         Err(message) => {
-            assert!(may_refuse && message.contains("is ambiguous; pass --time-format"), "{texts:?}: {message}")
+            assert!(may_refuse && message.contains("is ambiguous; pass `time_format`"), "{texts:?}: {message}")
         }
     }
 }

@@ -9,24 +9,34 @@ use std::sync::Arc;
 pub use step::{LogQuestion, LogRow, LogStep, TextStep, Time};
 
 use super::{Environment, Flow, MemoryUse, Move, Purpose, Scene, Timing};
-use crate::Result;
 use crate::codec::digest;
 use crate::error::ensure;
 use crate::fact::{Fact, Name, Names, Part, Vocabulary};
 use crate::memory::Stream;
+use crate::message::Piece::{Key, Setting};
+use crate::message::message;
+use crate::{Error, Result};
 
-/// The mend for a log that asks nothing.
-pub(crate) const ADD_QUESTIONS: &str = "add rows of kind question with the right answer as their tail, or be asked for each next step's facts: that takes two steps, and no kind column or --columns kind=";
 /// The most facts that one step may hold.
 pub(crate) const MAX_FACTS_PER_STEP: usize = 100_000;
-/// The mend for a step that holds more.
-pub(crate) const FINER: &str = "give them finer times, or a smaller --step";
 /// A training window holds this many times the capacity in facts, so that it is mostly spent full.
 const WINDOW_FILLS: usize = 12;
 const WINDOW_LEAST_STEPS: usize = 16;
 /// Rarer names share the fallback embedding, which is how that embedding gets trained.
 const VOCABULARY_LEAST_USES: u32 = 20;
 const VOCABULARY_MOST_NAMES: usize = 4096;
+
+/// The refusal of a log that asks nothing, with the mend.
+pub(crate) fn no_questions(fault: &str) -> Error {
+    let mend = "; add rows of kind question with the right answer as their tail, or be asked for each next step's \
+        facts: that takes two steps, and no kind column or ";
+    Error::Setting(message![fault, mend, Setting("columns", "kind=".into())])
+}
+
+/// The refusal of a step that holds too much, with the mend.
+pub(crate) fn crowded_step(fault: String) -> Error {
+    Error::Setting(message![fault, "; give them finer times, or a smaller ", Key("step")])
+}
 
 /// Where a log's questions come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,10 +81,11 @@ impl Log {
         ensure!(!steps.is_empty(), "the log has no rows");
         for LogStep { label, retractions, facts, questions, .. } in &steps {
             let rows = facts.len().max(questions.len()).max(retractions.len());
-            ensure!(
-                rows <= MAX_FACTS_PER_STEP,
-                "the step at {label} has {rows} rows and the limit is {MAX_FACTS_PER_STEP}; {FINER}"
-            );
+            if rows > MAX_FACTS_PER_STEP {
+                return Err(crowded_step(format!(
+                    "the step at {label} has {rows} rows and the limit is {MAX_FACTS_PER_STEP}"
+                )));
+            }
             let asked = questions.iter().flat_map(|asked| [asked.head, asked.relation].into_iter().chain(asked.truth));
             let mut used = facts.iter().chain(retractions).flat_map(|fact| fact.parts()).chain(asked);
             ensure!(
