@@ -30,6 +30,11 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// A saved memory had a curator of your own, which a file cannot hold.
+    OwnCurator {
+        /// The file.
+        path: PathBuf,
+    },
     /// Training met a loss or a gradient that is not finite.
     Diverged {
         /// The update at which it happened, counted from 1.
@@ -50,6 +55,7 @@ impl Error {
         move |error| match error {
             Self::Invalid(reason) => Self::Unreadable { path: path.to_owned(), reason },
             Self::Setting(reason) => Self::Setting([message![format!("{}: ", path.display())], reason].concat()),
+            Self::OwnCurator { .. } => Self::OwnCurator { path: path.to_owned() },
             other => other,
         }
     }
@@ -62,6 +68,9 @@ impl fmt::Display for Error {
             Self::Setting(message) => message.iter().try_for_each(|piece| piece.fmt(f)),
             Self::Io { path, source } => write!(f, "{}: {source}", path.display()),
             Self::Unreadable { path, reason } => write!(f, "{}: {reason}", path.display()),
+            Self::OwnCurator { path } => {
+                write!(f, "{}: this memory had a curator of your own; pass that to `Memory::load_with`", path.display())
+            }
             Self::Interrupted => f.write_str("the work was interrupted"),
             Self::Diverged { update } => {
                 write!(f, "the loss is not finite at update {update}; lower the learning rate")

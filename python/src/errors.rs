@@ -38,6 +38,10 @@ pub fn exception(error: Error) -> PyErr {
             _ => io::Error::new(source.kind(), message).into(),
         },
         Error::Setting(message) => PyValueError::new_err(with_keywords(&message)),
+        Error::OwnCurator { path } => PyValueError::new_err(format!(
+            "{}: this memory had a function as its rule; pass that as `rule`",
+            path.display()
+        )),
         Error::Diverged { .. } => PyFloatingPointError::new_err(message),
         _ => PyValueError::new_err(message),
     }

@@ -103,11 +103,8 @@ impl Memory {
             (_, Some(rule), _) if rule == ADAPTIVE => Self::builder(0),
             (_, Some(rule), _) => Self::builder(0).policy(rule.parse::<Rule>()?),
             (_, _, Some(policy)) => policies::builder(policy)?,
-            _ => {
-                return Err(Error::Invalid(
-                    "this memory had a curator of your own; pass that to `Memory::load_with`".into(),
-                ));
-            }
+            // The caller names the file.
+            _ => return Err(Error::OwnCurator { path: Default::default() }),
         };
         let config = MemoryConfig::default().read(&mut SettingsReader::new(&parts.take::<Record>("settings")?))?;
         let [single, many, pinned]: [Vec<String>; 3] = parts.take_optional("relations")?.unwrap_or_default();
