@@ -13,6 +13,8 @@ mod hash;
 mod keyword;
 mod message;
 mod setting;
+#[cfg(feature = "formats")]
+mod suggestion;
 
 pub mod memory;
 
