@@ -10,6 +10,7 @@ If Gymnasium is installed, importing this package registers `kg_memory/Room-v0` 
 """
 
 import atexit
+import os
 from importlib.util import find_spec
 
 from . import _native
@@ -40,6 +41,8 @@ __all__ = [
 __version__: str = _native.VERSION
 
 atexit.register(_native.close)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.after_fork)
 
 if find_spec("gymnasium"):
     from . import envs

@@ -16,6 +16,7 @@ __all__ = [
     "Source",
     "Step",
     "View",
+    "after_fork",
     "close",
     "compare",
     "evaluate",
@@ -185,6 +186,7 @@ class Batch:
     def histories(self) -> _Histories: ...
     def replay(self, histories: _Histories) -> None: ...
 
+def after_fork() -> None: ...
 def close() -> None: ...
 def train(
     source: Source, test: Source | None, method: str | None, seed: int, given: dict[str, Any], caller: Watch

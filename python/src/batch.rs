@@ -1,7 +1,5 @@
 //! The native half of the Gymnasium environments.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use kg_memory::env::Environment;
 use kg_memory::env::room::{self, Field, History, MOVES, Observations, Problem};
 use kg_memory::job::memory_settings;
@@ -10,12 +8,12 @@ use numpy::ndarray::{ArrayD, IxDyn};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArrayDyn};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyString};
 
 use crate::arguments::{self, count};
 use crate::errors::{OrRaise, guarded};
 use crate::jobs::Source;
+use crate::lock::Lock;
 
 /// A step of this many episodes takes long enough to be worth letting other threads run.
 const MANY_EPISODES: usize = 1024;
@@ -26,7 +24,7 @@ type Stepped<'py> = (Dict<'py>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<b
 /// Episodes of one world that step together. With no `num_envs` there is one, whose arrays have no first axis.
 #[pyclass(frozen, module = "kg_memory._native")]
 pub struct Batch {
-    inner: Mutex<room::Batch>,
+    inner: Lock<room::Batch>,
     num_envs: Option<usize>,
     /// Each with its key.
     fields: Vec<(Py<PyString>, Field)>,
@@ -42,10 +40,6 @@ pub struct Batch {
 }
 
 impl Batch {
-    fn lock(&self, py: Python<'_>) -> MutexGuard<'_, room::Batch> {
-        self.inner.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn array<'py, T: Element>(&self, py: Python<'py>, field: &Field, values: Vec<T>) -> PyResult<Bound<'py, PyAny>> {
         let shape: Vec<_> = self.num_envs.iter().chain(&field.shape).copied().collect();
         let array = ArrayD::from_shape_vec(IxDyn(&shape), values);
@@ -103,7 +97,7 @@ impl Batch {
             names: batch.world().names().iter().map(String::from).collect(),
             rooms: batch.world().plan().rooms.iter().map(|room| room.name.clone()).collect(),
             choices: batch.choices().to_vec(),
-            inner: Mutex::new(batch),
+            inner: Lock::new(batch, false),
         })
     }
 
@@ -121,14 +115,14 @@ impl Batch {
 
     /// Each episode's seed, once it has been reset.
     #[getter]
-    fn seeds(&self, py: Python<'_>) -> Vec<Option<u64>> {
-        self.lock(py).seeds().collect()
+    fn seeds(&self, py: Python<'_>) -> PyResult<Vec<Option<u64>>> {
+        self.inner.with(py, |batch| batch.seeds().collect())
     }
 
     /// Whether a step can be taken without a reset.
     #[getter]
-    fn is_running(&self, py: Python<'_>) -> bool {
-        self.lock(py).check_running().is_ok()
+    fn is_running(&self, py: Python<'_>) -> PyResult<bool> {
+        self.inner.with(py, |batch| batch.check_running().is_ok())
     }
 
     fn reset<'py>(
@@ -139,7 +133,7 @@ impl Batch {
     ) -> PyResult<Dict<'py>> {
         let seeds = seeds.iter().map(|seed| seed.as_ref().map(|seed| count("seed", seed)).transpose());
         let seeds: Vec<_> = seeds.collect::<PyResult<_>>()?;
-        let observations = guarded(|| self.lock(py).reset(&seeds, &chosen))?;
+        let observations = self.inner.with(py, |batch| batch.reset(&seeds, &chosen))?.or_raise()?;
         self.arrays(py, observations)
     }
 
@@ -154,12 +148,12 @@ impl Batch {
         let actions = actions.as_standard_layout();
         let actions = actions.as_slice().unwrap_or_default();
         let stepped = if self.num_envs < Some(MANY_EPISODES) {
-            guarded(|| self.lock(py).step(actions))
+            self.inner.with(py, |batch| batch.step(actions))?.or_raise()?
         } else {
             // Another thread could write to the array meanwhile.
             let actions = actions.to_vec();
-            py.detach(|| guarded(|| self.inner.lock().unwrap_or_else(PoisonError::into_inner).step(&actions)))
-        }?;
+            self.inner.detached(py, |batch| batch.step(&actions))?.or_raise()?
+        };
         let last = stepped.last.map(|last| self.arrays(py, last)).transpose()?;
         Ok((
             self.arrays(py, stepped.observations)?,
@@ -170,16 +164,16 @@ impl Batch {
     }
 
     fn render(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        guarded(|| self.lock(py).render())
+        self.inner.with(py, |batch| batch.render())?.or_raise()
     }
 
     /// What brought each episode to where it is.
-    fn histories(&self, py: Python<'_>) -> Vec<History> {
-        self.lock(py).histories()
+    fn histories(&self, py: Python<'_>) -> PyResult<Vec<History>> {
+        self.inner.with(py, |batch| batch.histories())
     }
 
     /// Brings the episodes to where those were.
     fn replay(&self, py: Python<'_>, histories: Vec<History>) -> PyResult<()> {
-        guarded(|| self.lock(py).replay(&histories))
+        self.inner.with(py, |batch| batch.replay(&histories))?.or_raise()
     }
 }

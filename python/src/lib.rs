@@ -6,6 +6,7 @@ mod errors;
 mod exit;
 mod forecast;
 mod jobs;
+mod lock;
 mod memory;
 mod policy;
 mod records;
@@ -15,6 +16,8 @@ mod worker;
 /// The parts of kg_memory that are written in Rust. Import them from kg_memory itself.
 #[pyo3::pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::{
         batch::Batch,
@@ -29,4 +32,16 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs in each child that is forked.
+    #[pyfunction]
+    fn after_fork() {
+        crate::lock::count_fork();
+        crate::exit::forget_other_threads();
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::records::look_up(module.py())
+    }
 }

@@ -1,22 +1,18 @@
 //! `kg_memory.Memory`.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError, TryLockError};
-use std::thread;
-use std::time::Duration;
 
 use kg_memory::MemoryConfig;
 use kg_memory::job::memory_settings;
 use kg_memory::policy::Transfer;
-use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyIterator, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::arguments::{self, Limit, count, memory_keys, names, query, refuse_unknown, spread_fact, text};
 use crate::errors::{OrRaise, guarded};
+use crate::lock::Lock;
 use crate::policy::memory_keywords;
 use crate::records::{Step, entries, predictions};
 use crate::rule::{Chosen, Function, is_deciding};
@@ -25,8 +21,6 @@ type Any<'py> = Bound<'py, PyAny>;
 
 /// A step of this many facts takes long enough to be worth letting other threads run.
 const MANY_FACTS: usize = 1000;
-/// The first and the longest pause between tries for the lock of a memory that runs a rule.
-const PAUSES: [Duration; 2] = [Duration::from_micros(20), Duration::from_millis(2)];
 
 /// A bounded memory of facts, each a (head, relation, tail) of strings.
 ///
@@ -46,77 +40,13 @@ const PAUSES: [Duration; 2] = [Duration::from_micros(20), Duration::from_millis(
 /// 'garden'
 #[pyclass(frozen, weakref, module = "kg_memory")]
 pub struct Memory {
-    /// No Python code runs while this is locked, but for the rule.
-    inner: Mutex<kg_memory::Memory>,
+    inner: Lock<kg_memory::Memory>,
     rule: Option<Function>,
-    /// The threads that wait [in turn](Self::in_turn).
-    waiting: AtomicUsize,
 }
 
 impl Memory {
     fn of(memory: kg_memory::Memory, rule: Option<Function>) -> Self {
-        Self { inner: Mutex::new(memory), rule, waiting: AtomicUsize::new(0) }
-    }
-
-    /// Takes `work` and does it, unless the memory is locked.
-    fn attempt<T>(&self, work: &mut Option<impl FnOnce(&mut kg_memory::Memory) -> T>) -> Option<PyResult<T>> {
-        let mut memory = match self.inner.try_lock() {
-            Ok(memory) => memory,
-            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) => return None,
-        };
-        work.take().map(|work| guarded(|| Ok(work(&mut memory))))
-    }
-
-    /// Repeats an attempt on a memory that runs a rule. A rule may block for good, so the wait hears signals.
-    ///
-    /// A rule runs with its memory locked. It may wait for any memory that runs no rule, and for no other,
-    /// so no circle of waits can form among memories.
-    fn in_turn<T>(&self, py: Python<'_>, mut attempt: impl FnMut() -> Option<PyResult<T>>) -> PyResult<T> {
-        if is_deciding() {
-            let message = "a rule cannot use a Memory whose policy is a function; look through its `view` instead";
-            return Err(PyRuntimeError::new_err(message));
-        }
-        // A busy thread lets the GIL go only inside its rule, so it would starve the others if it went ahead of them.
-        if self.waiting.load(Ordering::Relaxed) == 0
-            && let Some(result) = attempt()
-        {
-            return result;
-        }
-        let [mut pause, longest] = PAUSES;
-        loop {
-            self.waiting.fetch_add(1, Ordering::Relaxed);
-            py.detach(|| thread::sleep(pause));
-            self.waiting.fetch_sub(1, Ordering::Relaxed);
-            py.check_signals()?;
-            if let Some(result) = attempt() {
-                return result;
-            }
-            pause = longest.min(2 * pause);
-        }
-    }
-
-    /// Does a short piece of work. The GIL is let go only to wait for another thread.
-    #[inline]
-    fn with<T>(&self, py: Python<'_>, work: impl FnOnce(&mut kg_memory::Memory) -> T) -> PyResult<T> {
-        if self.rule.is_some() {
-            let mut work = Some(work);
-            return self.in_turn(py, || self.attempt(&mut work));
-        }
-        let mut memory = self.inner.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
-        guarded(|| Ok(work(&mut memory)))
-    }
-
-    /// Does a long one, without the GIL.
-    fn detached<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut kg_memory::Memory) -> T + Send) -> PyResult<T> {
-        if self.rule.is_some() {
-            let mut work = Some(work);
-            return self.in_turn(py, || py.detach(|| self.attempt(&mut work)));
-        }
-        py.detach(|| {
-            let mut memory = self.inner.lock().unwrap_or_else(PoisonError::into_inner);
-            guarded(|| Ok(work(&mut memory)))
-        })
+        Self { inner: Lock::new(memory, rule.is_some()), rule }
     }
 }
 
@@ -162,7 +92,8 @@ impl Memory {
                 None => memory.observe(facts),
             }
         };
-        if facts.len() < MANY_FACTS { self.with(py, observe) } else { self.detached(py, observe) }.map(Step::from)
+        if facts.len() < MANY_FACTS { self.inner.with(py, observe) } else { self.inner.detached(py, observe) }
+            .map(Step::from)
     }
 
     /// The best stored answer, or None. Give two of head, relation and tail; the third is asked for.
@@ -177,7 +108,7 @@ impl Memory {
         tail: Option<&Any<'_>>,
     ) -> PyResult<Option<Bound<'py, PyString>>> {
         let query = query(head, relation, tail)?;
-        self.with(py, |memory| memory.ask(query).map(|answer| PyString::new(py, answer)))
+        self.inner.with(py, |memory| memory.ask(query).map(|answer| PyString::new(py, answer)))
     }
 
     /// The current entries that answer, best first, up to `limit`. They count as use.
@@ -191,7 +122,7 @@ impl Memory {
         tail: Option<&Any<'_>>,
     ) -> PyResult<Bound<'py, PyList>> {
         let (query, limit) = (query(head, relation, tail)?, Limit::or_none(limit));
-        entries(py, &self.with(py, |memory| memory.answers(query, limit))?)
+        entries(py, &self.inner.with(py, |memory| memory.answers(query, limit))?)
     }
 
     /// The entries with this name as head or tail, up to `limit`: the pinned first, then the most valuable.
@@ -199,7 +130,7 @@ impl Memory {
     #[pyo3(signature = (name, limit=None))]
     fn about<'py>(&self, py: Python<'py>, name: &Any<'_>, limit: Option<Limit>) -> PyResult<Bound<'py, PyList>> {
         let (name, limit) = (text("name", name)?, Limit::or_none(limit));
-        entries(py, &self.with(py, |memory| memory.about(name, limit))?)
+        entries(py, &self.inner.with(py, |memory| memory.about(name, limit))?)
     }
 
     /// Up to `limit` likely answers, stored or not, the likeliest first. Each has its probability and the
@@ -215,7 +146,7 @@ impl Memory {
         tail: Option<&Any<'_>>,
     ) -> PyResult<Bound<'py, PyList>> {
         let query = query(head, relation, tail)?;
-        predictions(py, &self.with(py, |memory| memory.predict(query, Limit::or_none(limit)))?)
+        predictions(py, &self.inner.with(py, |memory| memory.predict(query, Limit::or_none(limit)))?)
     }
 
     /// Tells the memory that `truth` was the right answer, so that it predicts better and keeps what helps
@@ -234,7 +165,7 @@ impl Memory {
         let truth = truth.ok_or_else(|| PyTypeError::new_err("give the right answer as `truth`"))?;
         let truth = text("truth", truth)?;
         let query = query(head, relation, tail)?;
-        self.with(py, |memory| memory.feedback(query, truth))
+        self.inner.with(py, |memory| memory.feedback(query, truth))
     }
 
     /// Every entry that matches two of head, relation and tail, newest first. It changes nothing.
@@ -247,12 +178,12 @@ impl Memory {
         tail: Option<&Any<'_>>,
     ) -> PyResult<Bound<'py, PyList>> {
         let query = query(head, relation, tail)?;
-        entries(py, &self.with(py, |memory| memory.matches(query))?)
+        entries(py, &self.inner.with(py, |memory| memory.matches(query))?)
     }
 
     /// Every entry, oldest first. It changes nothing.
     fn entries<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        entries(py, &self.with(py, |memory| memory.entries().collect::<Vec<_>>())?)
+        entries(py, &self.inner.with(py, |memory| memory.entries().collect::<Vec<_>>())?)
     }
 
     /// Makes a fact safe from eviction, observing it first if need be. Give it whole, or as three arguments.
@@ -261,14 +192,14 @@ impl Memory {
     #[pyo3(signature = (head, relation=None, tail=None))]
     fn pin(&self, py: Python<'_>, head: Any<'_>, relation: Option<Any<'_>>, tail: Option<Any<'_>>) -> PyResult<Step> {
         let [head, relation, tail] = spread_fact(head, relation, tail)?;
-        self.with(py, |memory| memory.pin(&head, &relation, &tail))?.map(Step::from).or_raise()
+        self.inner.with(py, |memory| memory.pin(&head, &relation, &tail))?.map(Step::from).or_raise()
     }
 
     /// Lets a fact be evicted again, and says whether it was pinned.
     #[pyo3(signature = (head, relation=None, tail=None))]
     fn unpin(&self, py: Python<'_>, head: Any<'_>, relation: Option<Any<'_>>, tail: Option<Any<'_>>) -> PyResult<bool> {
         let [head, relation, tail] = spread_fact(head, relation, tail)?;
-        self.with(py, |memory| memory.unpin(&head, &relation, &tail))
+        self.inner.with(py, |memory| memory.unpin(&head, &relation, &tail))
     }
 
     /// Removes every entry that holds this fact, pinned or not, and says how many there were.
@@ -281,7 +212,7 @@ impl Memory {
         tail: Option<Any<'_>>,
     ) -> PyResult<usize> {
         let [head, relation, tail] = spread_fact(head, relation, tail)?;
-        self.with(py, |memory| memory.forget(&head, &relation, &tail))
+        self.inner.with(py, |memory| memory.forget(&head, &relation, &tail))
     }
 
     /// Removes every entry with this name in any place, and says how many there were.
@@ -289,18 +220,18 @@ impl Memory {
     /// It also clears the sources that came with them, and every source in which a word begins with the name.
     fn forget_name(&self, py: Python<'_>, name: &Any<'_>) -> PyResult<usize> {
         let name = text("name", name)?;
-        self.detached(py, |memory| memory.forget_name(name))
+        self.inner.detached(py, |memory| memory.forget_name(name))
     }
 
     /// The entries as RDF 1.2 Turtle.
     fn turtle(&self, py: Python<'_>) -> PyResult<String> {
-        self.detached(py, |memory| memory.turtle())
+        self.inner.detached(py, |memory| memory.turtle())
     }
 
     /// Writes the memory to a file, atomically, with its policy and all that it has learned. A function
     /// cannot be written: pass it to `load`.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        self.detached(py, |memory| memory.save(path))?.or_raise()
+        self.inner.detached(py, |memory| memory.save(path))?.or_raise()
     }
 
     /// Reads a saved memory, which goes on exactly as it would have. With `rule`, that function decides from now on.
@@ -318,29 +249,29 @@ impl Memory {
     /// The most entries that it holds.
     #[getter]
     fn capacity(&self, py: Python<'_>) -> PyResult<usize> {
-        self.with(py, |memory| memory.config().capacity)
+        self.inner.with(py, |memory| memory.config().capacity)
     }
 
     /// The number of steps observed.
     #[getter]
     fn steps(&self, py: Python<'_>) -> PyResult<u64> {
-        self.with(py, |memory| memory.steps())
+        self.inner.with(py, |memory| memory.steps())
     }
 
     /// Its settings and declarations, as keywords of `Memory`.
     #[getter]
     fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (config, relations) = self.with(py, |memory| (memory.config(), memory.relations()))?;
+        let (config, relations) = self.inner.with(py, |memory| (memory.config(), memory.relations()))?;
         memory_keywords(py, config, &relations)
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
-        self.with(py, |memory| memory.len())
+        self.inner.with(py, |memory| memory.len())
     }
 
     fn __contains__(&self, py: Python<'_>, fact: &Any<'_>) -> PyResult<bool> {
         let [head, relation, tail] = arguments::fact(fact)?;
-        self.with(py, |memory| memory.contains(&head, &relation, &tail))
+        self.inner.with(py, |memory| memory.contains(&head, &relation, &tail))
     }
 
     fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
@@ -352,7 +283,7 @@ impl Memory {
             return Ok("<Memory>".into());
         }
         let (len, capacity, steps) =
-            self.with(py, |memory| (memory.len(), memory.config().capacity, memory.steps()))?;
+            self.inner.with(py, |memory| (memory.len(), memory.config().capacity, memory.steps()))?;
         Ok(format!("<Memory: {len} of {capacity} entries, after {steps} steps>"))
     }
 
@@ -364,7 +295,7 @@ impl Memory {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Any<'py>, Bound<'py, pyo3::types::PyTuple>)> {
-        let contents = self.detached(py, |memory| memory.to_bytes())?;
+        let contents = self.inner.detached(py, |memory| memory.to_bytes())?;
         let rule = self.rule.as_ref().map(|rule| rule.0.bind(py));
         Ok((py.get_type::<Self>().getattr("_restore")?, (contents, rule).into_pyobject(py)?))
     }

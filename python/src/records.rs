@@ -20,10 +20,19 @@ impl Record {
 
     /// `tuple.__new__` passes over the class's own constructor, which is Python code.
     pub fn make<'py>(&'static self, py: Python<'py>, fields: impl IntoPyObject<'py>) -> PyResult<Bound<'py, PyAny>> {
-        static NEW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let new = NEW.get_or_try_init(py, || py.get_type::<PyTuple>().getattr("__new__").map(Bound::unbind))?;
-        new.bind(py).call1((self.class(py)?, fields))
+        tuple_new(py)?.bind(py).call1((self.class(py)?, fields))
     }
+}
+
+fn tuple_new(py: Python<'_>) -> PyResult<&'static Py<PyAny>> {
+    static NEW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    NEW.get_or_try_init(py, || py.get_type::<PyTuple>().getattr("__new__").map(Bound::unbind))
+}
+
+/// Looks everything up now. A child that was forked during another thread's first look-up would wait for it for good.
+pub fn look_up(py: Python<'_>) -> PyResult<()> {
+    tuple_new(py)?;
+    [&FACT, &ENTRY, &PREDICTION, &DECISION].into_iter().try_for_each(|record| record.class(py).map(drop))
 }
 
 pub fn is_entry(value: &Bound<'_, PyAny>) -> PyResult<bool> {
