@@ -16,7 +16,9 @@ use crate::formats::csv_text;
 use crate::job::AnySplit;
 use crate::learn::Settings;
 use crate::policy::Method;
-use crate::report::{in_turn, policy_path, replace_policies, score_cells, score_columns, settings_json};
+use crate::report::policies::{policy_path, replace_policies};
+use crate::report::table::{score_cells, score_columns};
+use crate::report::{in_turn, settings_json};
 use crate::setting::value_of;
 use crate::{Result, Rule, disk};
 

@@ -31,6 +31,7 @@ impl Used {
         Self(names.iter().map(String::from).collect())
     }
 
+    #[cfg(feature = "cli")]
     pub fn add(&mut self, relation: &str) {
         if self.0.len() < Self::MOST && !self.0.contains(relation) {
             self.0.insert(relation.to_owned());

@@ -6,20 +6,18 @@ mod data;
 mod episode;
 mod glossary;
 mod html;
-mod policies;
+pub(crate) mod policies;
 mod results;
-mod table;
+pub(crate) mod table;
 
 use std::path::Path;
 
 pub use charts::{Curve, save_forecast_chart};
 pub use episode::Explanation;
 pub use policies::save_policies;
-pub(crate) use policies::{policy_path, replace_policies};
 pub use results::Results;
 pub(crate) use results::settings_json;
 pub use table::{TABLE_NOTES, table_header, table_row};
-pub(crate) use table::{score_cells, score_columns};
 
 use crate::{Result, disk};
 

@@ -6,7 +6,8 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::charts::{self, Chart, Panel};
-use super::{behaviour, html, replace_policies, table};
+use super::policies::replace_policies;
+use super::{behaviour, html, table};
 use crate::env::room::World;
 use crate::experiment::{BUILD, Cell, Outcome, Protocol, Row, RowSummary, Task};
 use crate::explain::{Behaviour, Recording};
