@@ -110,3 +110,46 @@ def test_a_rule_that_forks_leaves_both_processes_a_whole_memory(tmp_path):
         assert children == [0] or os.wait()[1] == 0
     """
     assert run(tmp_path, program) == 0
+
+
+def test_forked_workers_that_save_into_one_folder_each_get_their_own_file(tmp_path):
+    program = """
+        import multiprocessing
+
+        def save(number):
+            memory = Memory(10)
+            memory.observe([("file", "belongs_to", str(number))])
+            memory.save(f"{number}.memory")
+
+        # Whatever the first save sets up is then inherited by every worker.
+        save(0)
+        with multiprocessing.get_context("fork").Pool(8) as pool:
+            pool.map(save, range(400), chunksize=1)
+    """
+    assert run(tmp_path, program) == 0
+    owners = {path.name: Memory.load(path).ask("file", "belongs_to") for path in tmp_path.iterdir()}
+    assert owners == {f"{number}.memory": str(number) for number in range(400)}
+
+
+def test_a_save_leaves_no_draft_of_a_process_that_was_killed_in_an_earlier_one(tmp_path):
+    # The system kills a process that writes past its limit on a file's size, so this one dies inside its draft.
+    program = """
+        import resource
+
+        memory = Memory.load("file")
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (os.path.getsize("file") - 1,) * 2)
+        memory.save("file")
+    """
+    path, memory = tmp_path / "file", Memory(10)
+    memory.observe([("ann", "is_in", "garden"), ("bob", "is_in", "hall")])
+    memory.save(path)
+    assert run(tmp_path, program) == -signal.SIGXFSZ
+    assert any(b"bob" in draft.read_bytes() for draft in tmp_path.iterdir() if draft != path)
+
+    memory = Memory.load(path)
+    assert memory.forget_name("bob") == 1
+    memory.save(path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert b"bob" not in path.read_bytes()
