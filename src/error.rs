@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use crate::message::{Message, message};
-#[cfg(feature = "formats")]
-pub(crate) use crate::suggestion::suggestion;
 
 /// The result of anything here that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -94,10 +92,15 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
-/// The light build has no room for a crate of edit distances.
-#[cfg(not(feature = "formats"))]
-pub(crate) fn suggestion<'a>(_: &str, _: impl IntoIterator<Item = &'a str>) -> String {
-    String::new()
+/// ` (did you mean "sofa"?)` if one of `known` is close to `typed`, and nothing otherwise.
+pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let typed = typed.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name))
+        .min()
+        .filter(|&(distance, name)| distance <= (name.len() / 2).min(3))
+        .map_or_else(String::new, |(_, name)| format!(" (did you mean {name:?}?)"))
 }
 
 /// The error for a word that is none of `known`.

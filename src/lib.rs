@@ -1,8 +1,8 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
-// The memory has a few calls that only learning makes. A build with `learn` finds any that nothing makes.
-#![cfg_attr(not(feature = "learn"), allow(dead_code))]
+// Each part has a few calls that only later parts make. A build of all the parts finds any that nothing makes.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 // The source is laid out by part, each of which uses only those before it. `DESIGN.md` has the map.
 mod codec;
@@ -13,8 +13,6 @@ mod hash;
 mod keyword;
 mod message;
 mod setting;
-#[cfg(feature = "formats")]
-mod suggestion;
 
 pub mod memory;
 
@@ -42,7 +40,6 @@ mod policies;
 
 // The public names are laid out by topic.
 pub use error::{Error, Result};
-pub use message::{Message, Piece};
 #[cfg(feature = "formats")]
 pub use learning::formats;
 #[cfg(feature = "learn")]
@@ -53,6 +50,7 @@ pub use learning::{
 pub use memory::{
     Decided, Evicted, Memory, MemoryBuilder, MemoryConfig, Prediction, Query, Rule, Step, Stored, Triple, fact,
 };
+pub use message::{Message, Piece};
 
 #[cfg(feature = "learn")]
 pub mod env {

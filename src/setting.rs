@@ -2,10 +2,8 @@
 //! the records in files all come from running such lines.
 
 use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use crate::error::ensure;
 use crate::{Error, Result};
 
 /// Settings as keys and values.
@@ -33,7 +31,7 @@ pub(crate) struct Setting {
 /// was given and never asked for is refused.
 #[derive(Debug)]
 pub struct SettingsReader<'a> {
-    given: &'a [(String, String)],
+    pub(crate) given: &'a [(String, String)],
     pub(crate) read: Vec<Setting>,
 }
 
@@ -56,34 +54,6 @@ impl<'a> SettingsReader<'a> {
             self.read.push(Setting { key, value: value.to_string(), help });
         }
         Ok(value)
-    }
-
-    /// As [`Self::get`], refusing a value outside `range`.
-    pub fn within<T>(
-        &mut self,
-        key: &'static str,
-        default: T,
-        range: RangeInclusive<T>,
-        help: &'static str,
-    ) -> Result<T>
-    where
-        T: FromStr<Err: Display> + Display + PartialOrd,
-    {
-        let value = self.get(key, default, help)?;
-        ensure!(range.contains(&value), "{key} is {value}; it must be from {} to {}", range.start(), range.end());
-        Ok(value)
-    }
-
-    /// As [`Self::get`], refusing anything but a positive number.
-    pub fn positive(&mut self, key: &'static str, default: f64, help: &'static str) -> Result<f64> {
-        let value = self.get(key, default, help)?;
-        ensure!(value > 0.0 && value.is_finite(), "{key} is {value}; it must be a positive number");
-        Ok(value)
-    }
-
-    /// The value given for `key`, if it is a sound one, without counting it as read.
-    pub(crate) fn peek<T: FromStr>(&self, key: &str) -> Option<T> {
-        value_of(self.given, key)?.trim().parse().ok()
     }
 
     /// Every setting that was read, with its value.

@@ -5,7 +5,7 @@
 
 #[cfg(feature = "cli")]
 mod claim;
-#[cfg(feature = "reports")]
+#[cfg(feature = "learn")]
 mod outputs;
 
 use std::fs::{self, File, Metadata, TryLockError};
@@ -16,6 +16,8 @@ use std::path::{Path, PathBuf};
 pub(crate) use claim::Claim;
 #[cfg(feature = "reports")]
 pub(crate) use outputs::check_outputs;
+#[cfg(feature = "learn")]
+pub(crate) use outputs::prepare_folder;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -45,20 +47,6 @@ pub(crate) fn destination(path: &Path) -> Result<PathBuf> {
         target = folder_of(&target).join(next);
     }
     Err(Error::Invalid(format!("the symbolic links at {} form a loop; name a plain file to write", path.display())))
-}
-
-/// Makes the folder if need be, and checks that files can be written in it.
-pub(crate) fn prepare_folder(folder: &Path) -> Result<()> {
-    let prepare = || {
-        let missing: Vec<_> = folder.ancestors().take_while(|folder| !folder.exists()).collect();
-        fs::create_dir_all(folder)?;
-        missing.into_iter().try_for_each(|made| sync_folder(folder_of(made)))?;
-        tempfile::tempfile_in(folder).map(drop)
-    };
-    prepare().map_err(|error| {
-        let message = format!("cannot write in the folder: {error}; choose another place for the output");
-        Error::io(folder)(io::Error::new(error.kind(), message))
-    })
 }
 
 /// [`replace`]s the file, and removes the drafts of it that killed writers left, which may hold what the user

@@ -29,7 +29,6 @@ pub(crate) enum Pace {
     /// On all cores.
     Parallel,
     /// One after another, on the calling thread.
-    #[cfg_attr(not(feature = "reports"), allow(dead_code, reason = "only jobs ask for it"))]
     InOrder,
 }
 

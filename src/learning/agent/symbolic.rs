@@ -4,7 +4,7 @@ use super::{Agent, Briefing, Navigator, Reasons, Turn};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Name, Names, Part, Question};
-use crate::hash::FastMap;
+use crate::hash::{FastMap, FastSet};
 use crate::learning::env::{MemoryUse, Move, Timing};
 use crate::memory::{Curator, EntryId, LongTerm, MemoryConfig, Observation, Query, Stream, View};
 
@@ -138,8 +138,8 @@ impl<C: Curator> Symbolic<C> {
             let mut found = seen.remove(&question).unwrap_or_default();
             let stored = self.memory.answers(question, places.len() + found.len(), observation, &mut self.curator);
             found.extend(stored.into_iter().filter_map(|id| Some((self.memory.get(id)?.fact.tail, Some(id)))));
-            let mut given = FastMap::default();
-            let mut distinct = found.into_iter().filter(|&(tail, _)| given.insert(tail, ()).is_none());
+            let mut given = FastSet::default();
+            let mut distinct = found.into_iter().filter(|&(tail, _)| given.insert(tail));
             for &place in places {
                 let (tail, id) = distinct.next().unzip();
                 id.flatten().and_then(|id| self.memory.touch(id));

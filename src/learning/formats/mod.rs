@@ -16,7 +16,6 @@ mod log;
 mod options;
 mod rows;
 mod spelling;
-#[cfg_attr(not(feature = "reports"), allow(dead_code, reason = "only the reports write CSV"))]
 mod table;
 mod time;
 

@@ -1,6 +1,7 @@
 //! One LSTM layer over a batch of sequences. Row `t · batch + b` is step t of sequence b.
 
-use crate::memory::nn::dense::{sum_rows, transpose, weights_backward};
+use super::linear::{transpose, weights_backward};
+use crate::memory::nn::dense::sum_rows;
 use crate::memory::nn::level::kernel;
 use crate::memory::nn::matrix::LANES;
 use crate::nn::{

@@ -3,6 +3,7 @@
 mod adam;
 mod attention;
 mod layout;
+mod linear;
 mod lstm;
 mod messages;
 mod mlp;
@@ -13,6 +14,7 @@ mod tests;
 pub(crate) use adam::SavedAdam;
 pub use adam::{Adam, scale};
 pub use attention::{Pooling, SelfAttention};
+pub use linear::{Linear, product_backward};
 pub use lstm::Lstm;
 pub use messages::{accumulate, accumulate_scaled, gather, mix, mix_backward, rotate, rotate_backward};
 pub use mlp::Mlp;

@@ -6,6 +6,7 @@ mod descent;
 mod dqn;
 mod method;
 mod policy;
+mod ranges;
 mod reinforce;
 mod settings;
 mod trainer;

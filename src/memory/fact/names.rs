@@ -9,7 +9,6 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fact;
-use crate::hash::{FastMap, text_map};
 
 /// An entity or a relation, interned in a [`Names`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -44,7 +43,7 @@ pub(crate) fn digest_of(text: &str) -> u64 {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Record {
+struct Interned {
     text: Option<Arc<str>>,
     digest: u64,
     /// How often it is held, in a table that lets names go.
@@ -53,19 +52,14 @@ struct Record {
 
 /// A table of names. Equal text is one name, whether it is used as an entity or as a relation.
 /// Accents are composed first, so the two ways to encode `Zoë` are equal.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Names {
-    by_digest: FastMap<u64, Name>,
+    /// Its seed is random, so that nobody can prepare names that crowd one part of it.
+    by_digest: foldhash::HashMap<u64, Name>,
     /// The names whose digest another had when they came, which takes an effort to bring about.
     collided: HashMap<Arc<str>, Name>,
-    records: Vec<Record>,
+    records: Vec<Interned>,
     free: Vec<Name>,
-}
-
-impl Default for Names {
-    fn default() -> Self {
-        Self { by_digest: text_map(), collided: HashMap::new(), records: Vec::new(), free: Vec::new() }
-    }
 }
 
 impl Names {
@@ -95,13 +89,13 @@ impl Names {
 
     fn add(&mut self, text: Arc<str>, digest: u64) -> Name {
         let name = self.free.pop().unwrap_or_else(|| {
-            self.records.push(Record::default());
+            self.records.push(Interned::default());
             Name::at(self.records.len() - 1)
         });
         if *self.by_digest.entry(digest).or_insert(name) != name {
             self.collided.insert(text.clone(), name);
         }
-        self.records[name.index()] = Record { text: Some(text), digest, holders: 0 };
+        self.records[name.index()] = Interned { text: Some(text), digest, holders: 0 };
         name
     }
 
@@ -200,18 +194,4 @@ pub struct Vocabulary {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn two_texts_with_one_digest_stay_two_names() {
-        let mut names = Names::default();
-        let forged = names.add("forged".into(), digest_of("real"));
-        let real = names.intern("real");
-        assert!(real != forged && names.get("real") == Some(real));
-        names.release(Fact::new(forged, forged, forged));
-        assert_eq!(names.get("real"), Some(real));
-        names.release(Fact::new(real, real, real));
-        assert_eq!((names.get("real"), names.iter().count()), (None, 0));
-    }
-}
+mod tests;

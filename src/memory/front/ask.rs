@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Memory, unlocked};
-use crate::hash::FastMap;
+use crate::hash::FastSet;
 use crate::memory::{Entry, EntryId, Observation, Query, Request, Stored, View};
 
 /// [`Memory::about`] weighs at least this many entries of each kind.
@@ -69,8 +69,8 @@ impl Memory {
         let standing = |entry: &Entry| (entry.pinned && !entry.outdated, self.entries.is_current(entry));
         weighed.sort_by_key(|(entry, _)| Reverse((entry.last_accessed, entry.serial)));
         weighed.sort_by(|(a, a_value), (b, b_value)| standing(b).cmp(&standing(a)).then(b_value.total_cmp(a_value)));
-        let mut seen = FastMap::default();
-        let distinct = weighed.iter().filter(|(entry, _)| seen.insert(entry.fact, ()).is_none());
+        let mut seen = FastSet::default();
+        let distinct = weighed.iter().filter(|(entry, _)| seen.insert(entry.fact));
         let best = distinct.take(limit).map(|(entry, _)| entry.id).collect();
         self.recall_all(best)
     }

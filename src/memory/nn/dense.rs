@@ -1,9 +1,9 @@
-//! Dense products, and the linear layer made of them.
+//! Dense products.
 
 use super::lanes::Lanes;
 use super::level::kernel;
 use super::matrix::{Block, LANES};
-use super::{Axis, Init, Layout, Params, Real, Tensor, View, ViewMut};
+use super::{Real, View, ViewMut};
 
 /// What a product is added to.
 #[derive(Clone, Copy)]
@@ -47,7 +47,13 @@ fn tile_rows<'o, 'x, T: Real, L: Lanes<T>, const R: usize>(
 }
 
 #[inline(always)]
-fn tile<T: Real, L: Lanes<T>>(l: L, out: &mut [Block<T>], x: &[Block<T>], w: &[Block<T>; LANES], first: Option<L::V>) {
+pub(crate) fn tile<T: Real, L: Lanes<T>>(
+    l: L,
+    out: &mut [Block<T>],
+    x: &[Block<T>],
+    w: &[Block<T>; LANES],
+    first: Option<L::V>,
+) {
     let rest = if l.is_roomy() {
         tile_rows::<T, L, 8>(l, (out, x), w, first)
     } else {
@@ -73,81 +79,13 @@ kernel! {
     }
 }
 
-/// `dw[k] += Σ x[r][k] dy[r]` over the rows, `K` values of k at a time.
 #[inline(always)]
-fn outer<T: Real, L: Lanes<T>, const K: usize>(l: L, dw: &mut [Block<T>; LANES], x: &[Block<T>], dy: &[Block<T>]) {
-    for (part, dw) in dw.as_chunks_mut::<K>().0.iter_mut().enumerate() {
-        let mut sums = [l.of(0.0); K];
-        for (x, dy) in x.iter().zip(dy) {
-            let dy = l.load(dy);
-            for (sum, &x) in sums.iter_mut().zip(&x.0[part * K..]) {
-                *sum = l.mul_add(l.splat(x), dy, *sum);
-            }
-        }
-        for k in 0..K {
-            l.add_to(&mut dw[k], sums[k]);
-        }
-    }
-}
-
-kernel! {
-    /// For `y = x w`: `dw += xᵀ dy`.
-    pub(crate) fn weights_backward(l, dw: ViewMut<'_, T>, x: View<'_, T>, dy: View<'_, T>) {
-        assert!(x.rows() == dy.rows() && dw.rows() == x.planes() * LANES && dw.planes() == dy.planes());
-        for o in 0..dy.planes() {
-            for (i, dw) in dw.plane(o).as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-                if l.is_roomy() {
-                    outer::<T, L, 16>(l, dw, x.plane(i), dy.plane(o));
-                } else {
-                    outer::<T, L, 4>(l, dw, x.plane(i), dy.plane(o));
-                }
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn transposed<T: Real, L: Lanes<T>>(l: L, tile: &[Block<T>]) -> [Block<T>; LANES] {
+pub(crate) fn transposed<T: Real, L: Lanes<T>>(l: L, tile: &[Block<T>]) -> [Block<T>; LANES] {
     let (rows, mut blocks) = (l.load_transposed(tile), [Block::default(); LANES]);
     for k in 0..LANES {
         blocks[k] = l.block(rows[k]);
     }
     blocks
-}
-
-kernel! {
-    /// `out = wᵀ`, for a matrix of whole tiles.
-    pub(crate) fn transpose(l, out: ViewMut<'_, T>, w: View<'_, T>) {
-        for o in 0..w.planes() {
-            for (i, blocks) in w.plane(o).chunks(LANES).enumerate() {
-                out.plane(i).as_chunks_mut().0[o] = transposed(l, blocks);
-            }
-        }
-    }
-}
-
-kernel! {
-    /// For `y = x w`: `dx += dy wᵀ`.
-    fn input_backward(l, dx: ViewMut<'_, T>, dy: View<'_, T>, w: View<'_, T>) {
-        assert!(dx.rows() == dy.rows() && w.rows() == dx.planes() * LANES && w.planes() == dy.planes());
-        for o in 0..dy.planes() {
-            for (i, blocks) in w.plane(o).as_chunks::<LANES>().0.iter().enumerate() {
-                tile(l, dx.plane(i), dy.plane(o), &transposed(l, blocks), None);
-            }
-        }
-    }
-}
-
-/// For `y = x w`: `dx += dy wᵀ` and `dw += xᵀ dy`.
-pub fn product_backward<T: Real>(
-    dx: ViewMut<'_, T>,
-    dw: ViewMut<'_, T>,
-    x: View<'_, T>,
-    w: View<'_, T>,
-    dy: View<'_, T>,
-) {
-    weights_backward(dw, x, dy);
-    input_backward(dx, dy, w);
 }
 
 kernel! {
@@ -181,7 +119,7 @@ kernel! {
 
 /// A layer with no more outputs than this would leave most lanes of a tile product idle. The two
 /// kernels below turn it on its side, and keep the order of every sum.
-const NARROW: usize = 2;
+pub(crate) const NARROW: usize = 2;
 
 kernel! {
     /// `out = bias + x w` for a `w` of few `columns`, with sixteen rows of `x` along the lanes.
@@ -207,8 +145,10 @@ kernel! {
 }
 
 kernel! {
-    /// [`product_backward`] for a `w` of few `columns`, each of which it puts along the lanes. `d` is `[dx, dw]`.
-    fn narrow_backward(l, d: [ViewMut<'_, T>; 2], x: View<'_, T>, w: View<'_, T>, dy: View<'_, T>, columns: usize) {
+    /// `dx += dy wᵀ` and `dw += xᵀ dy`, with each of the few `columns` of `w` along the lanes. `d` is `[dx, dw]`.
+    pub(crate) fn narrow_backward(
+        l, d: [ViewMut<'_, T>; 2], x: View<'_, T>, w: View<'_, T>, dy: View<'_, T>, columns: usize,
+    ) {
         let [mut dx, mut dw] = d;
         for (i, (tile, dtile)) in w.plane(0).chunks(LANES).zip(dw.plane(0).chunks_mut(LANES)).enumerate() {
             for (column, &w) in transposed(l, tile)[..columns].iter().enumerate() {
@@ -226,74 +166,13 @@ kernel! {
     }
 }
 
-/// `y = x W + b`, or `y = x W`.
-#[derive(Clone, Copy, Debug)]
-pub struct Linear {
-    weight: Tensor,
-    bias: Option<Tensor>,
-    /// The outputs, as stored.
-    columns: usize,
-}
-
-impl Linear {
-    /// A layer of `[inputs, outputs]` whose bias starts at zero.
-    pub fn new(layout: &mut Layout, name: &str, shape: [Axis; 2], init: Init) -> Self {
-        Self::with_bias(layout, name, shape, init, Init::Constant(0.0))
-    }
-
-    /// A layer whose bias starts as `bias`.
-    pub fn with_bias(layout: &mut Layout, name: &str, shape: [Axis; 2], init: Init, bias: Init) -> Self {
-        let layer = Self::unbiased(layout, name, shape, init);
-        Self { bias: Some(layout.vector(&format!("{name}.bias"), shape[1], bias)), ..layer }
-    }
-
-    /// A layer with no bias.
-    pub fn unbiased(layout: &mut Layout, name: &str, [inputs, outputs]: [Axis; 2], init: Init) -> Self {
-        Self {
-            weight: layout.add(&format!("{name}.weight"), inputs, outputs, init),
-            bias: None,
-            columns: outputs.stored(),
-        }
-    }
-
-    /// Gives `y` the output's shape and fills it.
-    #[inline]
-    pub fn forward<T: Real>(self, params: &Params<T>, x: View<'_, T>, y: &mut super::Matrix<T>) {
-        let (y, weight) = (y.shaped(x.rows(), self.weight.planes()), params.get(self.weight));
-        match self.bias.map(|bias| params.get(bias)) {
-            // Turning a few rows on their side costs more than it saves.
-            Some(bias) if self.columns <= NARROW && x.rows() >= LANES / 2 => {
-                narrow_product(y, x, weight, bias, self.columns)
-            }
-            bias => product(y, x, weight, bias.map_or(Start::Zero, Start::Bias)),
-        }
-    }
-
-    /// `y += x W`, for a layer with no bias.
-    #[inline]
-    pub fn add_forward<T: Real>(self, params: &Params<T>, x: View<'_, T>, y: ViewMut<'_, T>) {
-        assert!(self.bias.is_none());
-        product(y, x, params.get(self.weight), Start::Output);
-    }
-
-    /// Adds the gradients of the parameters to `grads`, and that of `x` to `dx`.
-    #[inline]
-    pub fn backward<T: Real>(
-        self,
-        params: &Params<T>,
-        grads: &mut Params<T>,
-        x: View<'_, T>,
-        dy: View<'_, T>,
-        dx: ViewMut<'_, T>,
-    ) {
-        let (weight, dweight) = (params.get(self.weight), grads.get_mut(self.weight));
-        if self.columns <= NARROW {
-            narrow_backward([dx, dweight], x, weight, dy, self.columns);
-        } else {
-            product_backward(dx, dweight, x, weight, dy);
-        }
-        if let Some(bias) = self.bias {
-            sum_rows(grads.get_mut(bias), dy);
-        }
+/// `y = x w + bias`, for a `w` with this many `columns`.
+#[inline]
+pub(crate) fn affine<T: Real>(y: ViewMut<'_, T>, x: View<'_, T>, w: View<'_, T>, bias: View<'_, T>, columns: usize) {
+    // Turning a few rows on their side costs more than it saves.
+    if columns <= NARROW && x.rows() >= LANES / 2 {
+        narrow_product(y, x, w, bias, columns);
+    } else {
+        product(y, x, w, Start::Bias(bias));
     }
 }

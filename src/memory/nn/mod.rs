@@ -10,13 +10,15 @@ pub(crate) mod lanes;
 pub(crate) mod level;
 pub(crate) mod matrix;
 mod params;
+#[cfg(test)]
+mod plain;
 mod scorer;
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub use activation::{Activation, Function};
 pub(crate) use adagrad::AdaGrad;
-pub use dense::{Linear, Start, add, product, product_backward};
+pub use dense::{Start, add, product};
 pub use lanes::Real;
 pub use level::SimdLevel;
 pub use matrix::{Matrix, View, ViewMut};

@@ -1,9 +1,10 @@
-//! The value of a bag of features: `Linear(silu(Σ rows of its features))`.
+//! The value of a bag of features: `w · silu(Σ rows of its features) + b`.
 
 use std::ops::Range;
 
+use super::dense::{affine, narrow_backward, sum_rows};
 use super::level::kernel;
-use super::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, Tensor, View, ViewMut};
+use super::{Activation, Axis, Function, Init, Layout, Matrix, Params, Real, Tensor, View, ViewMut};
 
 /// Bags go through the backward pass this many at a time, to stay in the cache.
 const CHUNK: usize = 128;
@@ -84,7 +85,9 @@ pub(crate) struct Scorer<T> {
     pub table: Tensor,
     /// The first row of the names.
     pub names: usize,
-    out: Linear,
+    /// Of the output.
+    weight: Tensor,
+    bias: Tensor,
     activation: Activation<T>,
     hidden: Matrix<T>,
     values: Matrix<T>,
@@ -106,9 +109,10 @@ impl<T: Real> Scorer<T> {
         let rows = sections.clone().map(|(_, rows)| rows).sum();
         let table = layout.add(&format!("{name}.features"), Axis::Plain(rows), features, init);
         layout.in_sections(sections);
-        let out = Linear::new(layout, &format!("{name}.out"), [features, Axis::Plain(1)], Init::XavierNormal);
+        let weight = layout.add(&format!("{name}.out.weight"), features, Axis::Plain(1), Init::XavierNormal);
+        let bias = layout.vector(&format!("{name}.out.bias"), Axis::Plain(1), Init::Constant(0.0));
         let [hidden, values, dhidden] = Default::default();
-        Self { table, names, out, activation: Activation::new(Function::Silu), hidden, values, dhidden }
+        Self { table, names, weight, bias, activation: Activation::new(Function::Silu), hidden, values, dhidden }
     }
 
     #[inline]
@@ -122,7 +126,13 @@ impl<T: Real> Scorer<T> {
     #[inline]
     pub fn forward(&mut self, params: &Params<T>, bags: &Bags) -> impl Iterator<Item = T> + use<'_, T> {
         self.hide(params, bags, 0..bags.len(), false);
-        self.out.forward(params, self.hidden.view(), &mut self.values);
+        affine(
+            self.values.shaped(bags.len(), 1),
+            self.hidden.view(),
+            params.get(self.weight),
+            params.get(self.bias),
+            1,
+        );
         let values = self.values.view();
         (0..values.rows()).map(move |row| values.at(row, 0))
     }
@@ -140,7 +150,9 @@ impl<T: Real> Scorer<T> {
             let mut dout = self.values.zeroed(dvalues.len(), 1);
             dvalues.iter().enumerate().for_each(|(row, &value)| *dout.at(row, 0) = value);
             let mut dhidden = self.dhidden.zeroed_like(self.hidden.view());
-            self.out.backward(params, grads, self.hidden.view(), dout.view(), dhidden.lend());
+            let gradients = [dhidden.lend(), grads.get_mut(self.weight)];
+            narrow_backward(gradients, self.hidden.view(), params.get(self.weight), dout.view(), 1);
+            sum_rows(grads.get_mut(self.bias), dout.view());
             self.activation.backward(dhidden.lend());
             let bags = (start..start + dvalues.len()).map(|i| bags.get(i));
             sum_bags_backward(grads.get_mut(self.table), dhidden.view(), bags);

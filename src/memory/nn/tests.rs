@@ -49,23 +49,6 @@ pub(crate) fn assert_gradient(
 }
 
 #[test]
-fn a_product_equals_ndarrays() {
-    let (mut layout, mut y) = (Layout::default(), Matrix::default());
-    let x = layout.add("x", Axis::Plain(21), Axis::features(22), Init::XavierUniform);
-    let linear = Linear::unbiased(&mut layout, "linear", [Axis::features(22), Axis::Plain(19)], Init::XavierUniform);
-    let params = random_params::<f32>(&layout, 1);
-    linear.forward(&params, params.get(x), &mut y);
-    let arrays: Vec<_> = layout
-        .export(&params)
-        .into_iter()
-        .map(|t| ndarray::Array2::from_shape_vec(t.shape, t.values).unwrap())
-        .collect();
-    for ((row, column), expected) in arrays[0].dot(&arrays[1]).indexed_iter() {
-        approx::assert_abs_diff_eq!(y.view().at(row, column), expected, epsilon = 1e-6);
-    }
-}
-
-#[test]
 fn silu_is_accurate_far_from_zero_and_lets_a_nan_through() {
     for level in SimdLevel::available() {
         for x in (-300..300).map(|i| i as f32 * 0.37).chain([-1e6, 1e6, f32::NAN]) {

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{Entry, EntryId, LongTerm};
-use crate::fact::{Name, Part, Question};
-use crate::hash::FastMap;
+use crate::fact::{Part, Question};
+use crate::hash::FastSet;
 use crate::memory::{Curator, Observation, Query, Ranking, Request, Stream, Tie, View};
 
 impl LongTerm {
@@ -118,11 +118,10 @@ impl LongTerm {
         };
         let prefers_current = self.is_guarded() && question.missing() != Part::Tail;
         let current = prefers_current.then(in_order).into_iter().flatten().filter(|entry| self.is_current(entry));
-        let mut seen = FastMap::<Name, ()>::default();
+        let mut seen = FastSet::default();
         // An outdated tail is held by its pin, and must not answer because the newer has gone.
         let others = in_order().filter(|entry| !entry.outdated);
-        let distinct =
-            current.chain(others).filter(|entry| seen.insert(entry.fact.part(question.missing()), ()).is_none());
+        let distinct = current.chain(others).filter(|entry| seen.insert(entry.fact.part(question.missing())));
         distinct.take(limit).map(|entry| entry.id).collect()
     }
 }

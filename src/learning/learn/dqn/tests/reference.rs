@@ -66,15 +66,15 @@ fn steps(data: &Value, design: &Design, case: &Value) -> Vec<Step> {
             let question = Some(Question::tail(name(&state["question"]), name(&"at_location".into())));
             return Moment { memory: LongTerm::new(config), facts: facts(&state["history"]), question };
         }
-        let entries = list(&state["long"]).iter().zip(0..).map(|(e, seat): (_, u32)| {
+        let entries = list(&state["long"]).iter().zip(0..).map(|(e, position): (_, u32)| {
             let [time_added, last_accessed, num_recalled] = [3, 4, 5].map(|i| e[i].as_u64().unwrap());
             let names = fact(e).parts().map(|name| name.index() as u32);
-            SavedEntry { names, time_added, last_accessed, num_recalled, serial: seat.into(), seat, flags: 0 }
+            SavedEntry { names, time_added, last_accessed, num_recalled, serial: position.into(), position, flags: 0 }
         });
         let now = state["now"].as_u64().unwrap();
-        let saved = SavedStore { now, next_serial: 1000, entries: entries.collect(), free_seats: Vec::new() };
+        let saved = SavedStore { now, next_serial: 1000, entries: entries.collect(), free_positions: Vec::new() };
         let mut memory = LongTerm::new(config);
-        memory.restore(saved, |index| Some(Name::at(index))).unwrap();
+        memory.restore(saved, &[], |index| Some(Name::at(index))).unwrap();
         Moment { memory, facts: facts(&state["short"]), question: None }
     };
     let write = |state: &Value| design.states(vec![moment(state)]).remove(0);
