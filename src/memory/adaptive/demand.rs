@@ -5,13 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::model::{Design, Section, level};
 use super::sightings::Digests;
 use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
-use super::usefulness::WEIGHT;
+use super::usefulness::{HORIZON, WEIGHT};
 use crate::fact::{Fact, Part};
 use crate::hash::mix;
 use crate::memory::{Query, Request, View};
-
-/// A value is the number of requests expected within this many turns. A turn is a capacity's worth of facts.
-pub(super) const HORIZON: f32 = 2.0;
 
 /// What a key counts.
 #[derive(Clone, Copy)]

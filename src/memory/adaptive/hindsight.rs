@@ -4,15 +4,9 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::demand::{Demand, Description, FEATURES, HORIZON, Subject};
+use super::demand::{Demand, Description, FEATURES, Subject};
 use super::sketch::{SLOW, fade};
-use crate::hash::mix;
-
-/// Samples are taken at a rate that keeps this many waiting, and one more for each six places.
-const LEAST_WAITING: usize = 64;
-const MOST_PER_FACT: f32 = 4.0;
-/// The most samples in one step of descent.
-pub(super) const BATCH: usize = 8;
+use super::usefulness::{HORIZON, Pace};
 
 /// Files hold these, so the fields are frozen, and a further feature needs a part of its own.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -22,37 +16,6 @@ pub(super) struct Sample {
     terms: [f32; 3],
     slow: f32,
     time: u32,
-}
-
-/// Says when to take samples.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Pace {
-    /// The samples that are due, with a fraction carried over.
-    pub due: f32,
-}
-
-impl Pace {
-    /// How many samples to take in a step of this many facts. It makes room for them among those `waiting`.
-    #[inline]
-    pub fn wanted<T>(&mut self, facts: usize, capacity: usize, waiting: &mut VecDeque<T>) -> usize {
-        let most = LEAST_WAITING + capacity / 6;
-        self.due += facts as f32 * (most as f32 / (HORIZON * capacity.max(1) as f32)).min(MOST_PER_FACT);
-        let due = self.due as usize;
-        self.due -= due as f32;
-        let wanted = due.min(most.saturating_sub(waiting.len()));
-        if waiting.len() + wanted > waiting.capacity() {
-            // Doubling would overshoot the bound on the policy's size.
-            waiting.reserve_exact(wanted.max(waiting.len()).min(most - waiting.len()));
-        }
-        wanted
-    }
-
-    /// `count` indices spread evenly below `len`, from a start that `seed` picks.
-    #[inline]
-    pub fn spread(count: usize, len: usize, seed: u64) -> impl Iterator<Item = usize> {
-        let start = mix(seed) as u32 as usize;
-        (0..count).filter_map(move |i| (start + i * len / count).checked_rem(len))
-    }
 }
 
 #[derive(Clone, Debug, Default)]

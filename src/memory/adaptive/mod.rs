@@ -18,13 +18,13 @@ mod usefulness;
 use std::sync::{Arc, LazyLock};
 
 use demand::{DESIGN, Demand, Description, FEATURES, RelationRow, Subject, TERMS};
-use hindsight::{BATCH, Hindsight, Pace};
+use hindsight::Hindsight;
 use model::{Batch, Model, rows};
 pub(crate) use predictor::{Asked, Predictor};
 use sightings::Digests;
 pub(crate) use sightings::Sightings;
 use sketch::Sketch;
-use usefulness::Usefulness;
+use usefulness::{BATCH, Pace, Usefulness};
 
 use super::{Curator, CuratorKind, Decision, Entry, EntryId, Repeats, Request, Stream, Values, View};
 use crate::Result;

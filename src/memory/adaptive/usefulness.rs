@@ -9,17 +9,24 @@ use std::collections::hash_map::Entry as Place;
 
 use serde::{Deserialize, Serialize};
 
-use super::demand::HORIZON;
-use super::hindsight::{BATCH, Pace};
 use super::model::{Batch, Design, Model, Section, level, rows};
 use super::sightings::{Digests, Seen, Sightings};
 use super::sketch::{FAST, fade};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Part, Question};
-use crate::hash::FastMap;
+use crate::hash::{FastMap, mix};
 use crate::memory::{Entry, View};
 use crate::nn::SavedTensor;
+
+/// A value is the number of requests, or of right answers, expected within this many turns.
+/// A turn is a capacity's worth of facts.
+pub(super) const HORIZON: f32 = 2.0;
+/// Samples are taken at a rate that keeps this many waiting, and one more for each six places.
+const LEAST_WAITING: usize = 64;
+const MOST_PER_FACT: f32 = 4.0;
+/// The most samples in one step of descent.
+pub(super) const BATCH: usize = 8;
 
 /// What a right prediction is worth beside an answered `ask`. What is asked for may never be observed again,
 /// so it comes first, and prediction has the room that is left.
@@ -85,6 +92,37 @@ struct Tally {
     /// Fading counts of the questions to predict, with or without a right answer, and of the facts.
     recent_questions: f32,
     recent_facts: f32,
+}
+
+/// Says when to take samples.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Pace {
+    /// The samples that are due, with a fraction carried over.
+    pub due: f32,
+}
+
+impl Pace {
+    /// How many samples to take in a step of this many facts. It makes room for them among those `waiting`.
+    #[inline]
+    pub fn wanted<T>(&mut self, facts: usize, capacity: usize, waiting: &mut VecDeque<T>) -> usize {
+        let most = LEAST_WAITING + capacity / 6;
+        self.due += facts as f32 * (most as f32 / (HORIZON * capacity.max(1) as f32)).min(MOST_PER_FACT);
+        let due = self.due as usize;
+        self.due -= due as f32;
+        let wanted = due.min(most.saturating_sub(waiting.len()));
+        if waiting.len() + wanted > waiting.capacity() {
+            // Doubling would overshoot the bound on the policy's size.
+            waiting.reserve_exact(wanted.max(waiting.len()).min(most - waiting.len()));
+        }
+        wanted
+    }
+
+    /// `count` indices spread evenly below `len`, from a start that `seed` picks.
+    #[inline]
+    pub fn spread(count: usize, len: usize, seed: u64) -> impl Iterator<Item = usize> {
+        let start = mix(seed) as u32 as usize;
+        (0..count).filter_map(move |i| (start + i * len / count).checked_rem(len))
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -2,12 +2,12 @@
 
 use std::array::from_fn;
 
-use super::super::model::{Batch, Design, Section};
-use super::super::sightings::Seen;
 use super::asked::{Asked, Ground};
 use super::candidate::{Candidate, LINKS_EACH};
 use crate::fact::Part;
 use crate::hash::mix;
+use crate::memory::adaptive::model::{Batch, Design, Section};
+use crate::memory::adaptive::sightings::Seen;
 
 /// Each quantity, with the power of two at which its levels begin. There are two levels for each doubling.
 /// A share is of the slow counts, unless it says otherwise.
