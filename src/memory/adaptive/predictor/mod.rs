@@ -4,6 +4,8 @@ mod asked;
 mod candidate;
 mod features;
 mod search;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use asked::Asked;
 use asked::Ground;
@@ -140,20 +142,5 @@ impl Predictor {
         predictor.model = predictor.model.with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
         predictor.optimiser.restore(&predictor.model.layout, &parts.take::<Vec<SavedTensor>>("squares")?)?;
         parts.finish().map(|()| predictor)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::model::tests::assert_loss_gradient;
-    use super::softmax_gradient;
-
-    #[test]
-    fn the_loss_of_a_ranking_passes_a_gradient_check() {
-        assert_loss_gradient("ranking", |values| {
-            let mut gradients = values.to_vec();
-            softmax_gradient(&mut gradients, 1);
-            (-libm::log(values[1] / values.iter().sum::<f64>()), gradients)
-        });
     }
 }
