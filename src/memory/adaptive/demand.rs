@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{Design, Section, level};
+use super::model::{ModelDesign, Section, level};
 use super::sightings::Digests;
 use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
 use super::usefulness::{HORIZON, WEIGHT};
@@ -74,7 +74,7 @@ pub(super) const FEATURES: [Section; 7] =
     [("age", 9), ("slow", 10), ("fast", 8), ("idle", 9), ("relation-demand", 8), ("relation", 16), ("current", 2)];
 
 pub(super) const TERMS: usize = 3;
-pub(super) const DESIGN: Design = Design { name: "adaptive", graded: &FEATURES, hashed: &[] };
+pub(super) const DESIGN: ModelDesign = ModelDesign { name: "adaptive", graded: &FEATURES, hashed: &[] };
 
 /// What the network is given of a fact, and the rule's own estimate of its value.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::demand::{Demand, Description, FEATURES, Subject};
 use super::sketch::{SLOW, fade};
-use super::usefulness::{HORIZON, Pace};
+use super::usefulness::{HORIZON, Sampler};
 
 /// Files hold these, so the fields are frozen, and a further feature needs a part of its own.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub(super) struct Sample {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Hindsight {
     pub waiting: VecDeque<Sample>,
-    pub pace: Pace,
+    pub pace: Sampler,
 }
 
 impl Hindsight {

@@ -19,12 +19,12 @@ use std::sync::{Arc, LazyLock};
 
 use demand::{DESIGN, Demand, Description, FEATURES, RelationRow, Subject, TERMS};
 use hindsight::Hindsight;
-use model::{Batch, Model, rows};
-pub(crate) use predictor::{Asked, Predictor};
+use model::{FeatureBatch, ValueModel, rows};
+pub(crate) use predictor::{Predictor, ResolvedQuery};
 use sightings::Digests;
 pub(crate) use sightings::Sightings;
 use sketch::Sketch;
-use usefulness::{BATCH, Pace, Usefulness};
+use usefulness::{BATCH, Sampler, Usefulness};
 
 use super::{Curator, CuratorKind, Decision, Entry, EntryId, Repeats, Request, Stream, Values, View};
 use crate::Result;
@@ -62,7 +62,7 @@ impl CuratorKind for Untrained {
 
 /// What could make room.
 #[derive(Clone, Copy, Debug)]
-struct Candidate {
+struct Evictable {
     value: f32,
     /// An entry's serial number. The step's facts come after all of those.
     serial: u64,
@@ -87,22 +87,22 @@ struct Scratch {
     sample: Vec<(Fact, bool, u64)>,
     values: Vec<f32>,
     /// The least valued first, once they are valued.
-    candidates: Vec<Candidate>,
+    candidates: Vec<Evictable>,
     /// The serial numbers of the entries that the step's facts replace or refresh.
     overtaken: Vec<u64>,
     /// For each place that the step's facts take, the last of them to take it.
     takers: FastMap<Fact, usize>,
-    batch: Batch<f32, TERMS>,
+    batch: FeatureBatch<f32, TERMS>,
     /// The labels of the batch, while it is learned from.
     counts: Vec<f32>,
 }
 
-fn first_model() -> Model<f32, TERMS> {
-    static FIRST: LazyLock<Model<f32, TERMS>> = LazyLock::new(|| Model::new(DESIGN));
+fn first_model() -> ValueModel<f32, TERMS> {
+    static FIRST: LazyLock<ValueModel<f32, TERMS>> = LazyLock::new(|| ValueModel::new(DESIGN));
     FIRST.clone()
 }
 
-impl Batch<f32, TERMS> {
+impl FeatureBatch<f32, TERMS> {
     #[inline]
     fn of(&mut self, descriptions: impl Iterator<Item = Description>) -> &Self {
         self.clear();
@@ -121,7 +121,7 @@ struct Start {
 #[derive(Clone, Debug)]
 pub(crate) struct Adaptive {
     start: Start,
-    model: Model<f32, TERMS>,
+    model: ValueModel<f32, TERMS>,
     demand: Demand,
     hindsight: Hindsight,
     /// `None` until the memory gets feedback.
@@ -200,7 +200,7 @@ impl Adaptive {
             overtaken.extend(taken.map(|entry| entry.serial));
             if !declared.pinned && taken.is_none_or(|entry| !entry.pinned) {
                 let place = Place::Fact(i, refreshed.map(|entry| entry.id));
-                candidates.push(Candidate { value: 0.0, serial: memory.next_serial() + i as u64, place });
+                candidates.push(Evictable { value: 0.0, serial: memory.next_serial() + i as u64, place });
             }
         }
         overtaken.sort_unstable();
@@ -212,7 +212,7 @@ impl Adaptive {
         if !entry.pinned && self.scratch.overtaken.binary_search(&entry.serial).is_err() {
             let place = Place::Entry(entry.id, entry.position, entry.num_recalled);
             self.scratch.sample.push((entry.fact, current, view.memory.next_serial() - entry.serial));
-            self.scratch.candidates.push(Candidate { value: 0.0, serial: entry.serial, place });
+            self.scratch.candidates.push(Evictable { value: 0.0, serial: entry.serial, place });
         }
     }
 
@@ -261,7 +261,7 @@ impl Adaptive {
     /// Sets `count` descriptions aside for their labels, spread evenly over all of the step's.
     fn take_samples(&mut self, count: usize) {
         let Scratch { subjects, descriptions, .. } = &self.scratch;
-        for i in Pace::spread(count, subjects.len(), self.demand.facts) {
+        for i in Sampler::spread(count, subjects.len(), self.demand.facts) {
             self.hindsight.push(subjects[i], descriptions[i], &self.demand);
         }
     }
@@ -270,7 +270,7 @@ impl Adaptive {
     fn rank_candidates(&mut self, view: &View<'_>) {
         let Scratch { candidates, values, overtaken, .. } = &mut self.scratch;
         let mut of_entries = values[view.facts.len()..].iter();
-        for Candidate { value, place, .. } in &mut *candidates {
+        for Evictable { value, place, .. } in &mut *candidates {
             *value =
                 if let Place::Fact(i, _) = *place { values[i] } else { of_entries.next().map_or(0.0, |&value| value) };
         }
@@ -279,7 +279,7 @@ impl Adaptive {
             if let Some(entry) = view.memory.at_position(seat).filter(unchanged)
                 && overtaken.binary_search(&serial).is_err()
             {
-                candidates.push(Candidate { value, serial, place: Place::Entry(entry.id, seat, recalls) });
+                candidates.push(Evictable { value, serial, place: Place::Entry(entry.id, seat, recalls) });
             }
         }
         // One entry must not count for two of those that go. Its first value is its latest.
@@ -296,13 +296,13 @@ impl Adaptive {
         let best_going = going.last().map_or(0.0, |candidate| candidate.value);
         let worst_staying = staying.first().map_or(best_going, |candidate| candidate.value);
         for (candidates, keep, drop) in [(going, false, worst_staying), (staying, true, best_going)] {
-            for &Candidate { value, place, .. } in candidates {
+            for &Evictable { value, place, .. } in candidates {
                 if let Place::Fact(i, None) = place {
                     decisions[i] = Decision { keep, values: Some(Values { keep: value, drop }) };
                 }
             }
         }
-        let runner_up = |&Candidate { value, serial, place }: &Candidate| match place {
+        let runner_up = |&Evictable { value, serial, place }: &Evictable| match place {
             Place::Entry(_, seat, recalls) => Some((seat, serial, recalls, value)),
             Place::Fact(..) => None,
         };
@@ -372,7 +372,7 @@ impl Curator for Adaptive {
 
     /// The entries that [`Self::transfer`] valued least.
     fn evict(&mut self, _: &View<'_>, excess: usize, victims: &mut Vec<(EntryId, f32)>) {
-        let victim = |&Candidate { value, place, .. }: &Candidate| match place {
+        let victim = |&Evictable { value, place, .. }: &Evictable| match place {
             Place::Entry(id, ..) | Place::Fact(_, Some(id)) => Some((id, value)),
             Place::Fact(_, None) => None,
         };
@@ -385,7 +385,7 @@ impl Curator for Adaptive {
             let subject = self.demand.subject(view, entry.fact, view.memory.is_current(entry), true);
             self.demand.describe(subject, view.memory.next_serial() - entry.serial)
         });
-        self.model.value(Batch::default().of(described), values);
+        self.model.value(FeatureBatch::default().of(described), values);
         self.usefulness.iter_mut().for_each(|usefulness| usefulness.add_worth(view, entries.clone(), values));
     }
 

@@ -13,7 +13,7 @@ use crate::nn::{Axis, Bags, Init, Layout, Params, Real, SavedTensor, Scorer, Ten
 const WIDTH: usize = 16;
 const LEARNING_RATE: f32 = 0.015;
 /// The terms' weights are few and every sample speaks of them, so they learn this many times faster.
-const HASTE: f32 = 15.0;
+const TERM_RATE_FACTOR: f32 = 15.0;
 /// The range of a weight's logarithm. A term that has been of no use must be able to come back.
 const LOG_WEIGHTS: [f32; 2] = [-8.0, 3.5];
 /// One sample's gradient is clipped to this.
@@ -24,7 +24,7 @@ pub(super) type Section = (&'static str, usize);
 
 /// The features of one model.
 #[derive(Clone, Copy)]
-pub(super) struct Design {
+pub(super) struct ModelDesign {
     pub name: &'static str,
     /// Those with a row for each level.
     pub graded: &'static [Section],
@@ -32,7 +32,7 @@ pub(super) struct Design {
     pub hashed: &'static [Section],
 }
 
-impl Design {
+impl ModelDesign {
     pub fn rows(self) -> usize {
         self.graded.iter().chain(self.hashed).map(|(_, rows)| rows).sum()
     }
@@ -56,12 +56,12 @@ pub(super) fn rows<const N: usize>(features: &[Section; N], levels: [u8; N]) -> 
 
 /// Descriptions to be valued together: for each, the rows of its features and the terms of its rule.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Batch<T, const TERMS: usize> {
+pub(super) struct FeatureBatch<T, const TERMS: usize> {
     pub bags: Bags,
     pub terms: Vec<[T; TERMS]>,
 }
 
-impl<T, const TERMS: usize> Batch<T, TERMS> {
+impl<T, const TERMS: usize> FeatureBatch<T, TERMS> {
     pub fn clear(&mut self) {
         self.bags.clear();
         self.terms.clear();
@@ -76,7 +76,7 @@ impl<T, const TERMS: usize> Batch<T, TERMS> {
 
 /// Hidden units come in equal pairs with opposite outputs. So the network starts at 0, which leaves
 /// the rule as it is, and yet every weight has a gradient.
-fn first_weights<T: Real>(layout: &Layout, design: Design) -> Params<T> {
+fn first_weights<T: Real>(layout: &Layout, design: ModelDesign) -> Params<T> {
     let (mut tensors, mut pairs) = (layout.export(&layout.zeros::<T>()), 0..);
     let stays_zero = |name: &str| {
         name.rsplit('.')
@@ -111,7 +111,7 @@ fn shares<T: Real, const TERMS: usize>(weights: [T; TERMS], terms: [T; TERMS]) -
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Model<T, const TERMS: usize> {
+pub(super) struct ValueModel<T, const TERMS: usize> {
     scorer: Scorer<T>,
     log_weights: Tensor,
     pub layout: Arc<Layout>,
@@ -122,9 +122,9 @@ pub(super) struct Model<T, const TERMS: usize> {
     changes: Option<Params<T>>,
 }
 
-impl<T: Real, const TERMS: usize> Model<T, TERMS> {
+impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
     /// The model that follows its rule alone. The rows of its features are the first blocks of its parameters.
-    pub fn new(design: Design) -> Self {
+    pub fn new(design: ModelDesign) -> Self {
         let (mut layout, sections) = (Layout::default(), design.graded.iter().chain(design.hashed).copied());
         let scorer = Scorer::new(&mut layout, design.name, WIDTH, sections, 0);
         let log_weights = layout.vector(&format!("{}.terms", design.name), Axis::Plain(TERMS), Init::Constant(0.0));
@@ -162,7 +162,7 @@ impl<T: Real, const TERMS: usize> Model<T, TERMS> {
 
     /// Replaces `values` with that of each description.
     #[inline]
-    pub fn value(&mut self, batch: &Batch<T, TERMS>, values: &mut Vec<T>) {
+    pub fn value(&mut self, batch: &FeatureBatch<T, TERMS>, values: &mut Vec<T>) {
         let corrections = self.scorer.forward(&self.params, &batch.bags);
         let factors = corrections.map(|correction| correction.clamp(T::of(-20.0), T::of(20.0)).portable_exp());
         values.clear();
@@ -173,7 +173,7 @@ impl<T: Real, const TERMS: usize> Model<T, TERMS> {
     #[inline]
     pub fn descend(
         &mut self,
-        batch: &Batch<T, TERMS>,
+        batch: &FeatureBatch<T, TERMS>,
         dlogs: &[T],
         update: impl FnOnce(&mut Params<T>, &mut Params<T>),
     ) {
@@ -194,9 +194,9 @@ impl<T: Real, const TERMS: usize> Model<T, TERMS> {
     }
 }
 
-impl<const TERMS: usize> Model<f32, TERMS> {
+impl<const TERMS: usize> ValueModel<f32, TERMS> {
     /// One step of gradient descent on descriptions, each with the count that followed it.
-    pub fn fit_counts(&mut self, batch: &Batch<f32, TERMS>, counts: &[f32], steps: &mut Vec<f32>) {
+    pub fn fit_counts(&mut self, batch: &FeatureBatch<f32, TERMS>, counts: &[f32], steps: &mut Vec<f32>) {
         self.value(batch, steps);
         for (mean, &count) in steps.iter_mut().zip(counts) {
             *mean = -LEARNING_RATE * gradient(*mean, count).max(-STEEPEST);
@@ -211,7 +211,7 @@ impl<const TERMS: usize> Model<f32, TERMS> {
         for (step, &terms) in steps.iter().zip(&batch.terms) {
             for (i, share) in shares(self.weights, terms).into_iter().enumerate() {
                 let log_weight = log_weights.at(0, i);
-                *log_weight = (*log_weight + HASTE * step * share).clamp(LOG_WEIGHTS[0], LOG_WEIGHTS[1]);
+                *log_weight = (*log_weight + TERM_RATE_FACTOR * step * share).clamp(LOG_WEIGHTS[0], LOG_WEIGHTS[1]);
             }
         }
         self.read_weights();

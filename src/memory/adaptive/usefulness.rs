@@ -9,7 +9,7 @@ use std::collections::hash_map::Entry as Place;
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{Batch, Design, Model, Section, level, rows};
+use super::model::{FeatureBatch, ModelDesign, Section, ValueModel, level, rows};
 use super::sightings::{Digests, Seen, Sightings};
 use super::sketch::{FAST, fade};
 use crate::Result;
@@ -42,7 +42,7 @@ const NEGLIGIBLE: f32 = 0.01;
 
 /// What an entry may be credited with.
 #[derive(Clone, Copy, PartialEq)]
-enum Claim {
+enum KeyKind {
     Fact,
     Pair,
     Role,
@@ -62,12 +62,13 @@ const FEATURES: [Section; 12] = [
     ("claim", 3),
     ("relation", 256),
 ];
-const DESIGN: Design = Design { name: "usefulness", graded: FEATURES.split_at(11).0, hashed: FEATURES.split_at(11).1 };
+const DESIGN: ModelDesign =
+    ModelDesign { name: "usefulness", graded: FEATURES.split_at(11).0, hashed: FEATURES.split_at(11).1 };
 const TERMS: usize = 8;
 
 /// Of one claim. Its value is the right answers expected to have its key. Files hold these, so the fields are frozen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Description {
+struct KeyFeatures {
     key: u32,
     levels: [u8; 12],
     terms: [f32; 8],
@@ -75,8 +76,8 @@ struct Description {
 
 /// A description that waits for its label. Files hold these too.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Sample {
-    description: Description,
+struct Unlabelled {
+    description: KeyFeatures,
     /// The facts observed, and the right answers given, before it was taken.
     facts: u64,
     truths: u64,
@@ -84,7 +85,7 @@ struct Sample {
 
 /// The counts that set the pace of learning. Files hold these too.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Tally {
+struct Totals {
     facts: u64,
     truths: u64,
     /// The facts in which a sample gets its label.
@@ -96,12 +97,12 @@ struct Tally {
 
 /// Says when to take samples.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Pace {
+pub(super) struct Sampler {
     /// The samples that are due, with a fraction carried over.
     pub due: f32,
 }
 
-impl Pace {
+impl Sampler {
     /// How many samples to take in a step of this many facts. It makes room for them among those `waiting`.
     #[inline]
     pub fn wanted<T>(&mut self, facts: usize, capacity: usize, waiting: &mut VecDeque<T>) -> usize {
@@ -127,43 +128,43 @@ impl Pace {
 
 #[derive(Clone, Debug)]
 pub(super) struct Usefulness {
-    model: Model<f32, TERMS>,
-    tally: Tally,
-    pace: Pace,
-    waiting: VecDeque<Sample>,
+    model: ValueModel<f32, TERMS>,
+    totals: Totals,
+    pace: Sampler,
+    waiting: VecDeque<Unlabelled>,
     /// For the key of each waiting sample: the right answers that have had it since.
     hits: FastMap<u32, u32>,
     /// For each pair of names and each role in the step: the last fact that has it.
     newest: FastMap<u32, Fact>,
     /// Each with the place of its fact among those valued, and its credit.
-    claims: Vec<(Description, usize, f32)>,
-    batch: Batch<f32, TERMS>,
+    claims: Vec<(KeyFeatures, usize, f32)>,
+    batch: FeatureBatch<f32, TERMS>,
     values: Vec<f32>,
 }
 
 impl Default for Usefulness {
     fn default() -> Self {
-        let (tally, pace, waiting, hits, newest, claims, batch, values) = Default::default();
-        Self { model: Model::new(DESIGN), tally, pace, waiting, hits, newest, claims, batch, values }
+        let (totals, pace, waiting, hits, newest, claims, batch, values) = Default::default();
+        Self { model: ValueModel::new(DESIGN), totals, pace, waiting, hits, newest, claims, batch, values }
     }
 }
 
 impl Usefulness {
     /// Hears of a question to predict, and perhaps of the fact that its right answer makes.
     pub fn notice(&mut self, truth: Option<Digests>) {
-        self.tally.recent_questions += 1.0;
+        self.totals.recent_questions += 1.0;
         truth.into_iter().for_each(|fact| self.learn(fact));
     }
 
     /// Counts a right answer, after learning from the samples that were due before it. The weights change nowhere else.
     fn learn(&mut self, fact: Digests) {
-        let Tally { truths, horizon, .. } = self.tally;
+        let Totals { truths, horizon, .. } = self.totals;
         let mut counts = Vec::new();
         self.batch.clear();
         while counts.len() < BATCH
             && let Some((sample, hits)) = self.next_due(|_| true)
         {
-            let Description { levels, terms, .. } = sample.description;
+            let KeyFeatures { levels, terms, .. } = sample.description;
             // A value is for one right answer with each fact. This many came for each.
             let exposure = (truths - sample.truths) as f32 / horizon as f32;
             self.batch.push(&rows(&FEATURES, levels), terms.map(|term| term * exposure.max(1e-6)));
@@ -172,15 +173,15 @@ impl Usefulness {
         if !counts.is_empty() {
             self.model.fit_counts(&self.batch, &counts, &mut self.values);
         }
-        self.tally.truths += 1;
+        self.totals.truths += 1;
         for key in fact.claims().into_iter().chain([fact.fact()]) {
             self.hits.entry(key).and_modify(|hits| *hits = hits.saturating_add(1));
         }
     }
 
     /// Removes the oldest sample, if its horizon has passed and it is `wanted`, and gives it with its hits.
-    fn next_due(&mut self, wanted: impl Fn(&Sample) -> bool) -> Option<(Sample, u32)> {
-        let Tally { facts, horizon, .. } = self.tally;
+    fn next_due(&mut self, wanted: impl Fn(&Unlabelled) -> bool) -> Option<(Unlabelled, u32)> {
+        let Totals { facts, horizon, .. } = self.totals;
         self.waiting.front().filter(|sample| facts - sample.facts >= horizon && wanted(sample))?;
         let sample = self.waiting.pop_front()?;
         Some((sample, self.hits.remove(&sample.description.key).unwrap_or_default()))
@@ -189,14 +190,14 @@ impl Usefulness {
     /// Begins a step of `view.facts`, and says how many samples to take in it.
     pub fn begin_step(&mut self, view: &View<'_>) -> usize {
         let (facts, capacity) = (view.facts.len(), view.memory.config().capacity.max(1));
-        let Tally { recent_questions, recent_facts, .. } = &mut self.tally;
+        let Totals { recent_questions, recent_facts, .. } = &mut self.totals;
         *recent_facts += facts as f32;
         let kept = fade(facts as f32 / (FAST * capacity as f32));
         (*recent_questions, *recent_facts) = (kept * *recent_questions, kept * *recent_facts);
-        self.tally.facts += facts as u64;
-        self.tally.horizon = (HORIZON * capacity as f32) as u64;
+        self.totals.facts += facts as u64;
+        self.totals.horizon = (HORIZON * capacity as f32) as u64;
         // A stretch with no right answer at all says nothing of any one fact.
-        let truths = self.tally.truths;
+        let truths = self.totals.truths;
         while self.next_due(|sample| sample.truths == truths).is_some() {}
         self.newest.clear();
         self.newest.shrink_to(6 * view.facts.len() + 1024);
@@ -232,13 +233,13 @@ impl Usefulness {
                 level(claimed.idle, 0, 16),
                 level(claimed_fast, -4, 12),
                 level(claimed_slow, -3, 14),
-                level(claimed_slow / (if claim == Claim::Role { relation } else { head.min(tail) } + 0.5), -8, 10),
+                level(claimed_slow / (if claim == KeyKind::Role { relation } else { head.min(tail) } + 0.5), -8, 10),
                 level(head.min(tail), -3, 16),
                 level(head.max(tail), -3, 16),
                 claim as u8,
                 digests.0[Part::Relation as usize] as u8,
             ];
-            let [pair, role] = [Claim::Pair, Claim::Role].map(|kind| f32::from(claim == kind));
+            let [pair, role] = [KeyKind::Pair, KeyKind::Role].map(|kind| f32::from(claim == kind));
             let terms = [
                 0.1 * fast,
                 0.05 * slow,
@@ -249,7 +250,7 @@ impl Usefulness {
                 0.1 / ((1.0 + age) * (1.0 + age)),
                 0.001,
             ];
-            Description { key, levels, terms }
+            KeyFeatures { key, levels, terms }
         };
 
         // What would be guessed as a common answer anyway gains less from a link.
@@ -259,13 +260,13 @@ impl Usefulness {
             let prominence = (PROMINENCE * (role.counts[1] - 1.0) / (relation + 1.0)).clamp(0.0, 0.9);
             gain -= 0.5 * prominence;
             if UNLINKED * prominence > NEGLIGIBLE && self.is_newest(view, fact, key, &[fact.question(other)]) {
-                self.claims.push((description(Claim::Role, key, role, [0.0; 3]), place, UNLINKED * prominence));
+                self.claims.push((description(KeyKind::Role, key, role, [0.0; 3]), place, UNLINKED * prominence));
             }
         }
         let either_way = [Question::relation(fact.head, fact.tail), Question::relation(fact.tail, fact.head)];
         let (claim, key, credit) = match self.is_newest(view, fact, pair, &either_way) {
-            true => (Claim::Pair, pair, gain),
-            false => (Claim::Fact, digests.fact(), REPEAT * gain),
+            true => (KeyKind::Pair, pair, gain),
+            false => (KeyKind::Fact, digests.fact(), REPEAT * gain),
         };
         self.claims.push((description(claim, key, seen(pair), seen(digests.fact()).counts), place, credit));
     }
@@ -282,7 +283,7 @@ impl Usefulness {
         self.batch.clear();
         valued.iter().for_each(|(claim, ..)| self.batch.push(&rows(&FEATURES, claim.levels), claim.terms));
         self.model.value(&self.batch, &mut self.values);
-        let questions_per_fact = self.tally.recent_questions / (self.tally.recent_facts + 1.0);
+        let questions_per_fact = self.totals.recent_questions / (self.totals.recent_facts + 1.0);
         for (&(_, place, credit), hits) in valued.iter().zip(&self.values) {
             values[place] += WEIGHT * questions_per_fact * credit * hits;
         }
@@ -290,11 +291,11 @@ impl Usefulness {
 
     /// Sets aside `count` of the claims last described.
     pub fn take_samples(&mut self, count: usize) {
-        let Tally { facts, truths, .. } = self.tally;
-        for (description, ..) in Pace::spread(count, self.claims.len(), facts).map(|i| self.claims[i]) {
+        let Totals { facts, truths, .. } = self.totals;
+        for (description, ..) in Sampler::spread(count, self.claims.len(), facts).map(|i| self.claims[i]) {
             if let Place::Vacant(unwatched) = self.hits.entry(description.key) {
                 unwatched.insert(0);
-                self.waiting.push_back(Sample { description, facts, truths });
+                self.waiting.push_back(Unlabelled { description, facts, truths });
             }
         }
     }
@@ -310,17 +311,17 @@ impl Usefulness {
         let samples: Vec<_> = self.waiting.iter().map(|sample| (sample, self.hits[&sample.description.key])).collect();
         parts.put("weights", &self.model.tensors());
         parts.put("samples", &(samples, self.pace.due));
-        parts.put("tally", &self.tally);
+        parts.put("tally", &self.totals);
         parts
     }
 
     pub fn restored(mut parts: Parts) -> Result<Self> {
         let untrained = Self::default();
         let model = untrained.model.with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
-        let (samples, due): (Vec<(Sample, u32)>, _) = parts.take("samples")?;
+        let (samples, due): (Vec<(Unlabelled, u32)>, _) = parts.take("samples")?;
         let hits = samples.iter().map(|(sample, hits)| (sample.description.key, *hits)).collect();
         let waiting = samples.into_iter().map(|(sample, _)| sample).collect();
-        let restored = Self { model, tally: parts.take("tally")?, pace: Pace { due }, waiting, hits, ..untrained };
+        let restored = Self { model, totals: parts.take("tally")?, pace: Sampler { due }, waiting, hits, ..untrained };
         parts.finish().map(|()| restored)
     }
 }

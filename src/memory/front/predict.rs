@@ -1,7 +1,7 @@
 //! Predicting answers, and learning from the right ones.
 
 use super::{Memory, unlocked};
-use crate::memory::adaptive::{Asked, Predictor};
+use crate::memory::adaptive::{Predictor, ResolvedQuery};
 use crate::memory::{Prediction, Query, Request};
 
 impl Memory {
@@ -31,7 +31,7 @@ impl Memory {
         let Self { names, entries, predictor, curator, .. } = self;
         unlocked(curator).notice(Request::Predict(query), query.look_up(names).1, 1);
         let predictor = predictor.get_or_insert_with(|| Box::new(Predictor::new(entries, names)));
-        let guesses = predictor.predict(&Asked::new(query, names), limit, entries, names);
+        let guesses = predictor.predict(&ResolvedQuery::new(query, names), limit, entries, names);
         let predictions = guesses.into_iter().map(|guess| Prediction {
             answer: self.names.shared(guess.name).cloned().unwrap_or_default(),
             probability: guess.probability,
@@ -51,6 +51,6 @@ impl Memory {
         let Self { names, entries, predictor, curator, .. } = self;
         unlocked(curator).notice(Request::Feedback(query, truth), query.look_up(names).1, 1);
         let predictor = predictor.get_or_insert_with(|| Box::new(Predictor::new(entries, names)));
-        predictor.learn(&Asked::new(query, names), names.get(truth), entries, names);
+        predictor.learn(&ResolvedQuery::new(query, names), names.get(truth), entries, names);
     }
 }

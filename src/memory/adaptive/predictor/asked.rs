@@ -6,14 +6,14 @@ use crate::memory::{Entry, LongTerm, Query};
 
 /// A question, whose names the memory may lack.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Asked {
+pub(crate) struct ResolvedQuery {
     pub(super) missing: Part,
     /// By part.
     names: [Option<Name>; 3],
     pub(super) digests: Digests,
 }
 
-impl Asked {
+impl ResolvedQuery {
     pub fn new(query: Query<'_>, names: &Names) -> Self {
         let found = query.parts().map(|text| text.map_or((None, 0), |text| names.find(text)));
         let digests = Digests(found.map(|(_, digest)| digest as u32));
@@ -52,13 +52,13 @@ impl Asked {
 
 /// What the candidates are looked for in.
 #[derive(Clone, Copy)]
-pub(super) struct Ground<'a> {
+pub(super) struct Knowledge<'a> {
     pub memory: &'a LongTerm,
     pub names: &'a Names,
     pub sightings: &'a Sightings,
 }
 
-impl Ground<'_> {
+impl Knowledge<'_> {
     /// The counts of a key that `entry` has.
     #[inline(always)]
     pub fn seen(&self, key: u32, entry: &Entry) -> Seen {

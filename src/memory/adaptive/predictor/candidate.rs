@@ -48,14 +48,14 @@ pub(super) struct Member {
 
 /// Members that are alike, so that the first can stand for all. Their weights do not rise.
 #[derive(Clone, Debug)]
-pub(super) struct Group {
+pub(super) struct MemberGroup {
     pub members: Range<usize>,
     pub weight: f32,
     /// Whether they are stored answers, and not common ones.
     pub stored: bool,
 }
 
-impl Group {
+impl MemberGroup {
     /// One of its members, as a candidate.
     pub fn candidate(&self, &Member { name, entry, .. }: &Member) -> Candidate {
         let (stored, example) = (self.stored.then_some(entry), (!self.stored).then_some(entry));

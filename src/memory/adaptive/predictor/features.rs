@@ -2,11 +2,11 @@
 
 use std::array::from_fn;
 
-use super::asked::{Asked, Ground};
+use super::asked::{Knowledge, ResolvedQuery};
 use super::candidate::{Candidate, LINKS_EACH};
 use crate::fact::Part;
 use crate::hash::mix;
-use crate::memory::adaptive::model::{Batch, Design, Section};
+use crate::memory::adaptive::model::{FeatureBatch, ModelDesign, Section};
 use crate::memory::adaptive::sightings::Seen;
 
 /// Each quantity, with the power of two at which its levels begin. There are two levels for each doubling.
@@ -56,7 +56,7 @@ const GRADED: [Section; COUNT + 1] = {
 /// The asked relation; a link's relation with its age; and the two relations together.
 const HASHED: [Section; 3] = [("asked", 512), ("link", 1024), ("asked-and-link", 1024)];
 
-pub(super) const DESIGN: Design = Design { name: "predictor", graded: &GRADED, hashed: &HASHED };
+pub(super) const DESIGN: ModelDesign = ModelDesign { name: "predictor", graded: &GRADED, hashed: &HASHED };
 pub(super) const TERMS: usize = 12;
 
 /// The first row of each section, the graded and then the hashed.
@@ -88,8 +88,8 @@ fn hashed(section: usize, high: u32, low: u32) -> u16 {
 
 /// What holds for every candidate of one question.
 pub(super) struct Context<'a> {
-    asked: &'a Asked,
-    ground: Ground<'a>,
+    asked: &'a ResolvedQuery,
+    known: Knowledge<'a>,
     /// The counts of the asked name, of it in the asked role, and of the relation.
     subject: Seen,
     role: Seen,
@@ -100,12 +100,12 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(asked: &'a Asked, ground: Ground<'a>, candidates: usize) -> Self {
+    pub fn new(asked: &'a ResolvedQuery, known: Knowledge<'a>, candidates: usize) -> Self {
         let (digests, part) = (asked.digests, asked.subject());
         let keys = [digests.name(part), digests.role(part), digests.name(Part::Relation)];
-        let [subject, role, relation] = keys.map(|key| ground.sightings.get(key, ground.memory.now()));
-        let single = asked.relation().is_some_and(|relation| ground.memory.declared(ground.names, relation).single);
-        Self { asked, ground, subject, role: role.at_most(subject).at_most(relation), relation, candidates, single }
+        let [subject, role, relation] = keys.map(|key| known.sightings.get(key, known.memory.now()));
+        let single = asked.relation().is_some_and(|relation| known.memory.declared(known.names, relation).single);
+        Self { asked, known, subject, role: role.at_most(subject).at_most(relation), relation, candidates, single }
     }
 
     /// The asked relation with its direction.
@@ -116,7 +116,7 @@ impl<'a> Context<'a> {
 
     /// `own` has all of the quantities but the question's.
     #[inline(always)]
-    fn push(&self, batch: &mut Batch<f32, TERMS>, own: [f32; COUNT - 5], kind: usize, terms: [f32; TERMS]) {
+    fn push(&self, batch: &mut FeatureBatch<f32, TERMS>, own: [f32; COUNT - 5], kind: usize, terms: [f32; TERMS]) {
         let Self { subject, role, .. } = self;
         let shared = [subject.counts[1], subject.counts[0], role.counts[1], subject.idle, self.candidates as f32];
         let mut quantities = [0.0; COUNT];
@@ -132,19 +132,19 @@ impl<'a> Context<'a> {
     }
 
     /// Describes the answer being none of the candidates.
-    pub fn describe_none(&self, batch: &mut Batch<f32, TERMS>) {
+    pub fn describe_none(&self, batch: &mut FeatureBatch<f32, TERMS>) {
         self.push(batch, [0.0; COUNT - 5], NONE, from_fn(|i| if i == TERMS - 1 { 0.5 } else { 0.0 }));
     }
 
     /// Describes a candidate that stands for `count` like it. The counts of a fact and of a pair are used only while
     /// an entry bears them out.
     #[inline]
-    pub fn describe(&self, candidate: &Candidate, count: f32, batch: &mut Batch<f32, TERMS>) {
-        let (Ground { memory, names, sightings }, missing) = (self.ground, self.asked.missing);
+    pub fn describe(&self, candidate: &Candidate, count: f32, batch: &mut FeatureBatch<f32, TERMS>) {
+        let (Knowledge { memory, names, sightings }, missing) = (self.known, self.asked.missing);
         let (answered, now) = (self.asked.answered(candidate.name, names), memory.now());
         let stored = candidate.stored.and_then(|id| memory.get(id));
-        let fact = stored.map_or(Seen::NONE, |entry| self.ground.seen(answered.fact(), entry));
-        let pair = candidate.newest_link(memory).map_or(Seen::NONE, |link| self.ground.seen(answered.pair(), link));
+        let fact = stored.map_or(Seen::NONE, |entry| self.known.seen(answered.fact(), entry));
+        let pair = candidate.newest_link(memory).map_or(Seen::NONE, |link| self.known.seen(answered.pair(), link));
         let name = sightings.get(answered.name(missing), now);
         let role = sightings.get(answered.role(missing), now).at_most(name);
         let [path, path_as_asked] = candidate.path.map_or([0.0; 2], |path| [path.weight, path.weight_as_asked]);

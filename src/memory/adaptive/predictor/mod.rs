@@ -7,12 +7,12 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use asked::Asked;
-use asked::Ground;
+use asked::Knowledge;
+pub(crate) use asked::ResolvedQuery;
 use features::{Context, DESIGN, TERMS};
 use search::Candidates;
 
-use super::model::{Batch, Model};
+use super::model::{FeatureBatch, ValueModel};
 use super::sightings::Sightings;
 use crate::Result;
 use crate::codec::Parts;
@@ -26,7 +26,7 @@ const LEARNING_RATE: f64 = 0.05;
 const LEAST_GRADIENT: f32 = 0.03;
 
 /// A likely answer.
-pub(crate) struct Guess {
+pub(crate) struct LikelyAnswer {
     pub name: Name,
     pub probability: f32,
     pub stored: bool,
@@ -44,14 +44,14 @@ fn softmax_gradient<T: Real>(values: &mut [T], truth: usize) {
 #[derive(Clone, Debug)]
 pub(crate) struct Predictor {
     pub sightings: Sightings,
-    model: Model<f32, TERMS>,
+    model: ValueModel<f32, TERMS>,
     optimiser: AdaGrad,
     candidates: Candidates,
     /// The candidates, their groups, and the answer being none of them.
-    batch: Batch<f32, TERMS>,
+    batch: FeatureBatch<f32, TERMS>,
     values: Vec<f32>,
     /// Those of the batch that take a gradient.
-    trained: Batch<f32, TERMS>,
+    trained: FeatureBatch<f32, TERMS>,
     gradients: Vec<f32>,
 }
 
@@ -61,7 +61,7 @@ impl Predictor {
     }
 
     fn untrained(sightings: Sightings) -> Self {
-        let model = Model::new(DESIGN);
+        let model = ValueModel::new(DESIGN);
         let optimiser = AdaGrad::new(&model.layout, DESIGN.rows());
         let (candidates, batch, values, trained, gradients) = Default::default();
         Self { sightings, model, optimiser, candidates, batch, values, trained, gradients }
@@ -72,11 +72,11 @@ impl Predictor {
         self.candidates.invalidate(names);
     }
 
-    fn weigh(&mut self, asked: &Asked, memory: &LongTerm, names: &Names) {
-        let ground = Ground { memory, names, sightings: &self.sightings };
-        self.candidates.gather(asked, ground);
+    fn weigh(&mut self, asked: &ResolvedQuery, memory: &LongTerm, names: &Names) {
+        let known = Knowledge { memory, names, sightings: &self.sightings };
+        self.candidates.gather(asked, known);
         let Candidates { list, groups, members, .. } = &self.candidates;
-        let context = Context::new(asked, ground, list.len() + members.len());
+        let context = Context::new(asked, known, list.len() + members.len());
         self.batch.clear();
         list.iter().for_each(|candidate| context.describe(candidate, 1.0, &mut self.batch));
         for group in groups {
@@ -88,7 +88,13 @@ impl Predictor {
     }
 
     /// Up to `limit` answers, the likeliest first.
-    pub fn predict(&mut self, asked: &Asked, limit: usize, memory: &LongTerm, names: &Names) -> Vec<Guess> {
+    pub fn predict(
+        &mut self,
+        asked: &ResolvedQuery,
+        limit: usize,
+        memory: &LongTerm,
+        names: &Names,
+    ) -> Vec<LikelyAnswer> {
         self.weigh(asked, memory, names);
         let (Candidates { list, groups, members, .. }, total) = (&self.candidates, self.values.iter().sum::<f32>());
         // Each value, with its candidate's place in the list, or in the members if it has a group.
@@ -101,13 +107,13 @@ impl Predictor {
         let guesses = order.into_iter().take(limit).map(|(value, place, group)| {
             let candidate = group.map_or_else(|| list[place], |group| group.candidate(&members[place]));
             let (name, stored) = (candidate.name, candidate.stored.is_some());
-            Guess { name, probability: value / total, stored, evidence: candidate.evidence() }
+            LikelyAnswer { name, probability: value / total, stored, evidence: candidate.evidence() }
         });
         guesses.collect()
     }
 
     /// One step of descent towards `truth`, which is `None` for a name that the memory lacks.
-    pub fn learn(&mut self, asked: &Asked, truth: Option<Name>, memory: &LongTerm, names: &Names) {
+    pub fn learn(&mut self, asked: &ResolvedQuery, truth: Option<Name>, memory: &LongTerm, names: &Names) {
         self.weigh(asked, memory, names);
         let none = self.values.len() - 1;
         softmax_gradient(&mut self.values, truth.and_then(|name| self.candidates.value_of(name)).unwrap_or(none));

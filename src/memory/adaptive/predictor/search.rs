@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::asked::{Asked, Ground};
-use super::candidate::{Candidate, Group, Link, Member, Path};
+use super::asked::{Knowledge, ResolvedQuery};
+use super::candidate::{Candidate, Link, Member, MemberGroup, Path};
 use crate::fact::{Fact, Name, Names, Part};
 use crate::hash::FastMap;
 use crate::memory::{Entry, EntryId, LongTerm, Matches};
@@ -31,7 +31,7 @@ const GROUPED: u32 = 1 << 31;
 pub(super) struct Candidates {
     /// Those that are weighed one by one.
     pub list: Vec<Candidate>,
-    pub groups: Vec<Group>,
+    pub groups: Vec<MemberGroup>,
     pub members: Vec<Member>,
     /// By a name's index: its place in `list` or in `members`, if it is there.
     places: Vec<u32>,
@@ -104,7 +104,7 @@ impl Candidates {
         match self.groups.last_mut().filter(|group| !is_unlike && group.stored == stored && group.members.len() < GROUP)
         {
             Some(group) => (group.members.end, group.weight) = (place + 1, group.weight + member.weight),
-            None => self.groups.push(Group { members: place..place + 1, weight: member.weight, stored }),
+            None => self.groups.push(MemberGroup { members: place..place + 1, weight: member.weight, stored }),
         }
     }
 
@@ -124,12 +124,12 @@ impl Candidates {
     }
 
     /// Finds the candidates.
-    pub fn gather(&mut self, asked: &Asked, ground: Ground<'_>) {
-        let (memory, pattern) = (ground.memory, asked.pattern());
+    pub fn gather(&mut self, asked: &ResolvedQuery, known: Knowledge<'_>) {
+        let (memory, pattern) = (known.memory, asked.pattern());
         self.list.clear();
         self.groups.clear();
         self.members.clear();
-        self.places.resize(ground.names.bound(), 0);
+        self.places.resize(known.names.bound(), 0);
         let subject = pattern.part(asked.subject());
         if asked.missing == Part::Relation {
             let reversed = Fact::new(pattern.tail, pattern.relation, pattern.head).question(Part::Relation);
@@ -139,14 +139,14 @@ impl Candidates {
         } else {
             self.add_linked(asked, subject, memory);
         }
-        let bridges = self.bridges(asked, ground);
+        let bridges = self.bridges(asked, known);
 
         let matches = memory.matches(pattern.question(asked.missing));
         let mut stored = matches.iter().take(STORED_READ).filter(|(_, entry)| !entry.outdated);
         for (id, entry) in stored.by_ref().take(STORED) {
             self.entry(entry.fact.part(asked.missing)).stored.get_or_insert(id);
         }
-        let common = self.common_answers(asked, ground);
+        let common = self.common_answers(asked, known);
         for place in common.clone().take(COMMON) {
             let Member { name, entry, .. } = self.answers[place];
             self.entry(name).example = Some(entry);
@@ -163,7 +163,7 @@ impl Candidates {
     }
 
     /// A group has answers whose ages are within a factor of two.
-    fn group_stored<'a>(&mut self, entries: impl Iterator<Item = &'a Entry>, asked: &Asked, now: u64) {
+    fn group_stored<'a>(&mut self, entries: impl Iterator<Item = &'a Entry>, asked: &ResolvedQuery, now: u64) {
         let mut last_octave = None;
         for entry in entries {
             let (name, octave) = (entry.fact.part(asked.missing), (now - entry.time_added).checked_ilog2());
@@ -176,7 +176,7 @@ impl Candidates {
         }
     }
 
-    fn add_linked(&mut self, asked: &Asked, subject: Name, memory: &LongTerm) {
+    fn add_linked(&mut self, asked: &ResolvedQuery, subject: Name, memory: &LongTerm) {
         let mut linked = 0;
         for_links(ends(memory, subject), LINKS_READ, |entry, other| {
             let name = entry.fact.part(other);
@@ -191,11 +191,11 @@ impl Candidates {
     }
 
     /// The closest linked names, each with its share of the asked name's sightings and its link.
-    fn bridges(&mut self, asked: &Asked, ground: Ground<'_>) -> Vec<(f32, Name, EntryId)> {
+    fn bridges(&mut self, asked: &ResolvedQuery, known: Knowledge<'_>) -> Vec<(f32, Name, EntryId)> {
         let weigh = |candidate: &Candidate| {
-            let link = candidate.newest_link(ground.memory).filter(|_| asked.missing != Part::Relation)?;
-            let pair = asked.answered(candidate.name, ground.names).pair();
-            Some((ground.seen(pair, link).counts[1] + 0.01, candidate.name, link.id))
+            let link = candidate.newest_link(known.memory).filter(|_| asked.missing != Part::Relation)?;
+            let pair = asked.answered(candidate.name, known.names).pair();
+            Some((known.seen(pair, link).counts[1] + 0.01, candidate.name, link.id))
         };
         let mut bridges = std::mem::take(&mut self.bridges);
         bridges.clear();
@@ -207,7 +207,13 @@ impl Candidates {
         bridges
     }
 
-    fn add_onward(&mut self, asked: &Asked, subject: Name, bridges: &[(f32, Name, EntryId)], memory: &LongTerm) {
+    fn add_onward(
+        &mut self,
+        asked: &ResolvedQuery,
+        subject: Name,
+        bridges: &[(f32, Name, EntryId)],
+        memory: &LongTerm,
+    ) {
         let known = self.list.len();
         for &(share, bridge, first) in bridges {
             let ends = ends(memory, bridge);
@@ -240,16 +246,16 @@ impl Candidates {
     }
 
     /// The run of `answers` with the distinct answers in the relation's newest entries, the most seen first.
-    fn common_answers(&mut self, asked: &Asked, ground: Ground<'_>) -> Range<usize> {
+    fn common_answers(&mut self, asked: &ResolvedQuery, known: Knowledge<'_>) -> Range<usize> {
         let Some(relation) = asked.relation() else { return 0..0 };
         let Self { common, answers, .. } = self;
         let run = common.entry((relation, asked.missing == Part::Tail)).or_insert_with(|| {
             let first = answers.len();
             let mut found = FastMap::with_capacity_and_hasher(COMMON_READ, Default::default());
-            for (id, entry) in ground.memory.with_name(Part::Relation, relation).iter().take(COMMON_READ) {
+            for (id, entry) in known.memory.with_name(Part::Relation, relation).iter().take(COMMON_READ) {
                 let name = entry.fact.part(asked.missing);
                 if !entry.outdated && found.insert(name, ()).is_none() {
-                    let role = ground.seen(asked.answered(name, ground.names).role(asked.missing), entry);
+                    let role = known.seen(asked.answered(name, known.names).role(asked.missing), entry);
                     answers.push(Member { name, entry: id, weight: role.counts[1] + 0.01 * role.counts[2] + 1e-4 });
                 }
             }
