@@ -74,7 +74,7 @@ pub(super) const FEATURES: [Section; 7] =
     [("age", 9), ("slow", 10), ("fast", 8), ("idle", 9), ("relation-demand", 8), ("relation", 16), ("current", 2)];
 
 pub(super) const TERMS: usize = 3;
-pub(super) const DESIGN: ModelDesign = ModelDesign { name: "adaptive", graded: &FEATURES, hashed: &[] };
+pub(super) const DESIGN: ModelDesign = ModelDesign { name: "adaptive", sections: &FEATURES, hashed: 0 };
 
 /// What the network is given of a fact, and the rule's own estimate of its value.
 #[derive(Clone, Copy, Debug)]

@@ -15,27 +15,35 @@ const LEARNING_RATE: f32 = 0.015;
 /// The terms' weights are few and every sample speaks of them, so they learn this many times faster.
 const TERM_RATE_FACTOR: f32 = 15.0;
 /// The range of a weight's logarithm. A term that has been of no use must be able to come back.
-const LOG_WEIGHTS: [f32; 2] = [-8.0, 3.5];
+const LEAST_LOG_WEIGHT: f32 = -8.0;
+const MOST_LOG_WEIGHT: f32 = 3.5;
 /// One sample's gradient is clipped to this.
 const STEEPEST: f32 = 3.0;
 
 /// A feature and its number of rows. Files hold the rows under its name.
 pub(super) type Section = (&'static str, usize);
 
+/// Declares a table of features, in which each stands beside its value. The left column becomes a constant,
+/// and the right one a function.
+macro_rules! feature_table {
+    (const $table:ident: $left:ty; fn $values:ident $inputs:tt -> $right:ty; $($feature:expr => $value:expr,)*) => {
+        const $table: [$left; [$(stringify!($feature)),*].len()] = [$($feature),*];
+
+        #[inline(always)]
+        fn $values $inputs -> [$right; $table.len()] {
+            [$($value),*]
+        }
+    };
+}
+pub(super) use feature_table;
+
 /// The features of one model.
 #[derive(Clone, Copy)]
 pub(super) struct ModelDesign {
     pub name: &'static str,
-    /// Those with a row for each level.
-    pub graded: &'static [Section],
-    /// Those with a row for each hash of some names. They start at 0, so that one never met says nothing.
-    pub hashed: &'static [Section],
-}
-
-impl ModelDesign {
-    pub fn rows(self) -> usize {
-        self.graded.iter().chain(self.hashed).map(|(_, rows)| rows).sum()
-    }
+    pub sections: &'static [Section],
+    /// How many, at the end, have a row for each hash of some names. They start at 0, so that one never met says nothing.
+    pub hashed: usize,
 }
 
 /// 0 below `2^least`, then one level for each doubling, up to `top`.
@@ -77,11 +85,11 @@ impl<T, const TERMS: usize> FeatureBatch<T, TERMS> {
 /// Hidden units come in equal pairs with opposite outputs. So the network starts at 0, which leaves
 /// the rule as it is, and yet every weight has a gradient.
 fn first_weights<T: Real>(layout: &Layout, design: ModelDesign) -> Params<T> {
-    let (mut tensors, mut pairs) = (layout.export(&layout.zeros::<T>()), 0..);
-    let stays_zero = |name: &str| {
-        name.rsplit('.')
-            .next()
-            .is_some_and(|last| last == "terms" || design.hashed.iter().any(|(name, _)| *name == last))
+    let mut tensors = layout.export(&layout.zeros::<T>());
+    let mut pairs = 0..;
+    let stays_zero = |tensor: &str| {
+        let last = tensor.rsplit('.').next().unwrap_or(tensor);
+        last == "terms" || design.sections.iter().rev().take(design.hashed).any(|&(name, _)| name == last)
     };
     for SavedTensor { name, values, .. } in tensors.iter_mut().filter(|tensor| !stays_zero(&tensor.name)) {
         for (pair, number) in values.as_chunks_mut().0.iter_mut().zip(&mut pairs) {
@@ -125,8 +133,8 @@ pub(super) struct ValueModel<T, const TERMS: usize> {
 impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
     /// The model that follows its rule alone. The rows of its features are the first blocks of its parameters.
     pub fn new(design: ModelDesign) -> Self {
-        let (mut layout, sections) = (Layout::default(), design.graded.iter().chain(design.hashed).copied());
-        let scorer = Scorer::new(&mut layout, design.name, WIDTH, sections, 0);
+        let mut layout = Layout::default();
+        let scorer = Scorer::new(&mut layout, design.name, WIDTH, design.sections.iter().copied(), 0);
         let log_weights = layout.vector(&format!("{}.terms", design.name), Axis::Plain(TERMS), Init::Constant(0.0));
         let params = Arc::new(first_weights(&layout, design));
         Self { scorer, log_weights, layout: Arc::new(layout), params, weights: [T::one(); TERMS], changes: None }
@@ -187,8 +195,8 @@ impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
         }
         let params = Arc::make_mut(&mut self.params);
         update(params, grads);
-        let (mut log_weights, [least, most]) =
-            (params.get_mut(self.log_weights), LOG_WEIGHTS.map(|end| T::of(end.into())));
+        let mut log_weights = params.get_mut(self.log_weights);
+        let [least, most] = [LEAST_LOG_WEIGHT, MOST_LOG_WEIGHT].map(|end| T::of(end.into()));
         (0..TERMS).for_each(|i| *log_weights.at(0, i) = log_weights.at(0, i).clamp(least, most));
         self.read_weights();
     }
@@ -211,7 +219,7 @@ impl<const TERMS: usize> ValueModel<f32, TERMS> {
         for (step, &terms) in steps.iter().zip(&batch.terms) {
             for (i, share) in shares(self.weights, terms).into_iter().enumerate() {
                 let log_weight = log_weights.at(0, i);
-                *log_weight = (*log_weight + TERM_RATE_FACTOR * step * share).clamp(LOG_WEIGHTS[0], LOG_WEIGHTS[1]);
+                *log_weight = (*log_weight + TERM_RATE_FACTOR * step * share).clamp(LEAST_LOG_WEIGHT, MOST_LOG_WEIGHT);
             }
         }
         self.read_weights();

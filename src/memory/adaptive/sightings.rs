@@ -1,4 +1,6 @@
 //! How often each fact, pair of names, role and name has been observed. The counts outlive eviction.
+//!
+//! A role is a name at one end of one relation: `(ann, calls, bob)` has `bob` in the role of a tail of `calls`.
 
 use super::sketch::{Clock, Counts, FAST, SLOW, SavedSketch, Sketch};
 use crate::Result;
@@ -9,8 +11,31 @@ use crate::memory::LongTerm;
 /// The steps in which the three counts fall to 1/e.
 const TIMES: [f32; 3] = [FAST, SLOW, 1400.0];
 
-/// The fast, slow and lasting counts of something, and the steps since it was last observed.
-pub(super) type Seen = Counts<3>;
+/// How often something was observed, by each of the [`TIMES`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Seen {
+    pub fast: f32,
+    pub slow: f32,
+    pub lasting: f32,
+    /// The steps since it was last observed.
+    pub idle: f32,
+}
+
+impl Seen {
+    pub const NEVER: Self = Self::of(Counts::NONE);
+
+    #[inline]
+    const fn of(Counts { counts: [fast, slow, lasting], idle }: Counts<3>) -> Self {
+        Self { fast, slow, lasting, idle }
+    }
+
+    /// These counts, of sightings that are all among the `whole`'s.
+    #[inline]
+    pub fn at_most(self, whole: Self) -> Self {
+        let counts = |Self { fast, slow, lasting, idle }| Counts { counts: [fast, slow, lasting], idle };
+        Self::of(counts(self).at_most(counts(whole)))
+    }
+}
 
 /// A fact without its text: the low bits of the digests of its head, relation and tail.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +55,11 @@ impl Digests {
 
     pub fn of_texts(texts: [&str; 3]) -> Self {
         Self(texts.map(|text| digest_of(&composed(text)) as u32))
+    }
+
+    #[inline]
+    pub fn part(self, part: Part) -> u32 {
+        self.0[part as usize]
     }
 
     /// The key of the whole fact.
@@ -52,16 +82,16 @@ impl Digests {
         if part == Part::Tail { key(2, [tail, relation, 0]) } else { key(3, [head, relation, 0]) }
     }
 
-    /// The keys of its pair, of its head's role and of its tail's.
+    /// The keys that other facts may have too: of its pair, of its head's role and of its tail's.
     #[inline]
-    pub fn claims(self) -> [u32; 3] {
+    pub fn shared_keys(self) -> [u32; 3] {
         [self.pair(), self.role(Part::Head), self.role(Part::Tail)]
     }
 
     /// The key of one name: as a relation, or at either end.
     #[inline]
     pub fn name(self, part: Part) -> u32 {
-        key(4, [self.0[part as usize], (part == Part::Relation).into(), 0])
+        key(4, [self.part(part), (part == Part::Relation).into(), 0])
     }
 }
 
@@ -92,15 +122,15 @@ impl Sightings {
     /// No count may pass those of its names. So once a name's own is erased, all others with it start afresh.
     #[inline]
     fn add(&mut self, fact: Digests, step: u64) {
-        let mut add = |key, most: Seen| {
-            let mut earlier = Seen::NONE;
+        let mut add = |key, most: Counts<3>| {
+            let mut earlier = Counts::NONE;
             self.0.update(key, clock(step), TIMES, |before| {
                 earlier = before.at_most(most);
                 earlier.counts.map(|count| count + 1.0)
             });
             earlier
         };
-        let any = Seen { counts: [f32::INFINITY; 3], idle: 0.0 };
+        let any = Counts { counts: [f32::INFINITY; 3], idle: 0.0 };
         let [head, relation, tail] = Part::ALL.map(|part| add(fact.name(part), any));
         add(fact.role(Part::Head), head.at_most(relation));
         add(fact.role(Part::Tail), tail.at_most(relation));
@@ -111,25 +141,27 @@ impl Sightings {
     /// Erases the counts of a fact, and of its pair of names.
     pub(crate) fn forget(&mut self, texts: [&str; 3]) {
         let fact = Digests::of_texts(texts);
-        [fact.fact(), fact.pair()].into_iter().for_each(|key| self.0.remove(key));
+        self.0.remove(fact.fact());
+        self.0.remove(fact.pair());
     }
 
     /// Erases the counts of a name.
     pub(crate) fn forget_name(&mut self, text: &str) {
         let name = Digests::of_texts([text; 3]);
-        [Part::Head, Part::Relation].into_iter().for_each(|part| self.0.remove(name.name(part)));
+        self.0.remove(name.name(Part::Head));
+        self.0.remove(name.name(Part::Relation));
     }
 
     #[inline(always)]
     pub(super) fn get(&self, key: u32, now: u64) -> Seen {
-        self.0.get(key, clock(now), TIMES)
+        Seen::of(self.0.get(key, clock(now), TIMES))
     }
 
     /// The counts of a key that was seen `age` steps ago. If the table has lost them, that is one sighting.
     #[inline(always)]
     pub(super) fn at_least(&self, key: u32, age: f32, now: u64) -> Seen {
         let seen = self.get(key, now);
-        if seen.idle <= age { seen } else { Seen::faded([1.0; 3], age, TIMES) }
+        if seen.idle <= age { seen } else { Seen::of(Counts::faded([1.0; 3], age, TIMES)) }
     }
 
     pub(super) fn saved(&self) -> SavedSketch<3> {

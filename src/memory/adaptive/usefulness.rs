@@ -9,7 +9,7 @@ use std::collections::hash_map::Entry as Place;
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{FeatureBatch, ModelDesign, Section, ValueModel, level, rows};
+use super::model::{FeatureBatch, ModelDesign, Section, ValueModel, feature_table, level, rows};
 use super::sightings::{Digests, Seen, Sightings};
 use super::sketch::{FAST, fade};
 use crate::Result;
@@ -19,8 +19,7 @@ use crate::hash::{FastMap, mix};
 use crate::memory::{Entry, View};
 use crate::nn::SavedTensor;
 
-/// A value is the number of requests, or of right answers, expected within this many turns.
-/// A turn is a capacity's worth of facts.
+/// A value counts the requests or right answers expected in this many turns. A turn is a capacity's worth of facts.
 pub(super) const HORIZON: f32 = 2.0;
 /// Samples are taken at a rate that keeps this many waiting, and one more for each six places.
 const LEAST_WAITING: usize = 64;
@@ -36,11 +35,14 @@ const REPEAT: f32 = 0.1;
 
 /// A relation's common answer comes about this many times nearer the top than its share would say.
 const PROMINENCE: f32 = 3.0;
+/// Even the commonest answer gains a little from a link.
+const MOST_PROMINENCE: f32 = 0.9;
 /// The credit for an answer that is common, beside one that is linked: it serves one direction, and only when no link does.
 const UNLINKED: f32 = 0.25;
+/// A credit that is not worth the search for the newest entry.
 const NEGLIGIBLE: f32 = 0.01;
 
-/// What an entry may be credited with.
+/// What right answers must share with an entry for it to be credited: the whole fact, its two names, or a role.
 #[derive(Clone, Copy, PartialEq)]
 enum KeyKind {
     Fact,
@@ -48,25 +50,38 @@ enum KeyKind {
     Role,
 }
 
-const FEATURES: [Section; 12] = [
-    ("age", 17),
-    ("fact-fast", 13),
-    ("fact-slow", 15),
-    ("fact-lasting", 12),
-    ("claimed-age", 17),
-    ("claimed-fast", 13),
-    ("claimed-slow", 15),
-    ("claimed-share", 11),
-    ("rarer-name", 17),
-    ("commoner-name", 17),
-    ("claim", 3),
-    ("relation", 256),
-];
-const DESIGN: ModelDesign =
-    ModelDesign { name: "usefulness", graded: FEATURES.split_at(11).0, hashed: FEATURES.split_at(11).1 };
+/// What is measured of an entry, whichever of its keys is valued.
+#[derive(Clone, Copy)]
+struct EntryMeasures {
+    age: f32,
+    /// The slow counts of the rarer of its head and tail, of the commoner, and of its relation.
+    rarer: f32,
+    commoner: f32,
+    relation: f32,
+    relation_hash: u8,
+}
+
+// `shared` counts the role or the pair, and `whole` is what that is a part of. Files hold the names on the left.
+feature_table! {
+    const FEATURES: Section;
+    fn levels(entry: EntryMeasures, kind: KeyKind, fact: Seen, shared: Seen, whole: f32) -> u8;
+    ("age", 17)           => level(entry.age, 0, 16),
+    ("fact-fast", 13)     => level(fact.fast, -4, 12),
+    ("fact-slow", 15)     => level(fact.slow, -3, 14),
+    ("fact-lasting", 12)  => level(fact.lasting, -1, 11),
+    ("claimed-age", 17)   => level(shared.idle, 0, 16),
+    ("claimed-fast", 13)  => level(shared.fast, -4, 12),
+    ("claimed-slow", 15)  => level(shared.slow, -3, 14),
+    ("claimed-share", 11) => level(shared.slow / (whole + 0.5), -8, 10),
+    ("rarer-name", 17)    => level(entry.rarer, -3, 16),
+    ("commoner-name", 17) => level(entry.commoner, -3, 16),
+    ("claim", 3)          => kind as u8,
+    ("relation", 256)     => entry.relation_hash,
+}
+const DESIGN: ModelDesign = ModelDesign { name: "usefulness", sections: &FEATURES, hashed: 1 };
 const TERMS: usize = 8;
 
-/// Of one claim. Its value is the right answers expected to have its key. Files hold these, so the fields are frozen.
+/// Its value is the right answers that are expected to have the key. Files hold these, so the fields are frozen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct KeyFeatures {
     key: u32,
@@ -74,10 +89,39 @@ struct KeyFeatures {
     terms: [f32; 8],
 }
 
-/// A description that waits for its label. Files hold these too.
+impl KeyFeatures {
+    #[inline]
+    fn new(entry: EntryMeasures, kind: KeyKind, key: u32, fact: Seen, shared: Seen) -> Self {
+        let whole = if kind == KeyKind::Role { entry.relation } else { entry.rarer };
+        let is_pair = f32::from(kind == KeyKind::Pair);
+        let is_role = f32::from(kind == KeyKind::Role);
+        // The factors are only where learning starts: each term has a weight of its own.
+        let terms = [
+            0.1 * fact.fast,
+            0.05 * fact.slow,
+            0.1 * is_pair * shared.fast,
+            0.05 * is_pair * shared.slow,
+            0.1 * is_role * shared.fast,
+            0.05 * is_role * shared.slow,
+            0.1 / ((1.0 + entry.age) * (1.0 + entry.age)),
+            0.001,
+        ];
+        Self { key, levels: levels(entry, kind, fact, shared, whole), terms }
+    }
+}
+
+/// The fact at `place`, among those valued, gets this `credit` for each right answer that has the key.
+#[derive(Clone, Copy, Debug)]
+struct Contribution {
+    features: KeyFeatures,
+    place: usize,
+    credit: f32,
+}
+
+/// A sample that waits for its label. Files hold these too.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Unlabelled {
-    description: KeyFeatures,
+    features: KeyFeatures,
     /// The facts observed, and the right answers given, before it was taken.
     facts: u64,
     truths: u64,
@@ -136,16 +180,15 @@ pub(super) struct Usefulness {
     hits: FastMap<u32, u32>,
     /// For each pair of names and each role in the step: the last fact that has it.
     newest: FastMap<u32, Fact>,
-    /// Each with the place of its fact among those valued, and its credit.
-    claims: Vec<(KeyFeatures, usize, f32)>,
+    contributions: Vec<Contribution>,
     batch: FeatureBatch<f32, TERMS>,
     values: Vec<f32>,
 }
 
 impl Default for Usefulness {
     fn default() -> Self {
-        let (totals, pace, waiting, hits, newest, claims, batch, values) = Default::default();
-        Self { model: ValueModel::new(DESIGN), totals, pace, waiting, hits, newest, claims, batch, values }
+        let (totals, pace, waiting, hits, newest, contributions, batch, values) = Default::default();
+        Self { model: ValueModel::new(DESIGN), totals, pace, waiting, hits, newest, contributions, batch, values }
     }
 }
 
@@ -153,7 +196,9 @@ impl Usefulness {
     /// Hears of a question to predict, and perhaps of the fact that its right answer makes.
     pub fn notice(&mut self, truth: Option<Digests>) {
         self.totals.recent_questions += 1.0;
-        truth.into_iter().for_each(|fact| self.learn(fact));
+        if let Some(fact) = truth {
+            self.learn(fact);
+        }
     }
 
     /// Counts a right answer, after learning from the samples that were due before it. The weights change nowhere else.
@@ -164,7 +209,7 @@ impl Usefulness {
         while counts.len() < BATCH
             && let Some((sample, hits)) = self.next_due(|_| true)
         {
-            let KeyFeatures { levels, terms, .. } = sample.description;
+            let KeyFeatures { levels, terms, .. } = sample.features;
             // A value is for one right answer with each fact. This many came for each.
             let exposure = (truths - sample.truths) as f32 / horizon as f32;
             self.batch.push(&rows(&FEATURES, levels), terms.map(|term| term * exposure.max(1e-6)));
@@ -174,7 +219,7 @@ impl Usefulness {
             self.model.fit_counts(&self.batch, &counts, &mut self.values);
         }
         self.totals.truths += 1;
-        for key in fact.claims().into_iter().chain([fact.fact()]) {
+        for key in fact.shared_keys().into_iter().chain([fact.fact()]) {
             self.hits.entry(key).and_modify(|hits| *hits = hits.saturating_add(1));
         }
     }
@@ -184,27 +229,27 @@ impl Usefulness {
         let Totals { facts, horizon, .. } = self.totals;
         self.waiting.front().filter(|sample| facts - sample.facts >= horizon && wanted(sample))?;
         let sample = self.waiting.pop_front()?;
-        Some((sample, self.hits.remove(&sample.description.key).unwrap_or_default()))
+        Some((sample, self.hits.remove(&sample.features.key).unwrap_or_default()))
     }
 
     /// Begins a step of `view.facts`, and says how many samples to take in it.
     pub fn begin_step(&mut self, view: &View<'_>) -> usize {
-        let (facts, capacity) = (view.facts.len(), view.memory.config().capacity.max(1));
-        let Totals { recent_questions, recent_facts, .. } = &mut self.totals;
-        *recent_facts += facts as f32;
+        let facts = view.facts.len();
+        let capacity = view.memory.config().capacity.max(1);
         let kept = fade(facts as f32 / (FAST * capacity as f32));
-        (*recent_questions, *recent_facts) = (kept * *recent_questions, kept * *recent_facts);
+        self.totals.recent_questions *= kept;
+        self.totals.recent_facts = kept * (self.totals.recent_facts + facts as f32);
         self.totals.facts += facts as u64;
         self.totals.horizon = (HORIZON * capacity as f32) as u64;
         // A stretch with no right answer at all says nothing of any one fact.
         let truths = self.totals.truths;
         while self.next_due(|sample| sample.truths == truths).is_some() {}
         self.newest.clear();
-        self.newest.shrink_to(6 * view.facts.len() + 1024);
+        self.newest.shrink_to(6 * facts + 1024);
         for &fact in view.facts {
-            self.newest.extend(Digests::of(fact, view.names).claims().map(|key| (key, fact)));
+            self.newest.extend(Digests::of(fact, view.names).shared_keys().map(|key| (key, fact)));
         }
-        self.pace.wanted(view.facts.len(), capacity, &mut self.waiting)
+        self.pace.wanted(facts, capacity, &mut self.waiting)
     }
 
     /// Whether `fact` is the newest with this key, which the entries that match `questions` have.
@@ -216,99 +261,80 @@ impl Usefulness {
         in_step.or_else(|| stored().map(|entry| entry.fact)) == Some(fact)
     }
 
-    /// Adds the claims of a fact of the step, or of an entry.
+    /// Adds the contributions of a fact of the step, or of an entry.
     #[inline]
-    fn describe(&mut self, view: &View<'_>, sightings: &Sightings, place: usize, fact: Fact, entry: Option<&Entry>) {
-        let (digests, now) = (Digests::of(fact, view.names), view.memory.now());
-        let age = entry.map_or(0, |entry| now - entry.time_added) as f32;
-        let seen = |key| sightings.at_least(key, age, now);
-        let [head, relation, tail] = Part::ALL.map(|part| seen(digests.name(part)).counts[1]);
-        let description = |claim, key, claimed: Seen, [fast, slow, lasting]: [f32; 3]| {
-            let [claimed_fast, claimed_slow, _] = claimed.counts;
-            let levels = [
-                level(age, 0, 16),
-                level(fast, -4, 12),
-                level(slow, -3, 14),
-                level(lasting, -1, 11),
-                level(claimed.idle, 0, 16),
-                level(claimed_fast, -4, 12),
-                level(claimed_slow, -3, 14),
-                level(claimed_slow / (if claim == KeyKind::Role { relation } else { head.min(tail) } + 0.5), -8, 10),
-                level(head.min(tail), -3, 16),
-                level(head.max(tail), -3, 16),
-                claim as u8,
-                digests.0[Part::Relation as usize] as u8,
-            ];
-            let [pair, role] = [KeyKind::Pair, KeyKind::Role].map(|kind| f32::from(claim == kind));
-            let terms = [
-                0.1 * fast,
-                0.05 * slow,
-                0.1 * pair * claimed_fast,
-                0.05 * pair * claimed_slow,
-                0.1 * role * claimed_fast,
-                0.05 * role * claimed_slow,
-                0.1 / ((1.0 + age) * (1.0 + age)),
-                0.001,
-            ];
-            KeyFeatures { key, levels, terms }
-        };
+    fn describe(&mut self, view: &View<'_>, sightings: &Sightings, place: usize, fact: Fact, age: u64) {
+        let digests = Digests::of(fact, view.names);
+        let age = age as f32;
+        let seen = |key| sightings.at_least(key, age, view.memory.now());
+        let [head, relation, tail] = Part::ALL.map(|part| seen(digests.name(part)).slow);
+        let relation_hash = digests.part(Part::Relation) as u8;
+        let entry = EntryMeasures { age, rarer: head.min(tail), commoner: head.max(tail), relation, relation_hash };
+        let [pair, head_role, tail_role] = digests.shared_keys();
 
-        // What would be guessed as a common answer anyway gains less from a link.
-        let ([pair, roles @ ..], mut gain) = (digests.claims(), 1.0);
-        for (key, other) in roles.into_iter().zip([Part::Tail, Part::Head]) {
+        // What would be guessed as a common answer anyway gains less from a link. Each role serves half the questions.
+        let mut gain = 1.0;
+        for (key, other) in [(head_role, Part::Tail), (tail_role, Part::Head)] {
             let role = seen(key);
-            let prominence = (PROMINENCE * (role.counts[1] - 1.0) / (relation + 1.0)).clamp(0.0, 0.9);
+            let prominence = (PROMINENCE * (role.slow - 1.0) / (relation + 1.0)).clamp(0.0, MOST_PROMINENCE);
             gain -= 0.5 * prominence;
-            if UNLINKED * prominence > NEGLIGIBLE && self.is_newest(view, fact, key, &[fact.question(other)]) {
-                self.claims.push((description(KeyKind::Role, key, role, [0.0; 3]), place, UNLINKED * prominence));
+            let credit = UNLINKED * prominence;
+            if credit > NEGLIGIBLE && self.is_newest(view, fact, key, &[fact.question(other)]) {
+                let features = KeyFeatures::new(entry, KeyKind::Role, key, Seen::NEVER, role);
+                self.contributions.push(Contribution { features, place, credit });
             }
         }
         let either_way = [Question::relation(fact.head, fact.tail), Question::relation(fact.tail, fact.head)];
-        let (claim, key, credit) = match self.is_newest(view, fact, pair, &either_way) {
+        let (kind, key, credit) = match self.is_newest(view, fact, pair, &either_way) {
             true => (KeyKind::Pair, pair, gain),
             false => (KeyKind::Fact, digests.fact(), REPEAT * gain),
         };
-        self.claims.push((description(claim, key, seen(pair), seen(digests.fact()).counts), place, credit));
+        let features = KeyFeatures::new(entry, kind, key, seen(digests.fact()), seen(pair));
+        self.contributions.push(Contribution { features, place, credit });
     }
 
     /// Adds to `values`, for as far as they go, the worth of each of the step's facts and then of `entries`.
     pub fn add_worth<'a>(&mut self, view: &View<'_>, entries: impl Iterator<Item = &'a Entry>, values: &mut [f32]) {
-        self.claims.clear();
+        self.contributions.clear();
         let Some(sightings) = view.sightings else { return };
-        let subjects =
-            view.facts.iter().map(|&fact| (fact, None)).chain(entries.map(|entry| (entry.fact, Some(entry))));
-        subjects.enumerate().for_each(|(place, (fact, entry))| self.describe(view, sightings, place, fact, entry));
+        let stored = entries.map(|entry| (entry.fact, view.memory.now() - entry.time_added));
+        for (place, (fact, age)) in view.facts.iter().map(|&fact| (fact, 0)).chain(stored).enumerate() {
+            self.describe(view, sightings, place, fact, age);
+        }
 
-        let valued = &self.claims[..self.claims.partition_point(|&(_, place, _)| place < values.len())];
+        let valued = &self.contributions[..self.contributions.partition_point(|each| each.place < values.len())];
         self.batch.clear();
-        valued.iter().for_each(|(claim, ..)| self.batch.push(&rows(&FEATURES, claim.levels), claim.terms));
+        for Contribution { features, .. } in valued {
+            self.batch.push(&rows(&FEATURES, features.levels), features.terms);
+        }
         self.model.value(&self.batch, &mut self.values);
         let questions_per_fact = self.totals.recent_questions / (self.totals.recent_facts + 1.0);
-        for (&(_, place, credit), hits) in valued.iter().zip(&self.values) {
+        for (&Contribution { place, credit, .. }, hits) in valued.iter().zip(&self.values) {
             values[place] += WEIGHT * questions_per_fact * credit * hits;
         }
     }
 
-    /// Sets aside `count` of the claims last described.
+    /// Sets aside `count` of the keys last described.
     pub fn take_samples(&mut self, count: usize) {
         let Totals { facts, truths, .. } = self.totals;
-        for (description, ..) in Sampler::spread(count, self.claims.len(), facts).map(|i| self.claims[i]) {
-            if let Place::Vacant(unwatched) = self.hits.entry(description.key) {
+        for i in Sampler::spread(count, self.contributions.len(), facts) {
+            let features = self.contributions[i].features;
+            if let Place::Vacant(unwatched) = self.hits.entry(features.key) {
                 unwatched.insert(0);
-                self.waiting.push_back(Unlabelled { description, facts, truths });
+                self.waiting.push_back(Unlabelled { features, facts, truths });
             }
         }
     }
 
     /// Lets go of the buffers that a burst of facts took.
     pub fn release(&mut self) {
-        (self.claims, self.batch, self.values) = Default::default();
+        (self.contributions, self.batch, self.values) = Default::default();
         self.model.release();
     }
 
     pub fn saved(&self) -> Parts {
         let mut parts = Parts::default();
-        let samples: Vec<_> = self.waiting.iter().map(|sample| (sample, self.hits[&sample.description.key])).collect();
+        let samples: Vec<_> = self.waiting.iter().map(|sample| (sample, self.hits[&sample.features.key])).collect();
         parts.put("weights", &self.model.tensors());
         parts.put("samples", &(samples, self.pace.due));
         parts.put("tally", &self.totals);
@@ -319,7 +345,7 @@ impl Usefulness {
         let untrained = Self::default();
         let model = untrained.model.with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
         let (samples, due): (Vec<(Unlabelled, u32)>, _) = parts.take("samples")?;
-        let hits = samples.iter().map(|(sample, hits)| (sample.description.key, *hits)).collect();
+        let hits = samples.iter().map(|(sample, hits)| (sample.features.key, *hits)).collect();
         let waiting = samples.into_iter().map(|(sample, _)| sample).collect();
         let restored = Self { model, totals: parts.take("tally")?, pace: Sampler { due }, waiting, hits, ..untrained };
         parts.finish().map(|()| restored)

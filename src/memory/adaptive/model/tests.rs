@@ -4,7 +4,7 @@ use crate::nn::tests::assert_gradient;
 /// Checks a loss, which is given the values of three descriptions and returns itself and its gradient by their logarithms.
 pub fn assert_loss_gradient(name: &str, loss: impl Fn(&[f64]) -> (f64, Vec<f64>)) {
     let model =
-        ValueModel::<f64, 3>::new(ModelDesign { name: "test", graded: &[("a", 12), ("b", 9)], hashed: &[("c", 41)] });
+        ValueModel::<f64, 3>::new(ModelDesign { name: "test", sections: &[("a", 12), ("b", 9), ("c", 41)], hashed: 1 });
     let mut batch = FeatureBatch::default();
     batch.push(&[0, 12, 20, 61], [0.3, 0.0, 0.1]);
     batch.push(&[3, 12, 40, 60], [2.0, 0.5, 0.2]);

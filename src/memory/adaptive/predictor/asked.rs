@@ -25,7 +25,7 @@ impl ResolvedQuery {
         self.names[Part::Relation as usize]
     }
 
-    /// The part that holds the name asked about.
+    /// The part that holds the name asked about: the head, for `ann` in `(ann, calls, ?)`.
     pub(super) fn subject(&self) -> Part {
         if self.missing == Part::Head { Part::Tail } else { Part::Head }
     }
@@ -50,7 +50,7 @@ impl ResolvedQuery {
     }
 }
 
-/// What the candidates are looked for in.
+/// All that a prediction reads.
 #[derive(Clone, Copy)]
 pub(super) struct Knowledge<'a> {
     pub memory: &'a LongTerm,

@@ -38,9 +38,9 @@ pub(super) struct Candidate {
     pub example: Option<EntryId>,
 }
 
-/// A candidate that has a share in its group's value.
+/// A name, an entry that has it, and its weight among others: the members of a group share its value by these.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Member {
+pub(super) struct WeighedName {
     pub name: Name,
     pub entry: EntryId,
     pub weight: f32,
@@ -57,9 +57,9 @@ pub(super) struct MemberGroup {
 
 impl MemberGroup {
     /// One of its members, as a candidate.
-    pub fn candidate(&self, &Member { name, entry, .. }: &Member) -> Candidate {
-        let (stored, example) = (self.stored.then_some(entry), (!self.stored).then_some(entry));
-        Candidate { stored, example, ..Candidate::new(name) }
+    pub fn candidate(&self, &WeighedName { name, entry, .. }: &WeighedName) -> Candidate {
+        let candidate = Candidate::new(name);
+        Candidate { stored: self.stored.then_some(entry), example: (!self.stored).then_some(entry), ..candidate }
     }
 }
 
@@ -71,13 +71,15 @@ impl Candidate {
 
     /// The entries behind it, the most direct first.
     pub fn evidence(&self) -> Vec<EntryId> {
+        // An entry from a name to itself is found at both of its ends, so an id may come twice.
+        let add = |entries: &mut Vec<_>, id| {
+            if !entries.contains(&id) {
+                entries.push(id);
+            }
+        };
         let mut entries = Vec::new();
-        // An entry from a name to itself is found at both of its ends.
-        let add = |entries: &mut Vec<_>, id| entries.extend((!entries.contains(&id)).then_some(id));
-        self.stored
-            .into_iter()
-            .chain(self.links.iter().flatten().map(|link| link.id))
-            .for_each(|id| add(&mut entries, id));
+        entries.extend(self.stored);
+        self.links.iter().flatten().for_each(|link| add(&mut entries, link.id));
         if entries.is_empty() {
             self.path.iter().flat_map(|path| path.entries).chain(self.example).for_each(|id| add(&mut entries, id));
         }

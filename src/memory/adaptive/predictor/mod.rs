@@ -1,4 +1,19 @@
-//! Likely answers, ranked by a model that learns from the right ones. `docs/forecast.md` has the equations.
+//! Likely answers, ranked by a model that learns from the right ones.
+//!
+//! Take a memory that has just observed `(ann, calls, bob)`, `(ann, emails, cy)`, `(cy, emails, dee)` and
+//! `(eve, calls, fay)`, of relations declared `many`, and has had no feedback. It is asked `(ann, calls, ?)`.
+//!
+//! | Candidate | Why `search` finds it | Its terms, from `features` | Value | Probability |
+//! |---|---|---|---|---|
+//! | bob | A stored answer | The fact 1.27, the pair 0.25, popularity 0.10 | 1.62 | 0.71 |
+//! | fay | A common answer of `calls` | Popularity 0.10 | 0.10 | 0.04 |
+//! | cy | Linked to ann | The pair 0.04 | 0.04 | 0.02 |
+//! | dee | On a path through cy | The path 0.01 | 0.01 | 0.01 |
+//! | None of them | | A constant | 0.50 | 0.22 |
+//!
+//! A value is `Σ weight · term` times `exp(network(features))`, and a probability is a value's share of them all. The
+//! weights start at 1 and the network at 0. If feedback now says `cy`, one step of AdaGrad on `-ln 0.02` raises the
+//! weights of the pair's terms, and the network's output for features like cy's, such as a link by `emails`.
 
 mod asked;
 mod candidate;
@@ -9,7 +24,7 @@ mod tests;
 
 use asked::Knowledge;
 pub(crate) use asked::ResolvedQuery;
-use features::{Context, DESIGN, TERMS};
+use features::{Context, DESIGN, ROWS, TERMS};
 use search::Candidates;
 
 use super::model::{FeatureBatch, ValueModel};
@@ -26,7 +41,7 @@ const LEARNING_RATE: f64 = 0.05;
 const LEAST_GRADIENT: f32 = 0.03;
 
 /// A likely answer.
-pub(crate) struct LikelyAnswer {
+pub(crate) struct Likely {
     pub name: Name,
     pub probability: f32,
     pub stored: bool,
@@ -62,7 +77,7 @@ impl Predictor {
 
     fn untrained(sightings: Sightings) -> Self {
         let model = ValueModel::new(DESIGN);
-        let optimiser = AdaGrad::new(&model.layout, DESIGN.rows());
+        let optimiser = AdaGrad::new(&model.layout, ROWS);
         let (candidates, batch, values, trained, gradients) = Default::default();
         Self { sightings, model, optimiser, candidates, batch, values, trained, gradients }
     }
@@ -72,6 +87,7 @@ impl Predictor {
         self.candidates.invalidate(names);
     }
 
+    /// Finds the candidates, and fills `values`: those of the list, of the groups, and of none.
     fn weigh(&mut self, asked: &ResolvedQuery, memory: &LongTerm, names: &Names) {
         let known = Knowledge { memory, names, sightings: &self.sightings };
         self.candidates.gather(asked, known);
@@ -88,28 +104,23 @@ impl Predictor {
     }
 
     /// Up to `limit` answers, the likeliest first.
-    pub fn predict(
-        &mut self,
-        asked: &ResolvedQuery,
-        limit: usize,
-        memory: &LongTerm,
-        names: &Names,
-    ) -> Vec<LikelyAnswer> {
+    pub fn predict(&mut self, asked: &ResolvedQuery, limit: usize, memory: &LongTerm, names: &Names) -> Vec<Likely> {
         self.weigh(asked, memory, names);
-        let (Candidates { list, groups, members, .. }, total) = (&self.candidates, self.values.iter().sum::<f32>());
+        let Candidates { list, groups, members, .. } = &self.candidates;
+        let total: f32 = self.values.iter().sum();
         // Each value, with its candidate's place in the list, or in the members if it has a group.
         let mut order: Vec<_> = (0..list.len()).map(|place| (self.values[place], place, None)).collect();
         for (group, value) in groups.iter().zip(&self.values[list.len()..]) {
             let share = |place: usize| (value * (members[place].weight / group.weight), place, Some(group));
             order.extend(group.members.clone().take(limit).map(share));
         }
-        order.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let guesses = order.into_iter().take(limit).map(|(value, place, group)| {
+        order.sort_by(|(a, ..), (b, ..)| b.total_cmp(a));
+        let answers = order.into_iter().take(limit).map(|(value, place, group)| {
             let candidate = group.map_or_else(|| list[place], |group| group.candidate(&members[place]));
-            let (name, stored) = (candidate.name, candidate.stored.is_some());
-            LikelyAnswer { name, probability: value / total, stored, evidence: candidate.evidence() }
+            let stored = candidate.stored.is_some();
+            Likely { name: candidate.name, probability: value / total, stored, evidence: candidate.evidence() }
         });
-        guesses.collect()
+        answers.collect()
     }
 
     /// One step of descent towards `truth`, which is `None` for a name that the memory lacks.
@@ -118,21 +129,20 @@ impl Predictor {
         let none = self.values.len() - 1;
         softmax_gradient(&mut self.values, truth.and_then(|name| self.candidates.value_of(name)).unwrap_or(none));
 
-        let Self { batch, trained, gradients, optimiser, .. } = self;
+        let Self { model, batch, trained, gradients, optimiser, .. } = self;
         trained.clear();
         gradients.clear();
         let mut pooled = 0.0;
         for (i, &gradient) in self.values.iter().enumerate() {
-            let is_small = gradient.abs() < LEAST_GRADIENT;
-            pooled += if is_small || i == none { gradient } else { 0.0 };
+            let is_pooled = gradient.abs() < LEAST_GRADIENT || i == none;
+            pooled += if is_pooled { gradient } else { 0.0 };
             // The last takes what is left, since gradients that did not add up to 0 would move every value.
-            if !is_small || pooled >= LEAST_GRADIENT || i == none {
+            if !is_pooled || pooled >= LEAST_GRADIENT || i == none {
                 trained.push(batch.bags.get(i), batch.terms[i]);
-                gradients.push(if is_small || i == none { std::mem::take(&mut pooled) } else { gradient });
+                gradients.push(if is_pooled { std::mem::take(&mut pooled) } else { gradient });
             }
         }
-        self.model
-            .descend(trained, gradients, |params, grads| optimiser.step(params, grads, &trained.bags, LEARNING_RATE));
+        model.descend(trained, gradients, |params, grads| optimiser.step(params, grads, &trained.bags, LEARNING_RATE));
     }
 
     pub fn saved(&self) -> Parts {

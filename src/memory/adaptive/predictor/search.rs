@@ -1,12 +1,13 @@
 //! Finding the candidates for a question. Every search is bounded.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::asked::{Knowledge, ResolvedQuery};
-use super::candidate::{Candidate, Link, Member, MemberGroup, Path};
+use super::candidate::{Candidate, Link, MemberGroup, Path, WeighedName};
 use crate::fact::{Fact, Name, Names, Part};
 use crate::hash::FastMap;
-use crate::memory::{Entry, EntryId, LongTerm, Matches};
+use crate::memory::{Entry, LongTerm, Matches};
 
 /// This many of the newest stored answers are read, and the first of them are weighed one by one.
 const STORED_READ: usize = 4096;
@@ -22,6 +23,8 @@ const ONWARD: usize = 12;
 /// Of the answers in a relation's newest entries, the most seen are weighed one by one.
 const COMMON_READ: usize = 256;
 const COMMON: usize = 16;
+/// A path that ends in the asked relation counts this many times more, on top of its weight.
+const AS_ASKED: f32 = 3.0;
 /// The other stored and common answers are weighed in groups of up to this many.
 const GROUP: usize = 32;
 /// Marks a place among the members of groups.
@@ -32,13 +35,22 @@ pub(super) struct Candidates {
     /// Those that are weighed one by one.
     pub list: Vec<Candidate>,
     pub groups: Vec<MemberGroup>,
-    pub members: Vec<Member>,
+    pub members: Vec<WeighedName>,
     /// By a name's index: its place in `list` or in `members`, if it is there.
     places: Vec<u32>,
-    bridges: Vec<(f32, Name, EntryId)>,
+    /// The names that paths go through, each with its link and its share of the asked name's sightings.
+    bridges: Vec<WeighedName>,
     /// The common answers of the relations asked since the memory last changed, as runs of `answers`.
     common: FastMap<(Name, bool), Range<usize>>,
-    answers: Vec<Member>,
+    answers: Vec<WeighedName>,
+}
+
+/// The order of the ends of paths: the strongest first, and of equal ones the first found.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct PathOrder {
+    /// Strengths are positive, and so in the order of their bits.
+    strength: Reverse<u32>,
+    place: u32,
 }
 
 /// Visits the newest `most` entries of a name's two [`ends`], newest first, each with the part at the other end.
@@ -94,22 +106,25 @@ impl Candidates {
 
     /// Adds a name that is not in the list to the last group, unless that is full or `is_unlike` it.
     #[inline]
-    fn join(&mut self, member: Member, stored: bool, is_unlike: bool) {
+    fn join(&mut self, member: WeighedName, stored: bool, is_unlike: bool) {
         if self.member_place(member.name).is_some() {
             return;
         }
         let place = self.members.len();
         self.places[member.name.index()] = place as u32 | GROUPED;
         self.members.push(member);
-        match self.groups.last_mut().filter(|group| !is_unlike && group.stored == stored && group.members.len() < GROUP)
-        {
-            Some(group) => (group.members.end, group.weight) = (place + 1, group.weight + member.weight),
-            None => self.groups.push(MemberGroup { members: place..place + 1, weight: member.weight, stored }),
+        match self.groups.last_mut() {
+            Some(group) if !is_unlike && group.stored == stored && group.members.len() < GROUP => {
+                group.members.end += 1;
+                group.weight += member.weight;
+            }
+            _ => self.groups.push(MemberGroup { members: place..place + 1, weight: member.weight, stored }),
         }
     }
 
+    /// The candidate of this name, which is added to the list if it is new.
     #[inline]
-    fn entry(&mut self, name: Name) -> &mut Candidate {
+    fn candidate(&mut self, name: Name) -> &mut Candidate {
         let place = self.place_of(name).unwrap_or_else(|| {
             self.places[name.index()] = self.list.len() as u32;
             self.list.push(Candidate::new(name));
@@ -120,17 +135,22 @@ impl Candidates {
 
     #[inline]
     fn link(&mut self, name: Name, link: Link) {
-        self.entry(name).links.iter_mut().find(|free| free.is_none()).into_iter().for_each(|free| *free = Some(link));
+        if let Some(free) = self.candidate(name).links.iter_mut().find(|link| link.is_none()) {
+            *free = Some(link);
+        }
     }
 
-    /// Finds the candidates.
+    /// Finds the candidates: linked names, stored answers, common answers, and the ends of paths, in that order.
     pub fn gather(&mut self, asked: &ResolvedQuery, known: Knowledge<'_>) {
-        let (memory, pattern) = (known.memory, asked.pattern());
+        let memory = known.memory;
+        let pattern = asked.pattern();
         self.list.clear();
         self.groups.clear();
         self.members.clear();
         self.places.resize(known.names.bound(), 0);
         let subject = pattern.part(asked.subject());
+        let mut bridges = std::mem::take(&mut self.bridges);
+        bridges.clear();
         if asked.missing == Part::Relation {
             let reversed = Fact::new(pattern.tail, pattern.relation, pattern.head).question(Part::Relation);
             for (id, entry) in memory.matches(reversed).iter().take(LINKED) {
@@ -138,18 +158,18 @@ impl Candidates {
             }
         } else {
             self.add_linked(asked, subject, memory);
+            self.find_bridges(asked, known, &mut bridges);
         }
-        let bridges = self.bridges(asked, known);
 
         let matches = memory.matches(pattern.question(asked.missing));
         let mut stored = matches.iter().take(STORED_READ).filter(|(_, entry)| !entry.outdated);
         for (id, entry) in stored.by_ref().take(STORED) {
-            self.entry(entry.fact.part(asked.missing)).stored.get_or_insert(id);
+            self.candidate(entry.fact.part(asked.missing)).stored.get_or_insert(id);
         }
         let common = self.common_answers(asked, known);
         for place in common.clone().take(COMMON) {
-            let Member { name, entry, .. } = self.answers[place];
-            self.entry(name).example = Some(entry);
+            let WeighedName { name, entry, .. } = self.answers[place];
+            self.candidate(name).example = Some(entry);
         }
         self.add_onward(asked, subject, &bridges, memory);
         self.bridges = bridges;
@@ -166,12 +186,13 @@ impl Candidates {
     fn group_stored<'a>(&mut self, entries: impl Iterator<Item = &'a Entry>, asked: &ResolvedQuery, now: u64) {
         let mut last_octave = None;
         for entry in entries {
-            let (name, octave) = (entry.fact.part(asked.missing), (now - entry.time_added).checked_ilog2());
+            let name = entry.fact.part(asked.missing);
+            let octave = (now - entry.time_added).checked_ilog2();
             if let Some(place) = self.place_of(name) {
                 self.list[place].stored.get_or_insert(entry.id);
             } else {
                 let is_unlike = std::mem::replace(&mut last_octave, octave) != octave;
-                self.join(Member { name, entry: entry.id, weight: 1.0 }, true, is_unlike);
+                self.join(WeighedName { name, entry: entry.id, weight: 1.0 }, true, is_unlike);
             }
         }
     }
@@ -182,7 +203,7 @@ impl Candidates {
             let name = entry.fact.part(other);
             let is_new = self.place_of(name).is_none();
             if asked.is_met_by(entry, other) {
-                self.entry(name).stored.get_or_insert(entry.id);
+                self.candidate(name).stored.get_or_insert(entry.id);
             } else if !is_new || linked < LINKED {
                 linked += usize::from(is_new);
                 self.link(name, Link { id: entry.id, aligned: other == asked.missing });
@@ -190,59 +211,52 @@ impl Candidates {
         });
     }
 
-    /// The closest linked names, each with its share of the asked name's sightings and its link.
-    fn bridges(&mut self, asked: &ResolvedQuery, known: Knowledge<'_>) -> Vec<(f32, Name, EntryId)> {
-        let weigh = |candidate: &Candidate| {
-            let link = candidate.newest_link(known.memory).filter(|_| asked.missing != Part::Relation)?;
-            let pair = asked.answered(candidate.name, known.names).pair();
-            Some((known.seen(pair, link).counts[1] + 0.01, candidate.name, link.id))
-        };
-        let mut bridges = std::mem::take(&mut self.bridges);
-        bridges.clear();
-        bridges.extend(self.list.iter().take(BRIDGES_WEIGHED).filter_map(weigh));
-        let total: f32 = bridges.iter().map(|&(weight, ..)| weight).sum();
-        bridges.sort_by(|a, b| b.0.total_cmp(&a.0));
+    /// Fills `bridges` with the linked names that are seen most with the asked one.
+    fn find_bridges(&self, asked: &ResolvedQuery, known: Knowledge<'_>, bridges: &mut Vec<WeighedName>) {
+        for candidate @ &Candidate { name, .. } in self.list.iter().take(BRIDGES_WEIGHED) {
+            let Some(link) = candidate.newest_link(known.memory) else { continue };
+            let pair = known.seen(asked.answered(name, known.names).pair(), link);
+            // A link whose count has faded still leads somewhere.
+            bridges.push(WeighedName { name, entry: link.id, weight: pair.slow + 0.01 });
+        }
+        let total: f32 = bridges.iter().map(|bridge| bridge.weight).sum();
+        bridges.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         bridges.truncate(BRIDGES);
-        bridges.iter_mut().for_each(|(weight, ..)| *weight /= total);
-        bridges
+        bridges.iter_mut().for_each(|bridge| bridge.weight /= total);
     }
 
-    fn add_onward(
-        &mut self,
-        asked: &ResolvedQuery,
-        subject: Name,
-        bridges: &[(f32, Name, EntryId)],
-        memory: &LongTerm,
-    ) {
-        let known = self.list.len();
-        for &(share, bridge, first) in bridges {
-            let ends = ends(memory, bridge);
-            let weight = share / ((ends[0].len() + ends[1].len()).min(ONWARD_READ) + 2) as f32;
+    /// Shares each bridge's weight among its newest links, and adds the [`ONWARD`] new names that get the most.
+    fn add_onward(&mut self, asked: &ResolvedQuery, subject: Name, bridges: &[WeighedName], memory: &LongTerm) {
+        let first_new = self.list.len();
+        for bridge in bridges {
+            let ends = ends(memory, bridge.name);
+            let links: usize = ends.iter().map(|end| end.len()).sum();
+            // Two more stand for links not yet seen, so that a lone link does not take it all.
+            let weight = bridge.weight / (links.min(ONWARD_READ) + 2) as f32;
             for_links(ends, ONWARD_READ, |entry, other| {
                 if entry.fact.part(other) != subject {
-                    let unused = Path { entries: [first, entry.id], weight: 0.0, weight_as_asked: 0.0 };
-                    let path = self.entry(entry.fact.part(other)).path.get_or_insert(unused);
+                    let unused = Path { entries: [bridge.entry, entry.id], weight: 0.0, weight_as_asked: 0.0 };
+                    let path = self.candidate(entry.fact.part(other)).path.get_or_insert(unused);
                     path.weight += weight;
                     path.weight_as_asked += weight * f32::from(asked.is_met_by(entry, other));
                 }
             });
         }
-        if self.list.len() > known + ONWARD {
-            // Strengths are positive, and so in the order of their bits. Of equal ones, the first found stays.
-            let strength = |path: Path| (path.weight + 3.0 * path.weight_as_asked).to_bits();
-            let mut order = [0; BRIDGES * ONWARD_READ];
-            let order = &mut order[..self.list.len() - known];
-            for (place, (key, candidate)) in order.iter_mut().zip(&self.list[known..]).enumerate() {
-                *key = u64::from(!candidate.path.map_or(0, strength)) << 32 | place as u64;
-            }
-            let (strongest, ..) = order.select_nth_unstable(ONWARD);
-            strongest.sort_unstable_by_key(|&key| key as u32);
-            for (place, &key) in (known..).zip(&*strongest) {
-                self.list[place] = self.list[known + key as u32 as usize];
-                self.places[self.list[place].name.index()] = place as u32;
-            }
-            self.list.truncate(known + ONWARD);
+        if self.list.len() <= first_new + ONWARD {
+            return;
         }
+        let order = &mut [PathOrder::default(); BRIDGES * ONWARD_READ][..self.list.len() - first_new];
+        for ((key, candidate), place) in order.iter_mut().zip(&self.list[first_new..]).zip(first_new as u32..) {
+            let strength = candidate.path.map_or(0.0, |path| path.weight + AS_ASKED * path.weight_as_asked);
+            *key = PathOrder { strength: Reverse(strength.to_bits()), place };
+        }
+        let (strongest, ..) = order.select_nth_unstable(ONWARD);
+        strongest.sort_unstable_by_key(|key| key.place);
+        for (place, key) in (first_new..).zip(&*strongest) {
+            self.list[place] = self.list[key.place as usize];
+            self.places[self.list[place].name.index()] = place as u32;
+        }
+        self.list.truncate(first_new + ONWARD);
     }
 
     /// The run of `answers` with the distinct answers in the relation's newest entries, the most seen first.
@@ -256,7 +270,8 @@ impl Candidates {
                 let name = entry.fact.part(asked.missing);
                 if !entry.outdated && found.insert(name, ()).is_none() {
                     let role = known.seen(asked.answered(name, known.names).role(asked.missing), entry);
-                    answers.push(Member { name, entry: id, weight: role.counts[1] + 0.01 * role.counts[2] + 1e-4 });
+                    // The lasting count orders names whose slow ones have faded, and no weight is 0.
+                    answers.push(WeighedName { name, entry: id, weight: role.slow + 0.01 * role.lasting + 1e-4 });
                 }
             }
             answers[first..].sort_by(|a, b| b.weight.total_cmp(&a.weight));
