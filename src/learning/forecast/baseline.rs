@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::popularity::{Popularity, sighted};
-use super::{Listing, Player};
+use super::{Listing, Ranker};
 use crate::fact::{Fact, Name, Names, Part, Question};
 use crate::hash::FastMap;
 use crate::memory::{Change, Entry, EntryId, LongTerm, MemoryConfig, Observation, Stream};
@@ -39,7 +39,7 @@ impl Baseline {
     }
 }
 
-impl Player for Baseline {
+impl Ranker for Baseline {
     fn list(&mut self, question: Question, _: &Names) -> Listing<'_> {
         let part = question.missing();
         let others = self.popularity.get(&question.pattern().relation).map(|both| &both[usize::from(part == ENDS[1])]);

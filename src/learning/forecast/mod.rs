@@ -24,7 +24,7 @@ use std::collections::HashMap;
 
 use baseline::Baseline;
 use ranks::Listing;
-use report::Tally;
+use report::RankTotals;
 pub use report::{Report, Tenth};
 pub use splits::Splits;
 
@@ -47,7 +47,7 @@ keywords! {
 }
 
 /// What the protocol asks of a forecaster.
-trait Player {
+trait Ranker {
     /// Its best answers with their scores, and its order of all other names.
     fn list(&mut self, question: Question, names: &Names) -> Listing<'_>;
 
@@ -57,7 +57,7 @@ trait Player {
     fn observe(&mut self, facts: &[Fact], names: &Names);
 }
 
-impl Player for Memory {
+impl Ranker for Memory {
     fn list(&mut self, question: Question, names: &Names) -> Listing<'_> {
         let predictions = self.predict(Query::spell(question, names).0, usize::MAX);
         let listed = predictions.iter().filter_map(|p| Some((names.get(&p.answer)?, f64::from(p.probability))));
@@ -107,26 +107,26 @@ impl Splits {
         self.play(memory, watch)
     }
 
-    fn play(&self, player: &mut impl Player, mut watch: impl FnMut(f64) -> Result<()>) -> Result<Report> {
+    fn play(&self, ranker: &mut impl Ranker, mut watch: impl FnMut(f64) -> Result<()>) -> Result<Report> {
         let (names, total) = (&self.names, self.steps.iter().map(Vec::len).sum::<usize>());
-        let (mut tally, mut done) = (Tally::default(), 0);
+        let (mut totals, mut done) = (RankTotals::default(), 0);
         for (step, facts) in self.steps.iter().enumerate() {
             if step < self.first_scored {
-                questions(facts).for_each(|(question, truth)| player.learn(question, truth, names));
+                questions(facts).for_each(|(question, truth)| ranker.learn(question, truth, names));
             } else {
                 let mut truths = HashMap::<_, Vec<_>>::new();
                 questions(facts).for_each(|(question, truth)| truths.entry(question).or_default().push(truth));
                 for (question, _) in questions(facts) {
                     if let Some(truths) = truths.remove(&question) {
-                        tally.add(&player.list(question, names), &truths, self.entities);
+                        totals.add(&ranker.list(question, names), &truths, self.entities);
                     }
                 }
             }
-            player.observe(facts, names);
+            ranker.observe(facts, names);
             done += facts.len();
             watch(done as f64 / total as f64)?;
         }
-        Ok(tally.report())
+        Ok(totals.report())
     }
 }
 

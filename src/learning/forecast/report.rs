@@ -56,7 +56,7 @@ impl fmt::Display for Report {
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct RankTotals {
     questions: usize,
     reciprocal_ranks: f64,
     hits: [usize; 3],
@@ -64,7 +64,7 @@ pub(super) struct Tally {
     tenths: [(usize, f64, usize); 10],
 }
 
-impl Tally {
+impl RankTotals {
     /// Scores one question for each of `truths`, which all got the same listing.
     pub fn add(&mut self, listing: &Listing<'_>, truths: &[Name], entities: usize) {
         for rank in listing.ranks(truths, entities) {

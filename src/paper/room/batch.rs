@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh64::xxh64;
 
-use super::observations::Shape;
+use super::observations::ArraySizes;
 use super::{Field, MOVES, Observations, World};
 use crate::error::ensure;
 use crate::fact::{Fact, Name, Question};
@@ -65,7 +65,7 @@ enum Game {
     Transfer(Box<TransferEpisode<'static>>),
 }
 
-struct Slot {
+struct BatchEpisode {
     game: Game,
     seed: Option<u64>,
     steps: usize,
@@ -75,7 +75,7 @@ struct Slot {
 /// What an episode shows: its facts, its question if the learner answers, and its memory if it has one.
 type Sight<'a> = (&'a [Fact], Option<Question>, Option<&'a LongTerm>);
 
-impl Slot {
+impl BatchEpisode {
     fn is_over(&self) -> bool {
         match &self.game {
             Game::Room(episode) => episode.is_over(),
@@ -122,7 +122,7 @@ impl Slot {
     }
 
     #[inline]
-    fn write(&mut self, shape: Shape, index: usize, observations: &mut Observations) {
+    fn write(&mut self, shape: ArraySizes, index: usize, observations: &mut Observations) {
         let step = self.steps;
         let (facts, question, memory) = self.sight();
         observations.show(shape, index, step, facts);
@@ -154,16 +154,16 @@ impl Slot {
 /// ```
 pub struct Batch {
     world: World,
-    shape: Shape,
+    shape: ArraySizes,
     choices: Vec<usize>,
     autoreset: Autoreset,
-    slots: Vec<Slot>,
+    slots: Vec<BatchEpisode>,
 }
 
 impl Batch {
     /// A batch of this many episodes, which [`Self::reset`] starts.
     pub fn new(world: World, problem: Problem, episodes: usize, autoreset: Autoreset) -> Result<Self> {
-        let shape = Shape::new(&world, problem);
+        let shape = ArraySizes::new(&world, problem);
         let most = MAX_EPISODES.min(MAX_ROWS / (shape.facts + shape.entries));
         ensure!((1..=most).contains(&episodes), "{episodes} environments were asked for; there can be 1 to {most}");
         let choices = match problem {
@@ -175,7 +175,8 @@ impl Batch {
             Problem::Room => Game::Room(Episode::new(&envs)),
             Problem::Transfer { memory, .. } => Game::Transfer(Box::new(TransferEpisode::new(&envs, memory))),
         };
-        let slots = (0..episodes).map(|_| Slot { game: game(), seed: None, steps: 0, actions: Vec::new() }).collect();
+        let slots =
+            (0..episodes).map(|_| BatchEpisode { game: game(), seed: None, steps: 0, actions: Vec::new() }).collect();
         Ok(Self { world, shape, choices, autoreset, slots })
     }
 
@@ -207,7 +208,7 @@ impl Batch {
     /// Whether a step can be taken: every episode has begun, and none waits for the caller to reset it.
     pub fn check_running(&self) -> Result<()> {
         self.check_started()?;
-        let waits = self.autoreset == Autoreset::Disabled && self.slots.iter().any(Slot::is_over);
+        let waits = self.autoreset == Autoreset::Disabled && self.slots.iter().any(BatchEpisode::is_over);
         ensure!(!waits, "the episode is over; call reset");
         Ok(())
     }
@@ -275,7 +276,7 @@ impl Batch {
     /// Each episode as text: a map of the true world, and what the learner is shown.
     pub fn render(&mut self) -> Result<Vec<String>> {
         self.check_started()?;
-        let render = |slot: &mut Slot| {
+        let render = |slot: &mut BatchEpisode| {
             let step = slot.steps;
             let (facts, question, memory) = slot.sight();
             self.world.render(step, facts, question, memory)

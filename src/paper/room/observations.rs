@@ -39,14 +39,14 @@ pub struct Observations {
 
 /// The sizes of an episode's arrays.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
+pub(super) struct ArraySizes {
     pub facts: usize,
     pub asks: bool,
     /// 0 if long-term memory is not shown.
     pub entries: usize,
 }
 
-impl Shape {
+impl ArraySizes {
     pub fn new(world: &World, problem: Problem) -> Self {
         let facts = world.most_facts();
         let entries = match problem {
@@ -93,7 +93,7 @@ fn indices(fact: Fact) -> [i64; 3] {
 
 impl Observations {
     #[inline]
-    pub(super) fn show(&mut self, shape: Shape, episode: usize, step: usize, facts: &[Fact]) {
+    pub(super) fn show(&mut self, shape: ArraySizes, episode: usize, step: usize, facts: &[Fact]) {
         let first = episode * shape.facts;
         self.facts.as_chunks_mut().0[first..].iter_mut().zip(facts).for_each(|(row, &fact)| *row = indices(fact));
         self.mask[first..][..facts.len()].fill(1);
@@ -105,7 +105,7 @@ impl Observations {
         self.question[2 * episode..][..2].copy_from_slice(&indices(question.pattern())[..2]);
     }
 
-    pub(super) fn show_memory(&mut self, shape: Shape, episode: usize, memory: &LongTerm) {
+    pub(super) fn show_memory(&mut self, shape: ArraySizes, episode: usize, memory: &LongTerm) {
         let first = episode * shape.entries;
         let rows = self.memory.as_chunks_mut().0[first..].iter_mut();
         for ((_, entry), (fact, notes)) in memory.iter().zip(rows.zip(&mut self.annotations.as_chunks_mut().0[first..]))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Dqn, DqnSettings};
+use super::{DqnLearner, DqnSettings};
 use crate::Result;
 use crate::learning::agent::Agent;
 use crate::learning::learn::{Algorithm, Blueprint, Learner, Method, Model, Run};
@@ -57,7 +57,7 @@ impl Algorithm for GraphDqn {
     }
 
     fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
-        Ok(Box::new(Dqn::new(self.design(&run.blueprint)?, run)?))
+        Ok(Box::new(DqnLearner::new(self.design(&run.blueprint)?, run)?))
     }
 
     fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
@@ -105,7 +105,7 @@ impl Algorithm for SequenceDqn {
     }
 
     fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
-        Ok(Box::new(Dqn::new(self.design(&run.blueprint)?, run)?))
+        Ok(Box::new(DqnLearner::new(self.design(&run.blueprint)?, run)?))
     }
 
     fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {

@@ -29,7 +29,7 @@ use crate::learning::network::q::{Exploration, QAgent, QDesign};
 use crate::nn::{Adam, Layout, Params, SavedTensor};
 use crate::{Error, Result};
 
-struct Dqn<'e, D: QDesign> {
+struct DqnLearner<'e, D: QDesign> {
     run: Run<'e>,
     settings: DqnSettings,
     design: D,
@@ -55,7 +55,7 @@ struct Dqn<'e, D: QDesign> {
     validators: Vec<(D::Agent, Episode<'e>)>,
 }
 
-impl<'e, D: QDesign> Dqn<'e, D> {
+impl<'e, D: QDesign> DqnLearner<'e, D> {
     fn new(design: D, run: Run<'e>) -> Result<Self> {
         let settings = DqnSettings::read(&mut run.blueprint.settings())?;
         let stored = (run.blueprint.memory.capacity as f64).min(run.typical.facts as f64);
@@ -157,7 +157,7 @@ impl<'e, D: QDesign> Dqn<'e, D> {
     }
 }
 
-impl<D: QDesign> Learner for Dqn<'_, D> {
+impl<D: QDesign> Learner for DqnLearner<'_, D> {
     fn budget(&self) -> Budget {
         Budget::new(&self.run, self.run.steps, self.run.steps.div_ceil(self.run.typical.steps))
     }

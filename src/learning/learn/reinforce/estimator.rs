@@ -35,11 +35,11 @@ use std::ops::Range;
 
 use crate::fact::{Fact, Name, Part, Question};
 use crate::hash::FastMap;
-use crate::learning::network::scorer::{Candidate, Draw, Sampling, Way};
+use crate::learning::network::scorer::{Draw, OpenMove, Ranked, Sampling};
 
 /// A question that was asked.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Asked {
+pub(super) struct Graded {
     pub question: Question,
     pub truth: Name,
     /// 1 for a right answer and 0 for a wrong one, unless the question is from a quiz.
@@ -49,7 +49,7 @@ pub(super) struct Asked {
 /// The questions of one episode.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rewards {
-    pub asked: Vec<Asked>,
+    pub asked: Vec<Graded>,
     /// Where each step's questions end.
     pub ends: Vec<usize>,
 }
@@ -76,12 +76,12 @@ pub(super) struct Objective<'a> {
 
 /// How a group did on its nth question.
 #[derive(Clone, Copy, Debug, Default)]
-struct Baseline {
+struct GroupBaseline {
     episodes: f32,
     rewards: f32,
 }
 
-impl Baseline {
+impl GroupBaseline {
     /// The reward less the mean of the other episodes'.
     fn advantage(self, reward: f32) -> f32 {
         (reward * self.episodes - self.rewards) / (self.episodes - 1.0).max(1.0)
@@ -143,7 +143,7 @@ pub(super) struct Gradients {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Estimator {
-    baselines: Vec<Baseline>,
+    baselines: Vec<GroupBaseline>,
     returns: Returns,
     gradients: Gradients,
 }
@@ -159,7 +159,7 @@ impl Estimator {
     pub fn set_baselines<'a>(&mut self, group: impl Iterator<Item = &'a Rewards>) {
         self.baselines.clear();
         for Rewards { asked, .. } in group {
-            self.baselines.resize(self.baselines.len().max(asked.len()), Baseline::default());
+            self.baselines.resize(self.baselines.len().max(asked.len()), GroupBaseline::default());
             for (baseline, asked) in self.baselines.iter_mut().zip(asked) {
                 baseline.episodes += 1.0;
                 baseline.rewards += asked.reward;
@@ -187,7 +187,7 @@ impl Estimator {
             draw_gradients(&transfers[span.clone()], &mut gradients.transfers[span], returns, objective, false);
             let span = take_step(evictions, &mut ends[1], step, |draw| draw.step);
             draw_gradients(&evictions[span.clone()], &mut gradients.evictions[span], returns, objective, true);
-            let span = take_step(moves, &mut ends[3], step, |way| way.step);
+            let span = take_step(moves, &mut ends[3], step, |open| open.step);
             move_gradients(&moves[span.clone()], &mut gradients.moves[span], returns.whole, objective.move_entropy);
 
             let questions = rewards.of_step(step);
@@ -237,27 +237,27 @@ fn draw_gradients(draws: &[Draw], gradients: &mut [f32], returns: &Returns, obje
 }
 
 /// `β p (log p + H) - G_t (a - p)` for the moves that were open at one step.
-fn move_gradients(ways: &[Way], gradients: &mut [f32], whole_return: f32, bonus: f32) {
+fn move_gradients(moves: &[OpenMove], gradients: &mut [f32], whole_return: f32, bonus: f32) {
     let mut entropy = 0.0;
-    for (way, logarithm) in ways.iter().zip(&mut *gradients) {
-        *logarithm = libm::logf(way.probability);
-        entropy -= way.probability * *logarithm;
+    for (open, logarithm) in moves.iter().zip(&mut *gradients) {
+        *logarithm = libm::logf(open.probability);
+        entropy -= open.probability * *logarithm;
     }
-    for (way, gradient) in ways.iter().zip(gradients) {
-        let score = f32::from(way.taken) - way.probability;
-        *gradient = bonus * way.probability * (*gradient + entropy) - whole_return * score;
+    for (open, gradient) in moves.iter().zip(gradients) {
+        let score = f32::from(open.taken) - open.probability;
+        *gradient = bonus * open.probability * (*gradient + entropy) - whole_return * score;
     }
 }
 
 /// The loss of a ranking is `-log Σ softmax(values)` over its right candidates, or 0 if none is
 /// right. The rankings come in the order of their questions.
-fn ranking_gradients(rankings: &[Candidate], mut gradients: &mut [f32], asked: &[Asked]) {
+fn ranking_gradients(rankings: &[Ranked], mut gradients: &mut [f32], asked: &[Graded]) {
     let mut asked = asked.iter();
     for candidates in rankings.chunk_by(|_, next| next.opens.is_none()) {
         let weights;
         (weights, gradients) = gradients.split_at_mut(candidates.len());
         let asked = asked.find(|asked| Some(asked.question) == candidates[0].opens);
-        let is_right = |candidate: &Candidate| {
+        let is_right = |candidate: &Ranked| {
             f32::from(asked.is_some_and(|asked| candidate.fact.part(asked.question.missing()) == asked.truth))
         };
         let top = candidates.iter().map(|candidate| candidate.value).fold(f32::MIN, f32::max);

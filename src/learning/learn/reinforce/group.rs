@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::estimator::{Asked, Estimator, Gradients, Objective, Rewards};
+use super::estimator::{Estimator, Graded, Gradients, Objective, Rewards};
 use super::pool::Pool;
 use super::quiz::{Grading, Quiz};
 use super::schedule::{Schedule, Tuning};
@@ -18,7 +18,7 @@ use crate::learning::network::scorer::{Sampling, ScorerDesign, Scorers, ScoringA
 use crate::nn::Params;
 
 /// An agent, and an episode for it to play. Neither carries anything from one episode to the next.
-struct Player<'e> {
+struct Runner<'e> {
     agent: ScoringAgent,
     episode: Episode<'e>,
     /// `None` if only the questions that are asked are graded.
@@ -33,7 +33,7 @@ struct Rollout {
     right: u64,
 }
 
-impl Player<'_> {
+impl Runner<'_> {
     fn play(&mut self, env: usize, seed: u64, purpose: Purpose, params: &Arc<Params<f32>>, rollout: &mut Rollout) {
         let (Self { agent, episode, quiz }, Rollout { sampled, rewards, right }) = (self, rollout);
         // Handing the weights back afterwards lets the trainer change them in place.
@@ -52,7 +52,7 @@ impl Player<'_> {
             let asked = episode.played().questions().iter().zip(episode.played().truths()).zip(episode.verdicts());
             // A quiz has already counted them.
             let reward = |right: bool| f32::from(right && !quizzed);
-            rewards.asked.extend(asked.map(|((&question, &truth), right)| Asked {
+            rewards.asked.extend(asked.map(|((&question, &truth), right)| Graded {
                 question,
                 truth,
                 reward: reward(right),
@@ -68,14 +68,14 @@ impl Player<'_> {
 }
 
 /// Room for a group's episodes and their gradient.
-struct Group {
+struct GroupBuffers {
     rollouts: Vec<Rollout>,
     estimator: Estimator,
     scorers: Scorers<f32>,
 }
 
 /// What a group yields.
-pub(super) struct Lesson {
+pub(super) struct GroupGradient {
     pub grads: Params<f32>,
     /// Right answers, and episodes, of those that answered as the finished policy will.
     pub scored: (u64, u64),
@@ -83,8 +83,8 @@ pub(super) struct Lesson {
 
 /// Plays the groups of an update, on any number of threads.
 pub(super) struct Groups<'e> {
-    players: Pool<Player<'e>>,
-    groups: Pool<Group>,
+    players: Pool<Runner<'e>>,
+    groups: Pool<GroupBuffers>,
     tuning: Tuning,
 }
 
@@ -96,7 +96,7 @@ impl<'e> Groups<'e> {
         size: usize,
         Schedule { groups, grading, tuning, .. }: Schedule,
     ) -> Self {
-        let player = || Player {
+        let player = || Runner {
             agent: ScoringAgent::new(run.blueprint.memory, design.curator(Arc::default())),
             episode: run.episode(),
             quiz: grading.map(Quiz::new),
@@ -106,7 +106,7 @@ impl<'e> Groups<'e> {
             rollout.sampled.supervised = i == 0 || !matches!(grading, Some(Grading::Gain));
             rollout
         };
-        let group = || Group {
+        let group = || GroupBuffers {
             rollouts: (0..size).map(rollout).collect(),
             estimator: Estimator::default(),
             scorers: design.scorers().0,
@@ -114,7 +114,7 @@ impl<'e> Groups<'e> {
         Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group), tuning }
     }
 
-    /// Plays the group that `key` stands for, and adds its gradient to `lesson`. `fading` is what is
+    /// Plays the group that `key` stands for, and adds its gradient to `result`. `fading` is what is
     /// left of the entropy bonuses.
     pub fn learn(
         &self,
@@ -123,7 +123,7 @@ impl<'e> Groups<'e> {
         params: &Arc<Params<f32>>,
         key: u64,
         fading: f64,
-        lesson: &mut Lesson,
+        result: &mut GroupGradient,
     ) {
         let mut rng = Pcg64Mcg::seed_from_u64(key);
         let env = rng.random_range(0..run.envs.len());
@@ -144,14 +144,14 @@ impl<'e> Groups<'e> {
                 rollout.sampled.restart(Pcg64Mcg::seed_from_u64(draws ^ i as u64));
                 self.players.with(|player| player.play(env, seed, run.purpose(true), params, rollout));
             });
-            group.backward(params, &objective, &mut lesson.grads);
+            group.backward(params, &objective, &mut result.grads);
             let whole = group.rollouts.iter().filter(|r| r.sampled.supervised || group.scorers.guess.is_none());
-            lesson.scored = whole.fold((0, 0), |(right, episodes), rollout| (right + rollout.right, episodes + 1));
+            result.scored = whole.fold((0, 0), |(right, episodes), rollout| (right + rollout.right, episodes + 1));
         });
     }
 }
 
-impl Group {
+impl GroupBuffers {
     fn backward(&mut self, params: &Params<f32>, objective: &Objective<'_>, grads: &mut Params<f32>) {
         self.estimator.set_baselines(self.rollouts.iter().map(|rollout| &rollout.rewards));
         let share = 1.0 / self.rollouts.len() as f32;

@@ -10,7 +10,7 @@ pub(super) mod tests;
 
 use std::sync::Arc;
 
-use group::{Groups, Lesson};
+use group::{GroupGradient, Groups};
 use quiz::quiz_length;
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
@@ -129,7 +129,7 @@ impl Algorithm for PolicyGradient {
         let bytes =
             schedule.work as f64 * settings.group as f64 * if self.0 == Scope::Transfer { 200.0 } else { 600.0 };
         check_size("one update's episodes", bytes, "lower the capacity or `group`")?;
-        Ok(Box::new(Reinforce::new(run, settings, design, schedule)))
+        Ok(Box::new(ReinforceLearner::new(run, settings, design, schedule)))
     }
 
     fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
@@ -151,7 +151,7 @@ impl Algorithm for PolicyGradient {
     }
 }
 
-struct Reinforce<'e> {
+struct ReinforceLearner<'e> {
     run: Run<'e>,
     settings: ReinforceSettings,
     design: ScorerDesign,
@@ -161,7 +161,7 @@ struct Reinforce<'e> {
     scorers: Scorers<f32>,
     groups: Groups<'e>,
     /// One for each group of an update.
-    lessons: Vec<Lesson>,
+    results: Vec<GroupGradient>,
     grads: Params<f32>,
     params: Arc<Params<f32>>,
     adam: Adam<f32>,
@@ -172,7 +172,7 @@ struct Reinforce<'e> {
     curve: Vec<CurvePoint>,
 }
 
-impl<'e> Reinforce<'e> {
+impl<'e> ReinforceLearner<'e> {
     fn new(run: Run<'e>, settings: ReinforceSettings, design: ScorerDesign, schedule: Schedule) -> Self {
         let Schedule { groups, updates, .. } = schedule;
         let (scorers, layout) = design.scorers();
@@ -180,7 +180,7 @@ impl<'e> Reinforce<'e> {
             budget: Budget::new(&run, updates, updates * groups * settings.group as u64),
             scorers,
             groups: Groups::new(&run, &design, settings.group, schedule),
-            lessons: (0..groups).map(|_| Lesson { grads: layout.zeros(), scored: (0, 0) }).collect(),
+            results: (0..groups).map(|_| GroupGradient { grads: layout.zeros(), scored: (0, 0) }).collect(),
             grads: layout.zeros(),
             params: Arc::new(layout.initial(&mut run.rng(Use::Weights))),
             adam: Adam::new(&layout),
@@ -197,7 +197,7 @@ impl<'e> Reinforce<'e> {
     }
 }
 
-impl Learner for Reinforce<'_> {
+impl Learner for ReinforceLearner<'_> {
     fn budget(&self) -> Budget {
         self.budget
     }
@@ -214,10 +214,10 @@ impl Learner for Reinforce<'_> {
         let fading = linear_decay(progress, 0.0, 0.8);
         let rate = settings.descent.rate * self.schedule.tuning.rate * linear_decay(progress, 0.5, 1.0);
         let key: u64 = self.seeds.random();
-        self.lessons.par_iter_mut().enumerate().for_each(|(i, lesson)| {
-            groups.learn(run, settings, params, key ^ i as u64, fading, lesson);
+        self.results.par_iter_mut().enumerate().for_each(|(i, result)| {
+            groups.learn(run, settings, params, key ^ i as u64, fading, result);
         });
-        for Lesson { grads, scored: (right, episodes) } in &mut self.lessons {
+        for GroupGradient { grads, scored: (right, episodes) } in &mut self.results {
             self.grads.absorb(grads);
             self.scored = (self.scored.0 + *right, self.scored.1 + *episodes);
         }

@@ -18,7 +18,7 @@
 //!
 //! Φ is 0 before the first quiz and at the last, so it changes no episode's total.
 
-use super::estimator::Asked;
+use super::estimator::Graded;
 use crate::fact::{Name, Question};
 use crate::learning::agent::Episode;
 use crate::learning::learn::Run;
@@ -90,7 +90,7 @@ impl Quiz {
     }
 
     /// Grades the agent before it plays the next step, and says whether quizzes stand for that step's questions.
-    pub fn grade(&mut self, episode: &mut Episode<'_>, agent: &mut ScoringAgent, asked: &mut Vec<Asked>) -> bool {
+    pub fn grade(&mut self, episode: &mut Episode<'_>, agent: &mut ScoringAgent, asked: &mut Vec<Graded>) -> bool {
         let Self { grading, step, phase, questions, keys, in_view, known, potentials } = self;
         *step += 1;
         let worth = match *grading {
@@ -121,13 +121,13 @@ impl Quiz {
                     probability * (level + potential) - before
                 }
             };
-            asked.push(Asked { question, truth, reward });
+            asked.push(Graded { question, truth, reward });
         }
         worth.is_some() || !questions.is_empty()
     }
 
     /// Takes back the potentials of an episode that ended sooner than most.
-    pub fn finish(&self, asked: &mut [Asked]) {
+    pub fn finish(&self, asked: &mut [Graded]) {
         for &(potential, place) in self.potentials.iter().filter(|(potential, _)| *potential != 0.0) {
             asked[place].reward -= potential;
         }

@@ -5,12 +5,12 @@ use ndarray::Array1;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use super::estimator::{Asked, Estimator, Objective, Rewards};
+use super::estimator::{Estimator, Graded, Objective, Rewards};
 use super::quiz::{gain, level, worth};
 use crate::env::Environment;
 use crate::env::room::{Preset, World};
 use crate::fact::{Fact, Name, Part};
-use crate::learning::network::scorer::{Candidate, Contender, Draw, Omission, Sampling, Scope, ScorerDesign};
+use crate::learning::network::scorer::{Contender, Draw, Omission, Ranked, Sampling, Scope, ScorerDesign};
 use crate::nn::tests::assert_gradient;
 use crate::nn::{Adam, Bags, Params, SimdLevel};
 
@@ -80,8 +80,8 @@ fn fact(head: usize, tail: usize) -> Fact {
     Fact::new(Name::at(head), Name::at(9), Name::at(tail))
 }
 
-fn asked(fact: Fact, right: bool) -> Asked {
-    Asked { question: fact.question(Part::Tail), truth: fact.tail, reward: right.into() }
+fn asked(fact: Fact, right: bool) -> Graded {
+    Graded { question: fact.question(Part::Tail), truth: fact.tail, reward: right.into() }
 }
 
 fn objective<'a>(discount: f32, steers: &'a dyn Fn(Fact) -> bool) -> Objective<'a> {
@@ -99,7 +99,7 @@ fn the_ranking_and_guessing_gradients_pass_a_central_difference_check() {
     let (mut sampled, mut estimator) = (Sampling::default(), Estimator::default());
     for (i, tail) in [1, 2, 1].into_iter().enumerate() {
         let opens = (i == 0).then_some(rewards.asked[0].question);
-        let candidate = Candidate { step: 0, fact: fact(0, tail), value: values[i], opens };
+        let candidate = Ranked { step: 0, fact: fact(0, tail), value: values[i], opens };
         sampled.rankings.push(candidate, &[]);
         sampled.guesses.push(candidate, &[]);
     }

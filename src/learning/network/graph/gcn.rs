@@ -5,7 +5,7 @@ use crate::learning::network::Architecture;
 use crate::learning::network::q::Pass;
 use crate::nn::{Activation, Axis, Function, Init, Layout, Linear, Matrix, Params, Real, View, accumulate};
 
-struct Layer<T> {
+struct GcnLayer<T> {
     linear: Linear,
     activation: Activation<T>,
     /// `Σ x_u` for each node: summing before the product takes one product per node, not per edge.
@@ -13,14 +13,14 @@ struct Layer<T> {
 }
 
 pub(super) struct Gcn<T> {
-    layers: Vec<Layer<T>>,
+    layers: Vec<GcnLayer<T>>,
     x: Matrix<T>,
     dinbox: Matrix<T>,
 }
 
 impl<T: Real> Gcn<T> {
     pub fn new(layout: &mut Layout, Architecture { width, depth, .. }: Architecture) -> Self {
-        let layers = (0..depth).map(|i| Layer {
+        let layers = (0..depth).map(|i| GcnLayer {
             linear: Linear::new(layout, &format!("layer{i}"), [Axis::features(width); 2], Init::XavierUniform),
             activation: Activation::new(Function::Silu),
             inbox: Matrix::default(),

@@ -13,7 +13,7 @@ use dueling::Dueling;
 use state::Graph;
 
 use super::Architecture;
-use super::lexicon::Rows;
+use super::lexicon::NameRows;
 use super::q::{Pass, QNetwork, QValues};
 use crate::fact::Vocabulary;
 use crate::nn::{self, Axis, Init, Layout, Matrix, Params, Real, Tensor, accumulate, accumulate_scaled, gather};
@@ -39,8 +39,8 @@ impl Tables {
     }
 
     /// Unknown entities use the row of `?`, and unknown relations the spare.
-    pub fn fallback(self) -> Rows {
-        Rows { entity: self.entities + 1, relation: self.time_key() + 4 }
+    pub fn fallback(self) -> NameRows {
+        NameRows { entity: self.entities + 1, relation: self.time_key() + 4 }
     }
 
     fn count_row(self, count: u64) -> u32 {

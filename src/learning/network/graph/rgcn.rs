@@ -14,7 +14,7 @@ use crate::nn::{
 
 const BASES: usize = 20;
 
-struct Layer<T> {
+struct RgcnLayer<T> {
     bases: Tensor,
     shares: Tensor,
     root: Linear,
@@ -67,7 +67,7 @@ impl<T: Real> Sorted<T> {
 }
 
 pub(super) struct Rgcn<T> {
-    layers: Vec<Layer<T>>,
+    layers: Vec<RgcnLayer<T>>,
     relations: usize,
     /// The rows of one `W_r`.
     side: usize,
@@ -84,7 +84,7 @@ impl<T: Real> Rgcn<T> {
         let spread = (2.0 / (width * (width + BASES)) as f64).sqrt();
         let layers = (0..depth).map(|i| {
             let [input, senders, weights] = Default::default();
-            Layer {
+            RgcnLayer {
                 bases: layout.add(&format!("layer{i}.bases"), features.times(BASES), features, Init::Normal(spread)),
                 shares: layout.add(
                     &format!("layer{i}.comp"),

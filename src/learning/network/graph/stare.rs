@@ -78,7 +78,7 @@ struct Tape<T> {
     looped: Matrix<T>,
 }
 
-struct Layer<T> {
+struct StareLayer<T> {
     w_loop: Linear,
     /// `w_in` for x and `w_out` for y.
     w_sides: [Linear; 2],
@@ -90,7 +90,7 @@ struct Layer<T> {
     tape: Tape<T>,
 }
 
-impl<T: Real> Layer<T> {
+impl<T: Real> StareLayer<T> {
     fn new(layout: &mut Layout, name: &str, features: Axis) -> Self {
         let [w_loop, w_in, w_out, w_rel, w_q] = ["loop", "in", "out", "rel", "q"]
             .map(|part| Linear::unbiased(layout, &format!("{name}.w_{part}"), [features; 2], Init::XavierNormal));
@@ -170,7 +170,7 @@ impl<T: Real> Layer<T> {
 
 pub(super) struct Stare<T> {
     tables: Tables,
-    layers: Vec<Layer<T>>,
+    layers: Vec<StareLayer<T>>,
     /// Those that x hears, then those that y hears.
     messages: Vec<Message<T>>,
     heard_by_x: usize,
@@ -182,7 +182,7 @@ pub(super) struct Stare<T> {
 
 impl<T: Real> Stare<T> {
     pub fn new(layout: &mut Layout, Architecture { width, depth, .. }: Architecture, tables: Tables) -> Self {
-        let layers = (0..depth).map(|i| Layer::new(layout, &format!("layer{i}"), Axis::features(width))).collect();
+        let layers = (0..depth).map(|i| StareLayer::new(layout, &format!("layer{i}"), Axis::features(width))).collect();
         let ([x, relations], d) = (Default::default(), Tape::default());
         Self { tables, layers, messages: Vec::new(), heard_by_x: 0, degrees: Vec::new(), x, relations, d }
     }

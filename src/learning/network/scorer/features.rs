@@ -2,7 +2,7 @@
 
 use crate::fact::{Fact, Part, Vocabulary};
 use crate::keyword::keywords;
-use crate::learning::network::lexicon::{Lexicon, Rows};
+use crate::learning::network::lexicon::{Lexicon, NameRows};
 use crate::memory::{Entry, View};
 use crate::nn::Bags;
 
@@ -72,7 +72,7 @@ pub(super) fn level(count: u64) -> u64 {
 
 /// Where each kind of name begins in the table, after the general features and the flags.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Table {
+pub(super) struct FeatureRows {
     /// Both count the fallback, which comes last.
     entities: u32,
     relations: u32,
@@ -80,7 +80,7 @@ pub(super) struct Table {
     crosses: usize,
 }
 
-impl Table {
+impl FeatureRows {
     pub fn new(vocabulary: &Vocabulary) -> Self {
         Self {
             entities: vocabulary.entities.len() as u32 + 1,
@@ -97,8 +97,8 @@ impl Table {
         self.sections().map(|(_, rows)| rows).sum()
     }
 
-    pub fn fallback(self) -> Rows {
-        Rows { entity: self.entities - 1, relation: self.relations - 1 }
+    pub fn fallback(self) -> NameRows {
+        NameRows { entity: self.entities - 1, relation: self.relations - 1 }
     }
 
     fn has_pairs(self) -> bool {
@@ -135,7 +135,7 @@ impl Table {
 /// Describes facts and entries.
 #[derive(Clone, Debug)]
 pub(super) struct Describer {
-    pub table: Table,
+    pub table: FeatureRows,
     pub lexicon: Lexicon,
     pub without: Omission,
     /// By name: the short-term facts that name it, between [`Self::count_mentions`] and its undoing.

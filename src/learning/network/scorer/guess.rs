@@ -1,7 +1,7 @@
 //! The learned guess: each of the task's answers gets a value, whether or not a fact gives it.
 
 use super::crosses::{Cross, Crosses, neighbours};
-use super::{Candidate, ScoringCurator};
+use super::{Ranked, ScoringCurator};
 use crate::fact::{Name, Question};
 use crate::learning::agent::Guess;
 use crate::memory::{Entry, View};
@@ -42,9 +42,7 @@ impl Guesser {
             }
             if let Some(sampling) = sampling {
                 let (step, fact) = (view.memory.now() as u32, question.answered(answer));
-                sampling
-                    .guesses
-                    .push(Candidate { step, fact, value, opens: (i == 0).then_some(question) }, bags.get(i));
+                sampling.guesses.push(Ranked { step, fact, value, opens: (i == 0).then_some(question) }, bags.get(i));
             }
         }
         best.map(|(answer, _)| answer)

@@ -16,8 +16,8 @@ use std::sync::Arc;
 pub(crate) use agent::{ScoringAgent, WholeModel};
 use crosses::Crosses;
 pub(crate) use features::Omission;
-use features::{Describer, Table};
-pub(crate) use trace::{Candidate, Contender, Draw, Sampling, Way};
+use features::{Describer, FeatureRows};
+pub(crate) use trace::{Contender, Draw, OpenMove, Ranked, Sampling};
 
 use super::lexicon::Lexicon;
 use crate::fact::{Question, Vocabulary};
@@ -68,7 +68,7 @@ pub(crate) struct ScorerDesign {
 
 impl ScorerDesign {
     pub fn new(scope: Scope, width: usize, without: Omission, vocabulary: &Vocabulary) -> Self {
-        let table = Table::new(vocabulary);
+        let table = FeatureRows::new(vocabulary);
         let lexicon = Lexicon::new(vocabulary, table.fallback());
         Self { scope, width, describer: Describer { table, lexicon, without, mentions: Vec::new() } }
     }
@@ -76,8 +76,9 @@ impl ScorerDesign {
     /// Fresh networks, and the tensors that they read.
     pub fn scorers<T: Real>(&self) -> (Scorers<T>, Layout) {
         let mut layout = Layout::default();
-        let mut scorer =
-            |name, table: Table| Scorer::new(&mut layout, name, self.width, table.sections(), table.general_rows());
+        let mut scorer = |name, table: FeatureRows| {
+            Scorer::new(&mut layout, name, self.width, table.sections(), table.general_rows())
+        };
         let (plain, crossed) = (self.describer.table, self.describer.table.with_crosses(Crosses::ROWS));
         let learns = |part| self.scope >= Scope::Joint && self.describer.without != part;
         let scorers = Scorers {
@@ -141,7 +142,7 @@ impl Curator for ScoringCurator {
             candidates.push((id, value));
             if let Some(sampling) = self.sampling.as_mut().filter(|sampling| sampling.supervised) {
                 let opens = (place == 0).then_some(question);
-                let candidate = Candidate { step: view.memory.now() as u32, fact: entry.fact, value, opens };
+                let candidate = Ranked { step: view.memory.now() as u32, fact: entry.fact, value, opens };
                 sampling.rankings.push(candidate, self.bags.get(place));
             }
         }

@@ -37,7 +37,7 @@ impl Draw {
 
 /// One of the moves that were open at a step.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Way {
+pub(crate) struct OpenMove {
     pub step: u32,
     pub probability: f32,
     pub taken: bool,
@@ -53,7 +53,7 @@ fn softmax(values: &mut [f32]) {
 
 /// An entry, or a guess, that competed to answer a question.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Candidate {
+pub(crate) struct Ranked {
     pub step: u32,
     pub fact: Fact,
     pub value: f32,
@@ -114,9 +114,9 @@ pub(crate) struct Sampling {
     rng: Pcg64Mcg,
     pub transfers: Trace<Draw>,
     pub evictions: Trace<Draw>,
-    pub rankings: Trace<Candidate>,
-    pub moves: Trace<Way>,
-    pub guesses: Trace<Candidate>,
+    pub rankings: Trace<Ranked>,
+    pub moves: Trace<OpenMove>,
+    pub guesses: Trace<Ranked>,
     /// Whether rankings are recorded and guesses are made.
     pub supervised: bool,
     probabilities: Vec<f32>,
@@ -154,7 +154,7 @@ impl Sampling {
         let taken = probabilities.iter().position(is_reached).unwrap_or(probabilities.len() - 1);
         if probabilities[taken] < 1.0 - SETTLED {
             for (i, &probability) in probabilities.iter().enumerate() {
-                self.moves.push(Way { step: step as u32, probability, taken: i == taken }, bags.get(i));
+                self.moves.push(OpenMove { step: step as u32, probability, taken: i == taken }, bags.get(i));
             }
         }
         taken

@@ -31,7 +31,7 @@ pub(super) fn row(token: u32, part: Part) -> u32 {
 
 /// An episode so far.
 #[derive(Clone, Debug, Default)]
-struct History {
+struct TokenHistory {
     tokens: Vec<u32>,
     allowed: Vec<u32>,
 }
@@ -39,7 +39,7 @@ struct History {
 /// Chooses an answer and a move together, from the history.
 pub(crate) struct Reader {
     actor: Actor,
-    history: History,
+    history: TokenHistory,
     lexicon: Lexicon,
     choices: Choices,
     /// By entity row: its index among the answers.
@@ -52,12 +52,12 @@ impl Reader {
         for (index, text) in choices.answers.iter().enumerate() {
             answer_of[lexicon.rows_of_text(text).entity as usize] = Some(index);
         }
-        Self { actor, history: History::default(), lexicon, choices, answer_of }
+        Self { actor, history: TokenHistory::default(), lexicon, choices, answer_of }
     }
 
     /// Appends an observation to the history, and writes the actor's state.
     fn read(&mut self, names: &Names, facts: &[Fact], question: Option<&Question>) {
-        let History { tokens, allowed } = &mut self.history;
+        let TokenHistory { tokens, allowed } = &mut self.history;
         allowed.resize(self.choices.answers.len().div_ceil(32), 0);
         for fact in facts {
             let [head, relation, tail] = fact.parts().map(|name| self.lexicon.rows(names, name));
@@ -116,6 +116,6 @@ impl QAgent for Reader {
     }
 
     fn restore(&mut self, _: Briefing<'_>, parts: &mut Parts) -> Result<()> {
-        parts.take("history").map(|(tokens, allowed)| self.history = History { tokens, allowed })
+        parts.take("history").map(|(tokens, allowed)| self.history = TokenHistory { tokens, allowed })
     }
 }

@@ -12,7 +12,7 @@ use history::{Reader, TOKEN_LIMITS};
 use tokenizer::{Tokenizer, Tokens};
 
 use super::Architecture;
-use super::lexicon::{Lexicon, Rows};
+use super::lexicon::{Lexicon, NameRows};
 use super::q::{Actor, Pass, QDesign, QNetwork, QValues};
 use crate::Result;
 use crate::error::ensure;
@@ -93,7 +93,7 @@ impl SequenceDesign {
             "{kind} takes at most {entities} entities, {relations} relations and {MAX_ACTIONS} actions; use a smaller world"
         );
         let unknown = vocabulary.entities.iter().position(|name| name == "?").unwrap_or(0);
-        let lexicon = Lexicon::new(&vocabulary, Rows { entity: unknown as u32, relation: 0 });
+        let lexicon = Lexicon::new(&vocabulary, NameRows { entity: unknown as u32, relation: 0 });
         Ok(Self { kind, architecture, vocabulary, choices, lexicon })
     }
 }

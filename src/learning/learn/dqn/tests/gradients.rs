@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::{Design, Moment, Step, q_values, world};
+use super::{Design, OwnedTransition, Situation, q_values, world};
 use crate::agent::{Episode, Symbolic};
 use crate::env::{Environment, Purpose};
 use crate::fact::{Fact, Part};
@@ -20,23 +20,23 @@ use crate::nn::{Adam, Params, SimdLevel};
 use crate::{Method, Rule};
 
 /// The first steps of a real episode.
-fn moments(seed: u64, count: usize) -> Vec<Moment> {
+fn situations(seed: u64, count: usize) -> Vec<Situation> {
     let mut episode = Episode::new(vec![world()]);
     let mut agent = Symbolic::new(MemoryConfig { capacity: 20, ..MemoryConfig::default() }, Rule::Random);
     episode.begin(&mut agent, 0, seed, Purpose::Score);
-    let moment = |_| {
+    let situation = |_| {
         episode.play(&mut agent);
         let facts = episode.upcoming().facts.clone();
-        Moment { memory: agent.memory.clone(), question: Some(facts[0].question(Part::Tail)), facts }
+        Situation { memory: agent.memory.clone(), question: Some(facts[0].question(Part::Tail)), facts }
     };
-    (0..count).map(moment).collect()
+    (0..count).map(situation).collect()
 }
 
-fn steps(design: &Design, count: usize) -> Vec<Step> {
-    let (states, mut rng) = (design.states(moments(3, count + 1)), Pcg64Mcg::seed_from_u64(1));
+fn steps(design: &Design, count: usize) -> Vec<OwnedTransition> {
+    let (states, mut rng) = (design.states(situations(3, count + 1)), Pcg64Mcg::seed_from_u64(1));
     let step = |(i, pair): (usize, &[Vec<u32>])| {
         let actions = (0..16).map(|_| rng.random_range(0..2)).collect();
-        Step { state: pair[0].clone(), actions, reward: (i % 2) as f32, next: pair[1].clone(), done: i == 2 }
+        OwnedTransition { state: pair[0].clone(), actions, reward: (i % 2) as f32, next: pair[1].clone(), done: i == 2 }
     };
     states.windows(2).enumerate().map(step).collect()
 }
@@ -65,7 +65,7 @@ fn the_whole_loss_passes_a_gradient_check_for_every_network_and_shape() {
 }
 
 /// Ten f32 updates at one SIMD level.
-fn trained(design: &Design, steps: &[Step], level: SimdLevel) -> Params<f32> {
+fn trained(design: &Design, steps: &[OwnedTransition], level: SimdLevel) -> Params<f32> {
     let layout = design.network::<f32>().1;
     let (mut online, mut grads) = (layout.initial(&mut Pcg64Mcg::seed_from_u64(0)), layout.zeros());
     let (mut td, mut adam, target) = (design.td(), Adam::new(&layout), online.clone());
@@ -97,7 +97,8 @@ fn avx2_avx_512_and_neon_give_the_same_bits() {
 fn q_of(method: Method, architecture: Architecture, memory: &LongTerm, facts: &[Fact], seed: u64) -> Vec<[f64; 2]> {
     let design = Design::new(method, architecture);
     let (mut network, layout) = design.network::<f64>();
-    let state = design.states(vec![Moment { memory: memory.clone(), facts: facts.to_vec(), question: None }]).remove(0);
+    let state =
+        design.states(vec![Situation { memory: memory.clone(), facts: facts.to_vec(), question: None }]).remove(0);
     q_values(&mut *network, &random_params(&layout, seed), &[&state], Pass::Evaluate, None).as_chunks().0.to_vec()
 }
 
@@ -106,7 +107,7 @@ fn q_of(method: Method, architecture: Architecture, memory: &LongTerm, facts: &[
 fn the_papers_gcn_gives_all_location_facts_of_a_step_the_same_values() {
     let world = world();
     let mut compared = 0;
-    for Moment { memory, facts, .. } in moments(0, 60) {
+    for Situation { memory, facts, .. } in situations(0, 60) {
         let spelled = facts.iter().map(|&fact| world.names().spell(fact)).enumerate();
         let locations = spelled
             .filter(|(_, [head, relation, _])| *relation == "at_location" && !["wall", "wardrobe"].contains(head));
@@ -128,7 +129,7 @@ proptest! {
     #[test]
     fn reordering_a_states_facts_reorders_its_q_values_and_changes_nothing_else(method in 0..12usize, step in 1..40usize, seed: u64) {
         let method = Method::all().nth(method).unwrap();
-        let Moment { memory, facts, .. } = moments(seed, step).pop().unwrap();
+        let Situation { memory, facts, .. } = situations(seed, step).pop().unwrap();
         let mut order: Vec<usize> = (0..facts.len()).collect();
         order.shuffle(&mut Pcg64Mcg::seed_from_u64(seed));
         let reordered: Vec<_> = order.iter().map(|&i| facts[i]).collect();

@@ -28,8 +28,8 @@ enum Design {
     Sequence(SequenceDesign),
 }
 
-/// What a state is written from. A sequence network adds the facts to those of the moments before.
-struct Moment {
+/// What a state is written from. A sequence network adds the facts to those of the situations before.
+struct Situation {
     memory: LongTerm,
     facts: Vec<Fact>,
     question: Option<Question>,
@@ -62,7 +62,7 @@ impl Design {
         }
     }
 
-    fn states(&self, moments: Vec<Moment>) -> Vec<Vec<u32>> {
+    fn states(&self, situations: Vec<Situation>) -> Vec<Vec<u32>> {
         fn write(agent: &mut impl QAgent, facts: &[Fact], question: Option<Question>) -> Vec<u32> {
             let (world, stream) = (world(), &mut Stream::new(0));
             agent.see_last(Turn {
@@ -78,22 +78,22 @@ impl Design {
         match self {
             Self::Graph(design) => {
                 let mut agent = design.agent(Arc::default(), MemoryConfig::default());
-                let state = |Moment { memory, facts, question }| {
+                let state = |Situation { memory, facts, question }| {
                     agent.memory = memory;
                     write(&mut agent, &facts, question)
                 };
-                moments.into_iter().map(state).collect()
+                situations.into_iter().map(state).collect()
             }
             Self::Sequence(design) => {
                 let mut agent = design.agent(Arc::default(), MemoryConfig::default());
-                moments.iter().map(|moment| write(&mut agent, &moment.facts, moment.question)).collect()
+                situations.iter().map(|situation| write(&mut agent, &situation.facts, situation.question)).collect()
             }
         }
     }
 }
 
 /// A transition that owns its words.
-struct Step {
+struct OwnedTransition {
     state: Vec<u32>,
     actions: Vec<u32>,
     reward: f32,
@@ -101,7 +101,7 @@ struct Step {
     done: bool,
 }
 
-impl Step {
+impl OwnedTransition {
     fn borrow(&self) -> Transition<'_> {
         let Self { state, actions, reward, next, done } = self;
         Transition { state, actions, reward: *reward, next, done: *done }

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::{Design, Moment, Step, q_values, world};
+use super::{Design, OwnedTransition, Situation, q_values, world};
 use crate::Method;
 use crate::env::Environment;
 use crate::fact::{Fact, Name, Question};
@@ -55,16 +55,16 @@ fn weights<T: Real>(layout: &Layout, network: &Value, shift: u64) -> Params<T> {
     layout.import(&ours).unwrap()
 }
 
-fn steps(data: &Value, design: &Design, case: &Value) -> Vec<Step> {
+fn steps(data: &Value, design: &Design, case: &Value) -> Vec<OwnedTransition> {
     let world = world();
     let name = |text: &Value| world.names().get(text.as_str().unwrap()).unwrap();
     let fact = |parts: &Value| Fact::new(name(&parts[0]), name(&parts[1]), name(&parts[2]));
     let facts = |all: &Value| list(all).iter().map(fact).collect::<Vec<_>>();
-    let moment = |state: &Value| {
+    let situation = |state: &Value| {
         let config = MemoryConfig::default();
         if matches!(design, Design::Sequence(_)) {
             let question = Some(Question::tail(name(&state["question"]), name(&"at_location".into())));
-            return Moment { memory: LongTerm::new(config), facts: facts(&state["history"]), question };
+            return Situation { memory: LongTerm::new(config), facts: facts(&state["history"]), question };
         }
         let entries = list(&state["long"]).iter().zip(0..).map(|(e, position): (_, u32)| {
             let [time_added, last_accessed, num_recalled] = [3, 4, 5].map(|i| e[i].as_u64().unwrap());
@@ -75,18 +75,18 @@ fn steps(data: &Value, design: &Design, case: &Value) -> Vec<Step> {
         let saved = SavedStore { now, next_serial: 1000, entries: entries.collect(), free_positions: Vec::new() };
         let mut memory = LongTerm::new(config);
         memory.restore(saved, &[], |index| Some(Name::at(index))).unwrap();
-        Moment { memory, facts: facts(&state["short"]), question: None }
+        Situation { memory, facts: facts(&state["short"]), question: None }
     };
-    let write = |state: &Value| design.states(vec![moment(state)]).remove(0);
+    let write = |state: &Value| design.states(vec![situation(state)]).remove(0);
     let step = |index: f64| {
         if matches!(design, Design::Sequence(_)) {
             let state = write(&data["sequence_states"][index as usize]);
-            return Step { state, actions: Vec::new(), reward: 0.0, next: Vec::new(), done: true };
+            return OwnedTransition { state, actions: Vec::new(), reward: 0.0, next: Vec::new(), done: true };
         }
         let t = &data["graph_transitions"][index as usize];
         let actions = numbers(&t["actions"]).iter().map(|&action| action as u32).collect();
         let (reward, done) = (t["reward"].as_f64().unwrap() as f32, t["done"] == true);
-        Step { state: write(&t["state"]), actions, reward, next: write(&t["next_state"]), done }
+        OwnedTransition { state: write(&t["state"]), actions, reward, next: write(&t["next_state"]), done }
     };
     numbers(&case["batch"]).into_iter().map(step).collect()
 }
@@ -100,7 +100,13 @@ fn assert_matches(ours: &[f64], recorded: &Value, tolerance: f64, what: &str) {
     }
 }
 
-fn check_outputs_and_gradients<T: Real>(method: Method, network: &Value, case: &Value, steps: &[Step], tolerance: f64) {
+fn check_outputs_and_gradients<T: Real>(
+    method: Method,
+    network: &Value,
+    case: &Value,
+    steps: &[OwnedTransition],
+    tolerance: f64,
+) {
     let (mut ours, layout) = Design::new(method, Default::default()).network::<T>();
     let (params, mut grads) = (weights::<T>(&layout, network, 0), layout.zeros());
     let states: Vec<&[u32]> = steps.iter().map(|step| &step.state[..]).collect();
@@ -132,7 +138,7 @@ fn check_outputs_and_gradients<T: Real>(method: Method, network: &Value, case: &
     }
 }
 
-fn check_ten_updates(method: Method, network: &Value, case: &Value, steps: &[Step]) {
+fn check_ten_updates(method: Method, network: &Value, case: &Value, steps: &[OwnedTransition]) {
     let design = Design::new(method, Default::default());
     let layout = design.network::<f64>().1;
     let (mut online, target) = (weights::<f64>(&layout, network, 0), weights(&layout, network, 100));
