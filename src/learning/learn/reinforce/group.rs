@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::estimator::{Estimator, Graded, Gradients, Objective, Rewards};
 use super::pool::Pool;
 use super::quiz::{Grading, Quiz};
-use super::schedule::{Schedule, Tuning};
+use super::schedule::Schedule;
 use super::{Credit, ReinforceSettings};
 use crate::learning::agent::Episode;
 use crate::learning::env::Purpose;
@@ -85,17 +85,11 @@ pub(super) struct GroupGradient {
 pub(super) struct Groups<'e> {
     players: Pool<Runner<'e>>,
     groups: Pool<GroupBuffers>,
-    tuning: Tuning,
 }
 
 impl<'e> Groups<'e> {
     /// A quiz at every step gives so many right answers that the first episode's are enough to teach ranking and guessing.
-    pub fn new(
-        run: &Run<'e>,
-        design: &ScorerDesign,
-        size: usize,
-        Schedule { groups, grading, tuning, .. }: Schedule,
-    ) -> Self {
+    pub fn new(run: &Run<'e>, design: &ScorerDesign, size: usize, Schedule { groups, grading, .. }: Schedule) -> Self {
         let player = || Runner {
             agent: ScoringAgent::new(run.blueprint.memory, design.curator(Arc::default())),
             episode: run.episode(),
@@ -111,7 +105,7 @@ impl<'e> Groups<'e> {
             estimator: Estimator::default(),
             scorers: design.scorers().0,
         };
-        Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group), tuning }
+        Self { players: Pool::new(groups as usize * size, player), groups: Pool::new(groups as usize, group) }
     }
 
     /// Plays the group that `key` stands for, and adds its gradient to `result`. `fading` is what is
@@ -133,11 +127,11 @@ impl<'e> Groups<'e> {
         let steers = |fact| settings.credit == Credit::Whole || task.steers(fact);
         let objective = Objective {
             discount: settings.descent.discount as f32,
-            entropy: (settings.entropy * self.tuning.entropy * fading) as f32,
+            entropy: (settings.entropy * fading) as f32,
             move_entropy: (settings.move_entropy * fading) as f32,
-            rent: (settings.rent * self.tuning.rent) as f32,
+            rent: settings.rent as f32,
             steers: &steers,
-            steering: self.tuning.steering,
+            steering: settings.steering,
         };
         self.groups.with(|group| {
             group.rollouts.par_iter_mut().enumerate().for_each(|(i, rollout)| {

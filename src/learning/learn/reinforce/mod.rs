@@ -48,6 +48,8 @@ struct ReinforceSettings {
     entropy: f64,
     move_entropy: f64,
     rent: f64,
+    /// The weight of the return credited to a fact that can change a move.
+    steering: f32,
     name_decay: f64,
     quiz: bool,
     credit: Credit,
@@ -86,6 +88,7 @@ impl PolicyGradient {
             )?,
             move_entropy,
             rent,
+            steering: 1.0,
             name_decay: s.within("name-decay", 2.0, 0.0..=100.0, "on logs, weight decay of the embeddings of names")?,
             quiz: s.get(
                 "quiz",
@@ -119,17 +122,17 @@ impl Algorithm for PolicyGradient {
     }
 
     fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
-        let (settings, design) = self.design(&run.blueprint)?;
+        let (mut settings, design) = self.design(&run.blueprint)?;
         let quiz = if settings.quiz { quiz_length(&run) } else { 0 };
         let schedule = if self.moves() {
             Schedule::moving(&run, self.0, quiz)
         } else {
-            Schedule::fixed(&run, settings.group, quiz)
+            Schedule::fixed(&run, &mut settings, quiz)
         };
         let bytes =
             schedule.work as f64 * settings.group as f64 * if self.0 == Scope::Transfer { 200.0 } else { 600.0 };
         check_size("one update's episodes", bytes, "lower the capacity or `group`")?;
-        Ok(Box::new(ReinforceLearner::new(run, settings, design, schedule)))
+        Ok(Box::new(ReinforceLearner::new(run, settings, &design, schedule)))
     }
 
     fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
@@ -154,8 +157,6 @@ impl Algorithm for PolicyGradient {
 struct ReinforceLearner<'e> {
     run: Run<'e>,
     settings: ReinforceSettings,
-    design: ScorerDesign,
-    schedule: Schedule,
     layout: Layout,
     budget: Budget,
     scorers: Scorers<f32>,
@@ -173,13 +174,13 @@ struct ReinforceLearner<'e> {
 }
 
 impl<'e> ReinforceLearner<'e> {
-    fn new(run: Run<'e>, settings: ReinforceSettings, design: ScorerDesign, schedule: Schedule) -> Self {
+    fn new(run: Run<'e>, settings: ReinforceSettings, design: &ScorerDesign, schedule: Schedule) -> Self {
         let Schedule { groups, updates, .. } = schedule;
         let (scorers, layout) = design.scorers();
         Self {
             budget: Budget::new(&run, updates, updates * groups * settings.group as u64),
             scorers,
-            groups: Groups::new(&run, &design, settings.group, schedule),
+            groups: Groups::new(&run, design, settings.group, schedule),
             results: (0..groups).map(|_| GroupGradient { grads: layout.zeros(), scored: (0, 0) }).collect(),
             grads: layout.zeros(),
             params: Arc::new(layout.initial(&mut run.rng(Use::Weights))),
@@ -190,8 +191,6 @@ impl<'e> ReinforceLearner<'e> {
             curve: Vec::with_capacity(CURVE_POINTS as usize),
             run,
             settings,
-            design,
-            schedule,
             layout,
         }
     }
@@ -212,7 +211,7 @@ impl Learner for ReinforceLearner<'_> {
         let Self { run, settings, groups, params, .. } = self;
         let progress = self.updates as f64 / self.budget.updates as f64;
         let fading = linear_decay(progress, 0.0, 0.8);
-        let rate = settings.descent.rate * self.schedule.tuning.rate * linear_decay(progress, 0.5, 1.0);
+        let rate = settings.descent.rate * linear_decay(progress, 0.5, 1.0);
         let key: u64 = self.seeds.random();
         self.results.par_iter_mut().enumerate().for_each(|(i, result)| {
             groups.learn(run, settings, params, key ^ i as u64, fading, result);
@@ -252,17 +251,9 @@ impl Learner for ReinforceLearner<'_> {
         parts.put("adam", &self.adam.saved(&self.layout));
         parts.put("progress", &(&self.seeds, self.updates, self.scored));
         parts.put("curve", &self.curve);
-        if self.schedule.is_periodic() {
-            parts.put("quiz", &());
-        }
     }
 
     fn restore(&mut self, parts: &mut Parts) -> Result<()> {
-        // A run that began without the quiz ends without it.
-        if self.schedule.is_periodic() && parts.take_optional::<()>("quiz")?.is_none() {
-            let schedule = Schedule::unquizzed(&self.run, self.settings.group);
-            *self = Self::new(self.run.clone(), self.settings, self.design.clone(), schedule);
-        }
         self.params = Arc::new(take_params(parts, "weights", &self.layout)?);
         self.adam = Adam::restored(&self.layout, parts.take("adam")?)?;
         (self.seeds, self.updates, self.scored) = parts.take("progress")?;

@@ -1,5 +1,6 @@
 //! How many episodes a run plays, and in how many updates.
 
+use super::ReinforceSettings;
 use super::quiz::{Grading, PERIOD};
 use crate::learning::learn::Run;
 use crate::learning::network::scorer::Scope;
@@ -35,48 +36,27 @@ pub(super) struct Schedule {
     pub work: u64,
     /// `None` unless rewards come from the environment's quiz.
     pub grading: Option<Grading>,
-    pub tuning: Tuning,
-}
-
-/// How the settings are adjusted to the kind of reward.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Tuning {
-    /// The factors on Adam's rate, on the entropy bonus and on the rent.
-    pub rate: f64,
-    pub entropy: f64,
-    pub rent: f64,
-    /// The weight of the return credited to a fact that can change a move.
-    pub steering: f32,
-}
-
-impl Tuning {
-    const NONE: Self = Self { rate: 1.0, entropy: 1.0, rent: 1.0, steering: 1.0 };
 }
 
 impl Schedule {
-    /// For a method that leaves moving to the task's navigator, with groups of this size. It takes the
-    /// quiz, of `quiz` questions, if that grades more than are asked.
-    pub fn fixed(run: &Run<'_>, group: usize, quiz: u64) -> Self {
+    /// For a method that leaves moving to the task's navigator. It takes the quiz, of `quiz` questions, if that
+    /// grades more than are asked, and adjusts the settings to the kind of reward.
+    pub fn fixed(run: &Run<'_>, settings: &mut ReinforceSettings, quiz: u64) -> Self {
         let steps = run.typical.steps;
         let graded = quiz * steps / PERIOD;
-        if run.envs.at(0).is_recorded() || graded <= run.typical.questions {
-            return Self::unquizzed(run, group);
+        let is_recorded = run.envs.at(0).is_recorded();
+        if is_recorded || graded <= run.typical.questions {
+            settings.rent = 0.0;
+            let recorded = (run.whole.work() / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
+            return Self::sized(run, settings.group, UPDATE_WORK, if is_recorded { recorded } else { STEP_WORK });
         }
         let pressure = run.typical.facts as f64 / run.blueprint.memory.capacity.max(1) as f64;
-        let tuning = Tuning {
-            rate: QUIZZED_RATE_FACTOR,
-            entropy: pressure.clamp(1.0, MOST_PRESSURE),
-            rent: run.typical.questions as f64 / steps as f64,
-            steering: QUIZZED_STEERING,
-        };
-        let schedule = Self::sized(run, group, QUIZZED_UPDATE_WORK, QUIZZED_STEP_WORK);
-        Self { work: schedule.work + graded, grading: Some(Grading::Level { steps }), tuning, ..schedule }
-    }
-
-    /// As [`Self::fixed`], from the questions that are asked.
-    pub fn unquizzed(run: &Run<'_>, group: usize) -> Self {
-        let recorded = (run.whole.work() / STEPS_PER_PASS).clamp(STEP_WORK / 4, STEP_WORK);
-        Self::sized(run, group, UPDATE_WORK, if run.envs.at(0).is_recorded() { recorded } else { STEP_WORK })
+        settings.descent.rate *= QUIZZED_RATE_FACTOR;
+        settings.entropy *= pressure.clamp(1.0, MOST_PRESSURE);
+        settings.rent *= run.typical.questions as f64 / steps as f64;
+        settings.steering = QUIZZED_STEERING;
+        let schedule = Self::sized(run, settings.group, QUIZZED_UPDATE_WORK, QUIZZED_STEP_WORK);
+        Self { work: schedule.work + graded, grading: Some(Grading::Level { steps }), ..schedule }
     }
 
     fn sized(run: &Run<'_>, group: usize, update_work: u64, step_work: u64) -> Self {
@@ -84,11 +64,7 @@ impl Schedule {
         let groups = ((update_work + group_work / 2) / group_work).clamp(1, 32);
         let updates = (run.steps * step_work).div_ceil((groups * group_work).max(update_work));
         let updates = updates.max(run.steps / MOST_STEPS_PER_UPDATE);
-        Self { groups, updates, work: run.typical.work(), grading: None, tuning: Tuning { rent: 0.0, ..Tuning::NONE } }
-    }
-
-    pub fn is_periodic(&self) -> bool {
-        matches!(self.grading, Some(Grading::Level { .. }))
+        Self { groups, updates, work: run.typical.work(), grading: None }
     }
 
     /// For a method that learns its moves.
@@ -101,7 +77,6 @@ impl Schedule {
             updates: run.steps.div_ceil(STEPS_PER_MOVING_UPDATE),
             work: run.typical.work() + run.typical.steps * (moves + quiz) + run.typical.questions * answers,
             grading: (quiz > 0).then_some(Grading::Gain),
-            tuning: Tuning::NONE,
         }
     }
 }
