@@ -35,7 +35,7 @@ use std::ops::Range;
 
 use crate::fact::{Fact, Name, Part, Question};
 use crate::hash::FastMap;
-use crate::learning::network::scorer::{Draw, OpenMove, Ranked, Sampling};
+use crate::learning::network::scorer::{Draw, OpenMove, Ranked, Sampling, Trace, relative_exp};
 
 /// A question that was asked.
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +104,9 @@ struct Returns {
 
 impl Returns {
     fn restart(&mut self, steps: usize, discount: f32) {
-        (self.step, self.whole, self.asked_for) = (steps, 0.0, [false; 3]);
+        self.step = steps;
+        self.whole = 0.0;
+        self.asked_for = [false; 3];
         self.own.clear();
         self.powers.clear();
         self.powers.extend(std::iter::successors(Some(1.0), |power| Some(power * discount)).take(steps + 1));
@@ -120,12 +122,13 @@ impl Returns {
         self.whole += advantage;
         self.asked_for[question.missing() as usize] = true;
         let (total, from) = self.own.entry(question).or_insert((0.0, self.step));
-        (*total, *from) = (*total * self.powers[*from - self.step] + advantage, self.step);
+        *total = *total * self.powers[*from - self.step] + advantage;
+        *from = self.step;
     }
 
     /// `G_t(i)`.
     fn of_fact(&self, fact: Fact) -> f32 {
-        let parts = [Part::Head, Part::Relation, Part::Tail].into_iter().filter(|&part| self.asked_for[part as usize]);
+        let parts = Part::ALL.into_iter().filter(|&part| self.asked_for[part as usize]);
         let askings = parts.filter_map(|part| self.own.get(&fact.question(part)));
         askings.map(|&(total, from)| total * self.powers[from - self.step]).sum()
     }
@@ -148,10 +151,19 @@ pub(super) struct Estimator {
     gradients: Gradients,
 }
 
-/// Of the items before `end`, those of `step`, which then moves `end` to their start.
-fn take_step<T>(items: &[T], end: &mut usize, step: usize, step_of: impl Fn(&T) -> u32) -> Range<usize> {
-    let start = items[..*end].iter().rposition(|item| (step_of(item) as usize) < step).map_or(0, |i| i + 1);
-    start..std::mem::replace(end, start)
+/// Walks a trace backward. Each call takes the items of one step, the latest first, with their places in `gradients`.
+fn by_step<'a, T>(
+    trace: &'a Trace<T>,
+    gradients: &'a mut Vec<f32>,
+    step_of: impl Fn(&T) -> u32,
+) -> impl FnMut(usize) -> (&'a [T], &'a mut [f32]) {
+    gradients.resize(trace.items.len(), 0.0);
+    let mut earlier = &mut gradients[..];
+    move |step| {
+        let items = &trace.items[..earlier.len()];
+        let start = items.iter().rposition(|item| (step_of(item) as usize) < step).map_or(0, |i| i + 1);
+        (&items[start..], earlier.split_off_mut(start..).unwrap_or_default())
+    }
 }
 
 impl Estimator {
@@ -170,105 +182,122 @@ impl Estimator {
     /// The gradients of one episode of the group.
     pub fn gradients(&mut self, rewards: &Rewards, sampled: &Sampling, objective: &Objective<'_>) -> &mut Gradients {
         let Self { baselines, returns, gradients } = self;
-        let (transfers, evictions, rankings) =
-            (&sampled.transfers.items, &sampled.evictions.items, &sampled.rankings.items);
-        let (moves, guesses) = (&sampled.moves.items, &sampled.guesses.items);
-        let mut ends = [transfers.len(), evictions.len(), rankings.len(), moves.len(), guesses.len()];
-        gradients.transfers.resize(ends[0], 0.0);
-        gradients.evictions.resize(ends[1], 0.0);
-        gradients.rankings.resize(ends[2], 0.0);
-        gradients.moves.resize(ends[3], 0.0);
-        gradients.guesses.resize(ends[4], 0.0);
+        let mut transfers = by_step(&sampled.transfers, &mut gradients.transfers, |draw| draw.step);
+        let mut evictions = by_step(&sampled.evictions, &mut gradients.evictions, |draw| draw.step);
+        let mut moves = by_step(&sampled.moves, &mut gradients.moves, |open| open.step);
+        let mut rankings = by_step(&sampled.rankings, &mut gradients.rankings, |ranked| ranked.step);
+        let mut guesses = by_step(&sampled.guesses, &mut gradients.guesses, |ranked| ranked.step);
 
         returns.restart(rewards.ends.len(), objective.discount);
         for step in (0..rewards.ends.len()).rev() {
             returns.step_back();
-            let span = take_step(transfers, &mut ends[0], step, |draw| draw.step);
-            draw_gradients(&transfers[span.clone()], &mut gradients.transfers[span], returns, objective, false);
-            let span = take_step(evictions, &mut ends[1], step, |draw| draw.step);
-            draw_gradients(&evictions[span.clone()], &mut gradients.evictions[span], returns, objective, true);
-            let span = take_step(moves, &mut ends[3], step, |open| open.step);
-            move_gradients(&moves[span.clone()], &mut gradients.moves[span], returns.whole, objective.move_entropy);
+            draw_gradients(transfers(step), DrawKind::Transfer, returns, objective);
+            draw_gradients(evictions(step), DrawKind::Eviction, returns, objective);
+            move_gradients(moves(step), returns.whole, objective.move_entropy);
 
             let questions = rewards.of_step(step);
-            for (end, candidates, gradients) in
-                [(2, rankings, &mut gradients.rankings), (4, guesses, &mut gradients.guesses)]
-            {
-                let span = take_step(candidates, &mut ends[end], step, |candidate| candidate.step);
-                ranking_gradients(&candidates[span.clone()], &mut gradients[span], &rewards.asked[questions.clone()]);
-            }
-            for (asked, baseline) in rewards.asked[questions.clone()].iter().zip(&baselines[questions]) {
+            let asked = &rewards.asked[questions.clone()];
+            ranking_gradients(rankings(step), asked);
+            ranking_gradients(guesses(step), asked);
+            for (asked, baseline) in asked.iter().zip(&baselines[questions]) {
                 let advantage = baseline.advantage(asked.reward);
                 if advantage != 0.0 {
                     returns.add(asked.question, advantage);
                 }
             }
         }
+        drop((transfers, evictions, moves, rankings, guesses));
         gradients
     }
 }
 
-/// `β z v - g` for the draws of one step. `relative` says that only the differences of their values
-/// matter, as in an eviction.
-fn draw_gradients(draws: &[Draw], gradients: &mut [f32], returns: &Returns, objective: &Objective<'_>, relative: bool) {
+#[derive(Clone, Copy, PartialEq)]
+enum DrawKind {
+    Transfer,
+    Eviction,
+}
+
+/// Sums over the draws j of one step that steer nothing.
+#[derive(Default)]
+struct Pooled {
+    draws: usize,
+    /// `Σ s_j`, `Σ G_t(j) s_j` and `Σ v_j`.
+    scores: f32,
+    own_estimates: f32,
+    variances: f32,
+}
+
+/// `(β z + ρ) v - g` for the draws of one step.
+fn draw_gradients(
+    (draws, gradients): (&[Draw], &mut [f32]),
+    kind: DrawKind,
+    returns: &Returns,
+    objective: &Objective<'_>,
+) {
     let variance = |draw: &Draw| draw.probability * (1.0 - draw.probability);
-    let rent = if relative { 0.0 } else { objective.rent };
-    // Over the draws that steer nothing: their number, Σ s, Σ G_t(j) s and Σ v.
-    let (mut pooled, mut scores, mut own_terms, mut variances) = (0, 0.0, 0.0, 0.0);
+    let rent = if kind == DrawKind::Transfer { objective.rent } else { 0.0 };
+    let mut pooled = Pooled::default();
     for (draw, gradient) in draws.iter().zip(&mut *gradients) {
         let score = f32::from(draw.kept) - draw.probability;
-        let mut estimate = returns.whole * score * objective.steering;
-        if !(objective.steers)(draw.fact) {
-            estimate = returns.of_fact(draw.fact) * score;
-            pooled += 1;
-            scores += score;
-            own_terms += estimate;
-            variances += variance(draw);
-        }
+        let estimate = if (objective.steers)(draw.fact) {
+            returns.whole * score * objective.steering
+        } else {
+            let own_estimate = returns.of_fact(draw.fact) * score;
+            pooled.draws += 1;
+            pooled.scores += score;
+            pooled.own_estimates += own_estimate;
+            pooled.variances += variance(draw);
+            own_estimate
+        };
         *gradient = (objective.entropy * draw.logit + rent) * variance(draw) - estimate;
     }
     // Raising all values alike evicts the same entries, so there the sum of all g is known to be 0.
-    let total = if relative && pooled == draws.len() { 0.0 } else { returns.whole * scores };
-    if variances > 0.0 {
+    let sums_to_zero = kind == DrawKind::Eviction && pooled.draws == draws.len();
+    let total = if sums_to_zero { 0.0 } else { returns.whole * pooled.scores };
+    if pooled.variances > 0.0 {
         for (draw, gradient) in draws.iter().zip(gradients).filter(|(draw, _)| !(objective.steers)(draw.fact)) {
-            *gradient -= (total - own_terms) * variance(draw) / variances;
+            *gradient -= (total - pooled.own_estimates) * variance(draw) / pooled.variances;
         }
     }
 }
 
 /// `β p (log p + H) - G_t (a - p)` for the moves that were open at one step.
-fn move_gradients(moves: &[OpenMove], gradients: &mut [f32], whole_return: f32, bonus: f32) {
+fn move_gradients((moves, gradients): (&[OpenMove], &mut [f32]), whole_return: f32, bonus: f32) {
+    // Each gradient's place holds `log p` until the entropy is known.
     let mut entropy = 0.0;
     for (open, logarithm) in moves.iter().zip(&mut *gradients) {
         *logarithm = libm::logf(open.probability);
         entropy -= open.probability * *logarithm;
     }
     for (open, gradient) in moves.iter().zip(gradients) {
+        let logarithm = *gradient;
         let score = f32::from(open.taken) - open.probability;
-        *gradient = bonus * open.probability * (*gradient + entropy) - whole_return * score;
+        *gradient = bonus * open.probability * (logarithm + entropy) - whole_return * score;
     }
 }
 
-/// The loss of a ranking is `-log Σ softmax(values)` over its right candidates, or 0 if none is
-/// right. The rankings come in the order of their questions.
-fn ranking_gradients(rankings: &[Ranked], mut gradients: &mut [f32], asked: &[Graded]) {
+/// The rankings of one step, which come in the order of their questions.
+fn ranking_gradients((rankings, mut gradients): (&[Ranked], &mut [f32]), asked: &[Graded]) {
     let mut asked = asked.iter();
     for candidates in rankings.chunk_by(|_, next| next.opens.is_none()) {
-        let weights;
-        (weights, gradients) = gradients.split_at_mut(candidates.len());
-        let asked = asked.find(|asked| Some(asked.question) == candidates[0].opens);
-        let is_right = |candidate: &Ranked| {
-            f32::from(asked.is_some_and(|asked| candidate.fact.part(asked.question.missing()) == asked.truth))
-        };
-        let top = candidates.iter().map(|candidate| candidate.value).fold(f32::MIN, f32::max);
-        let (mut all, mut right) = (0.0, 0.0);
-        for (candidate, weight) in candidates.iter().zip(&mut *weights) {
-            *weight = libm::expf((candidate.value - top).max(-30.0));
-            all += *weight;
-            right += *weight * is_right(candidate);
-        }
-        for (candidate, weight) in candidates.iter().zip(weights) {
-            *weight *= if right > 0.0 { 1.0 / all - is_right(candidate) / right } else { 0.0 };
-        }
+        let graded = asked.find(|asked| Some(asked.question) == candidates[0].opens);
+        let is_right = |fact: Fact| graded.is_some_and(|asked| fact.part(asked.question.missing()) == asked.truth);
+        ranking_gradient(candidates, is_right, gradients.split_off_mut(..candidates.len()).unwrap_or_default());
+    }
+}
+
+/// The loss is `-log Σ softmax(values)` over the right candidates, or 0 if none is right. With `e = exp(value)`,
+/// its gradient is `e / Σ e`, less `e / Σ e of the right ones` for one that is right.
+fn ranking_gradient(candidates: &[Ranked], is_right: impl Fn(Fact) -> bool, gradients: &mut [f32]) {
+    let top = candidates.iter().map(|candidate| candidate.value).fold(f32::MIN, f32::max);
+    let mut all = 0.0;
+    let mut right = 0.0;
+    for (candidate, e) in candidates.iter().zip(&mut *gradients) {
+        *e = relative_exp(candidate.value, top);
+        all += *e;
+        right += *e * f32::from(is_right(candidate.fact));
+    }
+    for (candidate, e) in candidates.iter().zip(gradients) {
+        *e *= if right > 0.0 { 1.0 / all - f32::from(is_right(candidate.fact)) / right } else { 0.0 };
     }
 }

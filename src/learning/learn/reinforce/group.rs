@@ -35,11 +35,14 @@ struct Rollout {
 
 impl Runner<'_> {
     fn play(&mut self, env: usize, seed: u64, purpose: Purpose, params: &Arc<Params<f32>>, rollout: &mut Rollout) {
-        let (Self { agent, episode, quiz }, Rollout { sampled, rewards, right }) = (self, rollout);
+        let Self { agent, episode, quiz } = self;
+        let Rollout { sampled, rewards, right } = rollout;
         // Handing the weights back afterwards lets the trainer change them in place.
         let idle = std::mem::replace(&mut agent.symbolic.curator.params, params.clone());
         agent.symbolic.curator.sampling = Some(std::mem::take(sampled));
-        quiz.iter_mut().for_each(|quiz| quiz.restart(seed));
+        if let Some(quiz) = quiz {
+            quiz.restart(seed);
+        }
         rewards.asked.clear();
         rewards.ends.clear();
         episode.begin(agent, env, seed, purpose);
@@ -60,7 +63,9 @@ impl Runner<'_> {
             rewards.ends.extend((!commits_first).then_some(rewards.asked.len()));
         }
         rewards.ends.extend(commits_first.then_some(rewards.asked.len()));
-        quiz.iter().for_each(|quiz| quiz.finish(&mut rewards.asked));
+        if let Some(quiz) = quiz {
+            quiz.finish(&mut rewards.asked);
+        }
         agent.symbolic.curator.params = idle;
         *sampled = agent.symbolic.curator.sampling.take().unwrap_or_default();
         *right = episode.tally().right;
@@ -159,8 +164,9 @@ impl GroupBuffers {
                 (self.scorers.moves.as_mut(), &sampled.moves.bags, moves),
                 (self.scorers.guess.as_mut(), &sampled.guesses.bags, guesses),
             ] {
+                let Some(scorer) = scorer else { continue };
                 gradients.iter_mut().for_each(|gradient| *gradient *= share);
-                scorer.into_iter().for_each(|scorer| scorer.backward(params, grads, bags, gradients));
+                scorer.backward(params, grads, bags, gradients);
             }
         }
     }

@@ -84,7 +84,8 @@ impl Quiz {
     /// Forgets the last episode. Episodes with one seed are graded at the same steps, which its high bits
     /// choose, in case an environment reads the low ones.
     pub fn restart(&mut self, seed: u64) {
-        (self.step, self.phase) = (0, (seed >> 20) % PERIOD);
+        self.step = 0;
+        self.phase = (seed >> 20) % PERIOD;
         self.known.clear();
         self.potentials.clear();
     }
@@ -93,12 +94,11 @@ impl Quiz {
     pub fn grade(&mut self, episode: &mut Episode<'_>, agent: &mut ScoringAgent, asked: &mut Vec<Graded>) -> bool {
         let Self { grading, step, phase, questions, keys, in_view, known, potentials } = self;
         *step += 1;
+        // A gain has no potential.
         let worth = match *grading {
-            Grading::Gain => None,
-            Grading::Level { steps } if (*step + *phase).is_multiple_of(PERIOD) => {
-                Some(worth(steps.saturating_sub(*step)))
-            }
-            Grading::Level { .. } => return true,
+            Grading::Gain => 0.0,
+            Grading::Level { .. } if !(*step + *phase).is_multiple_of(PERIOD) => return true,
+            Grading::Level { steps } => worth(steps.saturating_sub(*step)),
         };
         questions.clear();
         keys.clear();
@@ -113,9 +113,9 @@ impl Quiz {
         agent.symbolic.answer_from_view(turn.observation.facts, questions, in_view);
         for (i, (&question, &(truth, probability))) in questions.iter().zip(&*keys).enumerate() {
             let right = in_view[i].map_or_else(|| agent.would_recall(&mut turn, question, truth), |seen| seen == truth);
-            let reward = match worth {
-                None => probability * gain(&mut known[i], right),
-                Some(worth) => {
+            let reward = match grading {
+                Grading::Gain => probability * gain(&mut known[i], right),
+                Grading::Level { .. } => {
                     let (level, potential) = level(&mut known[i], right, worth);
                     let (before, _) = std::mem::replace(&mut potentials[i], (probability * potential, asked.len()));
                     probability * (level + potential) - before
@@ -123,7 +123,7 @@ impl Quiz {
             };
             asked.push(Graded { question, truth, reward });
         }
-        worth.is_some() || !questions.is_empty()
+        matches!(grading, Grading::Level { .. }) || !questions.is_empty()
     }
 
     /// Takes back the potentials of an episode that ended sooner than most.

@@ -17,7 +17,7 @@ pub(crate) use agent::{ScoringAgent, WholeModel};
 use crosses::Crosses;
 pub(crate) use features::Omission;
 use features::{Describer, FeatureRows};
-pub(crate) use trace::{Contender, Draw, OpenMove, Ranked, Sampling};
+pub(crate) use trace::{Contender, Draw, OpenMove, Ranked, Sampling, Trace, relative_exp};
 
 use super::lexicon::Lexicon;
 use crate::fact::{Question, Vocabulary};

@@ -43,10 +43,15 @@ pub(crate) struct OpenMove {
     pub taken: bool,
 }
 
+/// `exp(value - top)`, held above 0 so that its logarithm is finite.
+pub(crate) fn relative_exp(value: f32, top: f32) -> f32 {
+    libm::expf((value - top).max(-30.0))
+}
+
 /// Turns values into their probabilities, none of which is 0.
 fn softmax(values: &mut [f32]) {
     let top = values.iter().copied().fold(f32::MIN, f32::max);
-    values.iter_mut().for_each(|value| *value = libm::expf((*value - top).max(-30.0)));
+    values.iter_mut().for_each(|value| *value = relative_exp(*value, top));
     let total: f32 = values.iter().sum();
     values.iter_mut().for_each(|value| *value /= total);
 }
