@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::Algorithm;
 use super::adaptive::InAdvance;
-use super::dqn::{GraphDqn, SequenceDqn};
+use super::dqn::DqnMethod;
 use super::reinforce::PolicyGradient;
 use super::settings::list;
 use crate::error::{ensure, unknown};
@@ -56,9 +56,9 @@ impl Method {
     /// Hands the method's algorithm to `work`.
     pub(crate) fn with<R>(self, work: impl FnOnce(&dyn Algorithm) -> R) -> R {
         match self {
-            Self::Graph(encoder, mode) => work(&GraphDqn(encoder, mode)),
-            Self::Lstm => work(&SequenceDqn(Sequence::Lstm)),
-            Self::Transformer => work(&SequenceDqn(Sequence::Transformer)),
+            Self::Graph(encoder, mode) => work(&DqnMethod::Graph(encoder, mode)),
+            Self::Lstm => work(&DqnMethod::Sequence(Sequence::Lstm)),
+            Self::Transformer => work(&DqnMethod::Sequence(Sequence::Transformer)),
             Self::Gradient => work(&PolicyGradient(Scope::Transfer)),
             Self::GradientJoint => work(&PolicyGradient(Scope::Joint)),
             Self::GradientMoves => work(&PolicyGradient(Scope::Moves)),

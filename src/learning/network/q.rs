@@ -8,22 +8,7 @@ use rand_pcg::Pcg64Mcg;
 use crate::Result;
 use crate::codec::Parts;
 use crate::learning::agent::{Agent, Briefing, Turn};
-use crate::memory::MemoryConfig;
-use crate::nn::{Layout, Params, Real};
-
-/// Everything about a Q-network but its weights.
-pub(crate) trait QDesign: Send + Sync + 'static {
-    type Agent: QAgent;
-
-    /// A fresh network, and the tensors that it reads.
-    fn network<T: Real>(&self) -> (Box<dyn QNetwork<T>>, Layout);
-
-    /// An agent that acts greedily by these weights.
-    fn agent(&self, params: Arc<Params<f32>>, memory: MemoryConfig) -> Self::Agent;
-
-    /// Roughly the words in a state, with this many facts in view and this many stored.
-    fn state_words(&self, in_view: f64, stored: f64) -> f64;
-}
+use crate::nn::{Params, Real};
 
 /// An agent that acts by a Q-network.
 pub(crate) trait QAgent: Agent + Send {

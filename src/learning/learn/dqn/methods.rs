@@ -1,54 +1,55 @@
-//! The two families of DQN methods.
+//! The DQN methods, which differ only in their network.
 
 use std::sync::Arc;
 
+use super::design::QDesign;
 use super::{DqnLearner, DqnSettings};
 use crate::Result;
 use crate::learning::agent::Agent;
 use crate::learning::learn::{Algorithm, Blueprint, Learner, Method, Model, Run};
 use crate::learning::network::graph::GraphDesign;
-use crate::learning::network::q::QDesign;
 use crate::learning::network::sequence::{Sequence, SequenceDesign};
 use crate::learning::network::{Architecture, Encoder, Mode};
 use crate::memory::{Curator, MemoryConfig};
 use crate::nn::{Layout, Params, SavedTensor};
 use crate::setting::SettingsReader;
 
-/// A design with its weights.
-struct Weighted<D> {
-    design: D,
-    params: Arc<Params<f32>>,
-    parameters: usize,
+#[derive(Clone, Copy)]
+pub(in crate::learning::learn) enum DqnMethod {
+    /// A keep or a drop for each fact, from a graph of the memory.
+    Graph(Encoder, Mode),
+    /// An answer and a move together, from the latest facts.
+    Sequence(Sequence),
 }
 
-impl<D: QDesign> Weighted<D> {
-    fn new(design: D, weights: &[SavedTensor]) -> Result<Self> {
-        let layout = design.network::<f32>().1;
-        Ok(Self { design, params: Arc::new(layout.import(weights)?), parameters: layout.parameters() })
+impl DqnMethod {
+    fn architecture(self, settings: &mut SettingsReader<'_>) -> Result<Architecture> {
+        let mut architecture = Architecture::read(settings)?;
+        if let Self::Graph(Encoder::Gcn, _) = self {
+            let help = "whether each node also sends to itself: true or false";
+            architecture.self_loops = settings.get("self-loops", false, help)?;
+        }
+        Ok(architecture)
     }
-}
 
-/// A keep or a drop for each fact, from a graph of the memory.
-pub(in crate::learning::learn) struct GraphDqn(pub Encoder, pub Mode);
-
-impl GraphDqn {
-    fn architecture(&self, settings: &mut SettingsReader<'_>) -> Result<Architecture> {
-        let architecture = Architecture::read(settings)?;
-        let help = "whether each node also sends to itself: true or false";
-        Ok(Architecture {
-            self_loops: self.0 == Encoder::Gcn && settings.get("self-loops", false, help)?,
-            ..architecture
+    fn design(self, blueprint: &Blueprint) -> Result<QDesign> {
+        let architecture = self.architecture(&mut blueprint.settings())?;
+        let Blueprint { vocabulary, choices, .. } = blueprint;
+        Ok(match self {
+            Self::Graph(encoder, mode) => QDesign::Graph(GraphDesign::new(encoder, mode, architecture, vocabulary)),
+            Self::Sequence(kind) => {
+                QDesign::Sequence(SequenceDesign::new(kind, architecture, vocabulary, choices.as_ref())?)
+            }
         })
     }
-
-    fn design(&self, blueprint: &Blueprint) -> Result<GraphDesign> {
-        Ok(GraphDesign::new(self.0, self.1, self.architecture(&mut blueprint.settings())?, &blueprint.vocabulary))
-    }
 }
 
-impl Algorithm for GraphDqn {
+impl Algorithm for DqnMethod {
     fn name(&self) -> String {
-        format!("{}-{}", self.0, self.1)
+        match self {
+            Self::Graph(encoder, mode) => format!("{encoder}-{mode}"),
+            Self::Sequence(kind) => kind.to_string(),
+        }
     }
 
     fn declare(&self, settings: &mut SettingsReader<'_>) -> Result<()> {
@@ -61,22 +62,44 @@ impl Algorithm for GraphDqn {
     }
 
     fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
-        Ok(Box::new(Weighted::new(self.design(blueprint)?, weights)?))
+        let design = self.design(blueprint)?;
+        let layout = design.layout();
+        Ok(Box::new(QModel { design, params: Arc::new(layout.import(weights)?), parameters: layout.parameters() }))
+    }
+
+    fn has_memory(&self) -> bool {
+        matches!(self, Self::Graph(..))
     }
 
     fn cost(&self) -> f64 {
-        let by_mode = match self.0 {
-            Encoder::Gcn => [0.7, 3.0],
-            Encoder::Rgcn => [1.5, 11.0],
-            Encoder::Stare => [2.5, 35.0],
-        };
-        by_mode[usize::from(self.1.is_full())]
+        match self {
+            Self::Graph(Encoder::Gcn, mode) if mode.is_full() => 3.0,
+            Self::Graph(Encoder::Gcn, _) => 0.7,
+            Self::Graph(Encoder::Rgcn, mode) if mode.is_full() => 11.0,
+            Self::Graph(Encoder::Rgcn, _) => 1.5,
+            Self::Graph(Encoder::Stare, mode) if mode.is_full() => 35.0,
+            Self::Graph(Encoder::Stare, _) => 2.5,
+            Self::Sequence(Sequence::Lstm) => 58.0,
+            Self::Sequence(Sequence::Transformer) => 150.0,
+        }
     }
 }
 
-impl Model for Weighted<GraphDesign> {
+/// A design with its weights.
+struct QModel {
+    design: QDesign,
+    params: Arc<Params<f32>>,
+    parameters: usize,
+}
+
+impl Model for QModel {
     fn curator(&self) -> Option<Box<dyn Curator + Send>> {
-        Some(Box::new(self.design.curator(self.params.clone())))
+        let QDesign::Graph(design) = &self.design else { return None };
+        Some(Box::new(design.curator(self.params.clone())))
+    }
+
+    fn agent(&self, memory: MemoryConfig) -> Box<dyn Agent + Send> {
+        self.design.agent(self.params.clone(), memory)
     }
 
     fn parameters(&self) -> Option<usize> {
@@ -84,59 +107,13 @@ impl Model for Weighted<GraphDesign> {
     }
 }
 
-/// An answer and a move together, from the latest facts.
-pub(in crate::learning::learn) struct SequenceDqn(pub Sequence);
-
-impl SequenceDqn {
-    fn design(&self, blueprint: &Blueprint) -> Result<SequenceDesign> {
-        let architecture = Architecture::read(&mut blueprint.settings())?;
-        SequenceDesign::new(self.0, architecture, &blueprint.vocabulary, blueprint.choices.as_ref())
-    }
-}
-
-impl Algorithm for SequenceDqn {
-    fn name(&self) -> String {
-        self.0.to_string()
-    }
-
-    fn declare(&self, settings: &mut SettingsReader<'_>) -> Result<()> {
-        Architecture::read(settings)?;
-        DqnSettings::read(settings).map(drop)
-    }
-
-    fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
-        Ok(Box::new(DqnLearner::new(self.design(&run.blueprint)?, run)?))
-    }
-
-    fn model(&self, blueprint: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
-        Ok(Box::new(Weighted::new(self.design(blueprint)?, weights)?))
-    }
-
-    fn has_memory(&self) -> bool {
-        false
-    }
-
-    fn cost(&self) -> f64 {
-        if self.0 == Sequence::Lstm { 58.0 } else { 150.0 }
-    }
-}
-
-impl Model for Weighted<SequenceDesign> {
-    fn curator(&self) -> Option<Box<dyn Curator + Send>> {
-        None
-    }
-
-    fn agent(&self, memory: MemoryConfig) -> Box<dyn Agent + Send> {
-        Box::new(self.design.agent(self.params.clone(), memory))
-    }
-}
-
 /// The tensors of a DQN method, or `None` for any other.
 pub(crate) fn q_layout(method: Method, blueprint: &Blueprint) -> Result<Option<Layout>> {
-    Ok(match method {
-        Method::Graph(encoder, mode) => Some(GraphDqn(encoder, mode).design(blueprint)?.network::<f32>().1),
-        Method::Lstm => Some(SequenceDqn(Sequence::Lstm).design(blueprint)?.network::<f32>().1),
-        Method::Transformer => Some(SequenceDqn(Sequence::Transformer).design(blueprint)?.network::<f32>().1),
-        _ => None,
-    })
+    let method = match method {
+        Method::Graph(encoder, mode) => DqnMethod::Graph(encoder, mode),
+        Method::Lstm => DqnMethod::Sequence(Sequence::Lstm),
+        Method::Transformer => DqnMethod::Sequence(Sequence::Transformer),
+        _ => return Ok(None),
+    };
+    Ok(Some(method.design(blueprint)?.layout()))
 }

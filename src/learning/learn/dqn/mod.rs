@@ -1,5 +1,6 @@
 //! Per-item double DQN (the paper's Algorithm 1), for all five networks.
 
+mod design;
 mod methods;
 mod replay;
 mod settings;
@@ -9,8 +10,9 @@ mod tests;
 
 use std::sync::Arc;
 
+use design::QDesign;
+pub(super) use methods::DqnMethod;
 pub(crate) use methods::q_layout;
-pub(super) use methods::{GraphDqn, SequenceDqn};
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
@@ -25,17 +27,17 @@ use super::{Budget, CurvePoint, Learner, Run};
 use crate::codec::Parts;
 use crate::learning::agent::{Episode, SavedEpisode};
 use crate::learning::env::Flow;
-use crate::learning::network::q::{Exploration, QAgent, QDesign};
+use crate::learning::network::q::{Exploration, QAgent};
 use crate::nn::{Adam, Layout, Params, SavedTensor};
 use crate::{Error, Result};
 
-struct DqnLearner<'e, D: QDesign> {
+struct DqnLearner<'e> {
     run: Run<'e>,
     settings: DqnSettings,
-    design: D,
+    design: QDesign,
     layout: Layout,
     /// Its actor holds the online weights.
-    agent: D::Agent,
+    agent: Box<dyn QAgent>,
     episode: Episode<'e>,
     episodes: u64,
     updates: u64,
@@ -52,17 +54,17 @@ struct DqnLearner<'e, D: QDesign> {
     td: Td<f32>,
     grads: Params<f32>,
     picks: Vec<u32>,
-    validators: Vec<(D::Agent, Episode<'e>)>,
+    validators: Vec<(Box<dyn QAgent>, Episode<'e>)>,
 }
 
-impl<'e, D: QDesign> DqnLearner<'e, D> {
-    fn new(design: D, run: Run<'e>) -> Result<Self> {
+impl<'e> DqnLearner<'e> {
+    fn new(design: QDesign, run: Run<'e>) -> Result<Self> {
         let settings = DqnSettings::read(&mut run.blueprint.settings())?;
         let stored = (run.blueprint.memory.capacity as f64).min(run.typical.facts as f64);
         let bytes = settings.replay as f64 * (4.0 * design.state_words(run.typical.facts_per_step(), stored) + 56.0);
         check_size("the replay", bytes, "make it smaller with the setting `replay`")?;
 
-        let layout = design.network::<f32>().1;
+        let layout = design.layout();
         let first: Params<f32> = layout.initial(&mut run.rng(Use::Weights));
         let mut agent = design.agent(Arc::new(first.clone()), run.blueprint.memory);
         agent.actor_mut().exploration = Some(Exploration { epsilon: 1.0, rng: run.rng(Use::Exploration) });
@@ -98,7 +100,9 @@ impl<'e, D: QDesign> DqnLearner<'e, D> {
             let env = seeds.random_range(0..run.envs.len());
             episode.begin(agent, env, seeds.random(), run.purpose(false));
         }
-        agent.actor_mut().exploration.iter_mut().for_each(|noise| noise.epsilon = epsilon);
+        if let Some(noise) = &mut agent.actor_mut().exploration {
+            noise.epsilon = epsilon;
+        }
         let right = episode.play(agent);
         let reward = right as f32 / episode.played().scored().max(1) as f32;
         replay.push(&agent.actor().state, &agent.actor().actions, reward);
@@ -137,7 +141,7 @@ impl<'e, D: QDesign> DqnLearner<'e, D> {
         let online = &*self.agent.actor().params;
         let validator = || (design.agent(Arc::new(online.clone()), run.blueprint.memory), run.episode());
         validators.resize_with(self.settings.validation_episodes as usize, validator);
-        let play = |(i, (agent, episode)): (usize, &mut (D::Agent, Episode<'e>))| {
+        let play = |(i, (agent, episode)): (usize, &mut (Box<dyn QAgent>, Episode<'e>))| {
             Arc::make_mut(&mut agent.actor_mut().params).assign(online);
             episode.begin(agent, i % run.envs.len(), run.seed.wrapping_add(i as u64), run.purpose(false));
             episode.finish(agent).right
@@ -157,7 +161,7 @@ impl<'e, D: QDesign> DqnLearner<'e, D> {
     }
 }
 
-impl<D: QDesign> Learner for DqnLearner<'_, D> {
+impl Learner for DqnLearner<'_> {
     fn budget(&self) -> Budget {
         Budget::new(&self.run, self.run.steps, self.run.steps.div_ceil(self.run.typical.steps))
     }

@@ -3,11 +3,12 @@
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
+use super::design::QDesign;
 use super::replay::Transition;
-use crate::learning::network::q::{Pass, QDesign, QNetwork};
-use crate::nn::{Params, Real};
+use crate::learning::network::q::{Pass, QNetwork};
+use crate::nn::{Layout, Params, Real};
 
-pub(crate) struct Td<T> {
+pub(super) struct Td<T> {
     /// Two copies of the network, so that the pass over the next states spares the first's tape.
     now: Box<dyn QNetwork<T>>,
     next: Box<dyn QNetwork<T>>,
@@ -20,7 +21,7 @@ pub(crate) struct Td<T> {
 }
 
 /// The weights that a loss depends on, and where its gradient goes.
-pub(crate) struct Weights<'a, T> {
+pub(super) struct Weights<'a, T> {
     /// Only its running statistics change.
     pub online: &'a mut Params<T>,
     pub target: &'a Params<T>,
@@ -28,8 +29,8 @@ pub(crate) struct Weights<'a, T> {
 }
 
 impl<T: Real> Td<T> {
-    pub fn new(design: &impl QDesign, discount: f64) -> Self {
-        let (now, next) = (design.network().0, design.network().0);
+    pub fn new(design: &QDesign, discount: f64) -> Self {
+        let [now, next] = [(); 2].map(|()| design.network(&mut Layout::default()));
         Self { now, next, discount: T::of(discount), best: Vec::new(), dq: Vec::new(), orders: Default::default() }
     }
 

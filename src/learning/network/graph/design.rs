@@ -11,9 +11,9 @@ use crate::keyword::keywords;
 use crate::learning::agent::{Briefing, Symbolic, Turn};
 use crate::learning::network::Architecture;
 use crate::learning::network::lexicon::Lexicon;
-use crate::learning::network::q::{Actor, QAgent, QDesign, QNetwork};
-use crate::memory::{Curator, Decision, MemoryConfig, Stream, Values, View};
-use crate::nn::{Layout, Params, Real};
+use crate::learning::network::q::{Actor, QAgent};
+use crate::memory::{Curator, Decision, Stream, Values, View};
+use crate::nn::{Layout, Params};
 
 keywords! {
     /// A graph neural network.
@@ -55,10 +55,10 @@ impl Mode {
 
 #[derive(Clone, Debug)]
 pub(crate) struct GraphDesign {
-    encoder: Encoder,
-    mode: Mode,
-    architecture: Architecture,
-    tables: Tables,
+    pub(super) encoder: Encoder,
+    pub(super) mode: Mode,
+    pub(super) architecture: Architecture,
+    pub(super) tables: Tables,
     lexicon: Lexicon,
 }
 
@@ -71,23 +71,10 @@ impl GraphDesign {
     pub fn curator(&self, params: Arc<Params<f32>>) -> GraphCurator {
         let Self { encoder, mode, architecture, tables, .. } = *self;
         let writer = GraphWriter::new(encoder, mode, architecture.self_loops, tables, self.lexicon.clone());
-        GraphCurator { actor: Actor::new(self.network().0, params), writer }
-    }
-}
-
-impl QDesign for GraphDesign {
-    type Agent = Symbolic<GraphCurator>;
-
-    fn network<T: Real>(&self) -> (Box<dyn QNetwork<T>>, Layout) {
-        let mut layout = Layout::default();
-        (super::network(&mut layout, (self.encoder, self.mode), self.architecture, self.tables), layout)
+        GraphCurator { actor: Actor::new(self.network(&mut Layout::default()), params), writer }
     }
 
-    fn agent(&self, params: Arc<Params<f32>>, memory: MemoryConfig) -> Self::Agent {
-        Symbolic::new(memory, self.curator(params))
-    }
-
-    fn state_words(&self, in_view: f64, stored: f64) -> f64 {
+    pub fn state_words(&self, in_view: f64, stored: f64) -> f64 {
         let per_entry = if self.encoder == Encoder::Stare { 8.0 } else { 4.0 };
         8.0 * in_view + if self.mode.is_full() { per_entry * stored } else { 0.0 }
     }

@@ -12,7 +12,6 @@ pub use design::{Encoder, Mode};
 use dueling::Dueling;
 use state::Graph;
 
-use super::Architecture;
 use super::lexicon::NameRows;
 use super::q::{Pass, QNetwork, QValues};
 use crate::fact::Vocabulary;
@@ -113,42 +112,41 @@ struct GraphNetwork<T> {
     d: Matrix<T>,
 }
 
-/// Declares a graph network's tensors in `layout`.
-fn network<T: Real>(
-    layout: &mut Layout,
-    (encoder, mode): (Encoder, Mode),
-    architecture: Architecture,
-    tables: Tables,
-) -> Box<dyn QNetwork<T>> {
-    let (features, stare) = (Axis::features(architecture.width), encoder == Encoder::Stare);
-    let entities = layout.add("entities", Axis::Plain(tables.entity_rows() as usize), features, Init::XavierNormal);
-    layout.reads_only(if stare { tables.entity_rows() } else { tables.count_row(0) } as usize);
-    let relations = layout.add("relations", Axis::Plain(2 * tables.relation_rows()), features, Init::Phases);
-    layout.reads_only(if stare { tables.relation_rows() } else { 0 });
-    let layers: Box<dyn NodeEncoder<T>> = match encoder {
-        Encoder::Gcn => Box::new(gcn::Gcn::new(layout, architecture)),
-        Encoder::Rgcn => Box::new(rgcn::Rgcn::new(layout, architecture, tables)),
-        Encoder::Stare => Box::new(stare::Stare::new(layout, architecture, tables)),
-    };
-    let [pairs, pooled, dpairs, d] = Default::default();
-    Box::new(GraphNetwork {
-        tables,
-        global: mode.is_global(),
-        // Batch normalisation must see the whole batch at once.
-        batch_limit: if mode.is_full() && !stare { FULL_BATCH } else { usize::MAX },
-        entities,
-        relations,
-        encoder: layers,
-        head: Dueling::new(layout, features),
-        graph: Graph::default(),
-        pooling: Vec::new(),
-        encoded_rows: 0,
-        values: QValues { actions: 2, ..QValues::default() },
-        pairs,
-        pooled,
-        dpairs,
-        d,
-    })
+impl GraphDesign {
+    /// A fresh network, which declares its tensors in `layout`.
+    pub fn network<T: Real>(&self, layout: &mut Layout) -> Box<dyn QNetwork<T>> {
+        let Self { encoder, mode, architecture, tables, .. } = *self;
+        let features = Axis::features(architecture.width);
+        let stare = encoder == Encoder::Stare;
+        let entities = layout.add("entities", Axis::Plain(tables.entity_rows() as usize), features, Init::XavierNormal);
+        layout.reads_only(if stare { tables.entity_rows() } else { tables.count_row(0) } as usize);
+        let relations = layout.add("relations", Axis::Plain(2 * tables.relation_rows()), features, Init::Phases);
+        layout.reads_only(if stare { tables.relation_rows() } else { 0 });
+        let layers: Box<dyn NodeEncoder<T>> = match encoder {
+            Encoder::Gcn => Box::new(gcn::Gcn::new(layout, architecture)),
+            Encoder::Rgcn => Box::new(rgcn::Rgcn::new(layout, architecture, tables)),
+            Encoder::Stare => Box::new(stare::Stare::new(layout, architecture, tables)),
+        };
+        let [pairs, pooled, dpairs, d] = Default::default();
+        Box::new(GraphNetwork {
+            tables,
+            global: mode.is_global(),
+            // Batch normalisation must see the whole batch at once.
+            batch_limit: if mode.is_full() && !stare { FULL_BATCH } else { usize::MAX },
+            entities,
+            relations,
+            encoder: layers,
+            head: Dueling::new(layout, features),
+            graph: Graph::default(),
+            pooling: Vec::new(),
+            encoded_rows: 0,
+            values: QValues { actions: 2, ..QValues::default() },
+            pairs,
+            pooled,
+            dpairs,
+            d,
+        })
+    }
 }
 
 impl<T: Real> GraphNetwork<T> {

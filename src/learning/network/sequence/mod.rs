@@ -13,13 +13,12 @@ use tokenizer::{Tokenizer, Tokens};
 
 use super::Architecture;
 use super::lexicon::{Lexicon, NameRows};
-use super::q::{Actor, Pass, QDesign, QNetwork, QValues};
+use super::q::{Actor, Pass, QNetwork, QValues};
 use crate::Result;
 use crate::error::ensure;
 use crate::fact::{Part, Vocabulary};
 use crate::keyword::keywords;
 use crate::learning::env::Choices;
-use crate::memory::MemoryConfig;
 use crate::nn::{Axis, Init, Layout, Matrix, Mlp, Params, Pooling, Real, View};
 
 /// Layers over a batch of sequences. Row `t · batch + b` is step t of sequence b.
@@ -58,6 +57,8 @@ keywords! {
 }
 
 const MAX_ACTIONS: usize = 1 << 16;
+/// Roughly the words in a state: a full window of tokens, the question and the allowed answers.
+pub(crate) const STATE_WORDS: f64 = 140.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct SequenceDesign {
@@ -96,52 +97,40 @@ impl SequenceDesign {
         let lexicon = Lexicon::new(&vocabulary, NameRows { entity: unknown as u32, relation: 0 });
         Ok(Self { kind, architecture, vocabulary, choices, lexicon })
     }
-}
 
-impl QDesign for SequenceDesign {
-    type Agent = Reader;
-
-    fn network<T: Real>(&self) -> (Box<dyn QNetwork<T>>, Layout) {
-        let mut layout = Layout::default();
-        (network(&mut layout, self), layout)
-    }
-
-    fn agent(&self, params: Arc<Params<f32>>, _: MemoryConfig) -> Reader {
-        let actor = Actor::new(self.network().0, params);
+    pub fn agent(&self, params: Arc<Params<f32>>) -> Reader {
+        let actor = Actor::new(self.network(&mut Layout::default()), params);
         Reader::new(actor, self.lexicon.clone(), self.vocabulary.entities.len(), self.choices.clone())
     }
 
-    fn state_words(&self, _: f64, _: f64) -> f64 {
-        140.0
+    /// A fresh network, which declares its tensors in `layout`.
+    pub fn network<T: Real>(&self, layout: &mut Layout) -> Box<dyn QNetwork<T>> {
+        let Self { kind, architecture, ref vocabulary, ref choices, .. } = *self;
+        let features = Axis::features(architecture.width);
+        let answers = choices.answers.len();
+        let [entities, relations] = [("entities", &vocabulary.entities), ("relations", &vocabulary.relations)]
+            .map(|(name, rows)| layout.add(name, Axis::Plain(rows.len()), features, Init::XavierUniform));
+        let parts = [(Part::Head, entities), (Part::Relation, relations), (Part::Tail, entities)];
+        let actions = answers * choices.moves as usize;
+        let [dpooled, dqueries, d, scratch] = Default::default();
+        Box::new(SequenceNetwork {
+            answers,
+            facts: Tokenizer::new(layout, "token", features, &parts),
+            questions: Tokenizer::new(layout, "query", features, &parts[..2]),
+            encoder: match kind {
+                Sequence::Lstm => Box::new(lstm::Stack::new(layout, architecture)),
+                Sequence::Transformer => Box::new(transformer::Transformer::new(layout, architecture)),
+            },
+            pooling: Pooling::default(),
+            head: Mlp::silu(layout, "head", [features, features, Axis::Plain(actions)], Init::XavierUniform),
+            lengths: Vec::new(),
+            values: QValues { actions, ..QValues::default() },
+            dpooled,
+            dqueries,
+            d,
+            scratch,
+        })
     }
-}
-
-/// Declares a sequence network's tensors in `layout`.
-fn network<T: Real>(layout: &mut Layout, design: &SequenceDesign) -> Box<dyn QNetwork<T>> {
-    let &SequenceDesign { kind, architecture, ref vocabulary, ref choices, .. } = design;
-    let (features, answers) = (Axis::features(architecture.width), choices.answers.len());
-    let [entities, relations] = [("entities", &vocabulary.entities), ("relations", &vocabulary.relations)]
-        .map(|(name, rows)| layout.add(name, Axis::Plain(rows.len()), features, Init::XavierUniform));
-    let parts = [(Part::Head, entities), (Part::Relation, relations), (Part::Tail, entities)];
-    let actions = answers * choices.moves as usize;
-    let [dpooled, dqueries, d, scratch] = Default::default();
-    Box::new(SequenceNetwork {
-        answers,
-        facts: Tokenizer::new(layout, "token", features, &parts),
-        questions: Tokenizer::new(layout, "query", features, &parts[..2]),
-        encoder: match kind {
-            Sequence::Lstm => Box::new(lstm::Stack::new(layout, architecture)),
-            Sequence::Transformer => Box::new(transformer::Transformer::new(layout, architecture)),
-        },
-        pooling: Pooling::default(),
-        head: Mlp::silu(layout, "head", [features, features, Axis::Plain(actions)], Init::XavierUniform),
-        lengths: Vec::new(),
-        values: QValues { actions, ..QValues::default() },
-        dpooled,
-        dqueries,
-        d,
-        scratch,
-    })
 }
 
 impl<T: Real> QNetwork<T> for SequenceNetwork<T> {

@@ -6,17 +6,17 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::{Design, OwnedTransition, Situation, q_values, world};
+use super::{DISCOUNT, OwnedTransition, QDesign, Situation, q_values, world};
 use crate::agent::{Episode, Symbolic};
 use crate::env::{Environment, Purpose};
 use crate::fact::{Fact, Part};
-use crate::learning::learn::dqn::td::Weights;
+use crate::learning::learn::dqn::td::{Td, Weights};
 use crate::learning::learn::reinforce::tests::trained_scorers;
 use crate::learning::network::Architecture;
 use crate::learning::network::q::Pass;
 use crate::memory::{LongTerm, MemoryConfig};
 use crate::nn::tests::{assert_gradient, random_params};
-use crate::nn::{Adam, Params, SimdLevel};
+use crate::nn::{Layout, Params, SimdLevel};
 use crate::{Method, Rule};
 
 /// The first steps of a real episode.
@@ -32,7 +32,7 @@ fn situations(seed: u64, count: usize) -> Vec<Situation> {
     (0..count).map(situation).collect()
 }
 
-fn steps(design: &Design, count: usize) -> Vec<OwnedTransition> {
+fn steps(design: &QDesign, count: usize) -> Vec<OwnedTransition> {
     let (states, mut rng) = (design.states(situations(3, count + 1)), Pcg64Mcg::seed_from_u64(1));
     let step = |(i, pair): (usize, &[Vec<u32>])| {
         let actions = (0..16).map(|_| rng.random_range(0..2)).collect();
@@ -52,9 +52,9 @@ fn the_whole_loss_passes_a_gradient_check_for_every_network_and_shape() {
         [paper, Architecture { width: 20, depth: 3, self_loops: true }, Architecture { width: 6, depth: 1, ..paper }];
     let cases: Vec<_> = q_methods().flat_map(|method| shapes.map(|shape| (method, shape))).collect();
     cases.into_par_iter().with_max_len(1).for_each(|(method, architecture)| {
-        let design = Design::new(method, architecture);
-        let (layout, steps) = (design.network::<f64>().1, steps(&design, 5));
-        let (mut td, target) = (design.td(), random_params(&layout, 2));
+        let design = QDesign::of(method, architecture);
+        let (layout, steps) = (design.layout(), steps(&design, 5));
+        let (mut td, target) = (Td::new(&design, DISCOUNT), random_params(&layout, 2));
         let loss = |params: &Params<f64>, grads: &mut Params<f64>| {
             let weights = Weights { online: &mut params.clone(), target: &target, grads };
             let mut pairing = Pcg64Mcg::seed_from_u64(0);
@@ -65,21 +65,10 @@ fn the_whole_loss_passes_a_gradient_check_for_every_network_and_shape() {
 }
 
 /// Ten f32 updates at one SIMD level.
-fn trained(design: &Design, steps: &[OwnedTransition], level: SimdLevel) -> Params<f32> {
-    let layout = design.network::<f32>().1;
-    let (mut online, mut grads) = (layout.initial(&mut Pcg64Mcg::seed_from_u64(0)), layout.zeros());
-    let (mut td, mut adam, target) = (design.td(), Adam::new(&layout), online.clone());
-    level.run(|| {
-        for _ in 0..10 {
-            td.loss(
-                Weights { online: &mut online, target: &target, grads: &mut grads },
-                steps.len(),
-                |i| steps[i].borrow(),
-                None,
-            );
-            adam.step(&mut online, &mut grads, 0.01, 1.0);
-        }
-    });
+fn trained(design: &QDesign, steps: &[OwnedTransition], level: SimdLevel) -> Params<f32> {
+    let target = design.layout().initial(&mut Pcg64Mcg::seed_from_u64(0));
+    let mut online = target.clone();
+    level.run(|| design.ten_updates(steps, &mut online, &target));
     assert_ne!(online, target);
     online
 }
@@ -88,15 +77,16 @@ fn trained(design: &Design, steps: &[OwnedTransition], level: SimdLevel) -> Para
 #[test]
 fn avx2_avx_512_and_neon_give_the_same_bits() {
     for level in SimdLevel::available().into_iter().filter(|level| level.to_string() != "portable") {
-        let designs = q_methods().map(|method| Design::new(method, Architecture::default()));
+        let designs = q_methods().map(|method| QDesign::of(method, Architecture::default()));
         let weights: Vec<_> = designs.map(|design| trained(&design, &steps(&design, 32), level)).collect();
         assert_eq!(crate::codec::digest(&(weights, trained_scorers(level))), 0xfbdf_cd65_5b3e_c44e, "{level}");
     }
 }
 
 fn q_of(method: Method, architecture: Architecture, memory: &LongTerm, facts: &[Fact], seed: u64) -> Vec<[f64; 2]> {
-    let design = Design::new(method, architecture);
-    let (mut network, layout) = design.network::<f64>();
+    let design = QDesign::of(method, architecture);
+    let mut layout = Layout::default();
+    let mut network = design.network::<f64>(&mut layout);
     let state =
         design.states(vec![Situation { memory: memory.clone(), facts: facts.to_vec(), question: None }]).remove(0);
     q_values(&mut *network, &random_params(&layout, seed), &[&state], Pass::Evaluate, None).as_chunks().0.to_vec()

@@ -5,7 +5,9 @@ mod reference;
 
 use std::sync::Arc;
 
+use super::design::QDesign;
 use super::replay::Transition;
+use super::td::{Td, Weights};
 use crate::Method;
 use crate::agent::Turn;
 use crate::env::Environment;
@@ -13,19 +15,15 @@ use crate::env::room::{Preset, World};
 use crate::fact::{Fact, Question};
 use crate::learning::network::Architecture;
 use crate::learning::network::graph::GraphDesign;
-use crate::learning::network::q::{Pass, QAgent, QDesign, QNetwork};
+use crate::learning::network::q::{Pass, QNetwork};
 use crate::learning::network::sequence::{Sequence, SequenceDesign};
 use crate::memory::{LongTerm, MemoryConfig, Observation, Stream};
-use crate::nn::{Layout, Params, Real};
+use crate::nn::{Adam, Params, Real};
+
+const DISCOUNT: f64 = 0.95;
 
 fn world() -> World {
     World::preset(Preset::Large02)
-}
-
-/// The network of a DQN method on `large-02`.
-enum Design {
-    Graph(GraphDesign),
-    Sequence(SequenceDesign),
 }
 
 /// What a state is written from. A sequence network adds the facts to those of the situations before.
@@ -35,9 +33,10 @@ struct Situation {
     question: Option<Question>,
 }
 
-impl Design {
-    fn new(method: Method, architecture: Architecture) -> Self {
-        let (vocabulary, choices) = (world().vocabulary(), world().choices());
+impl QDesign {
+    /// The network of a DQN method on `large-02`.
+    fn of(method: Method, architecture: Architecture) -> Self {
+        let vocabulary = world().vocabulary();
         let kind = match method {
             Method::Graph(encoder, mode) => {
                 return Self::Graph(GraphDesign::new(encoder, mode, architecture, &vocabulary));
@@ -45,50 +44,45 @@ impl Design {
             Method::Lstm => Sequence::Lstm,
             _ => Sequence::Transformer,
         };
-        Self::Sequence(SequenceDesign::new(kind, architecture, &vocabulary, choices.as_ref()).unwrap())
-    }
-
-    fn network<T: Real>(&self) -> (Box<dyn QNetwork<T>>, Layout) {
-        match self {
-            Self::Graph(design) => design.network(),
-            Self::Sequence(design) => design.network(),
-        }
-    }
-
-    fn td<T: Real>(&self) -> super::Td<T> {
-        match self {
-            Self::Graph(design) => super::Td::new(design, 0.95),
-            Self::Sequence(design) => super::Td::new(design, 0.95),
-        }
+        Self::Sequence(SequenceDesign::new(kind, architecture, &vocabulary, world().choices().as_ref()).unwrap())
     }
 
     fn states(&self, situations: Vec<Situation>) -> Vec<Vec<u32>> {
-        fn write(agent: &mut impl QAgent, facts: &[Fact], question: Option<Question>) -> Vec<u32> {
-            let (world, stream) = (world(), &mut Stream::new(0));
+        let world = world();
+        let mut agent = self.agent(Arc::default(), MemoryConfig::default());
+        let state = |Situation { memory, facts, question }| {
+            if let Some(own) = agent.memory() {
+                *own = memory;
+            }
             agent.see_last(Turn {
-                observation: Observation::new(facts, world.names()),
+                observation: Observation::new(&facts, world.names()),
                 questions: question.as_slice(),
                 retractions: &[],
                 lists: &[],
-                stream,
+                stream: &mut Stream::new(0),
                 env: None,
             });
             agent.actor().state.clone()
-        }
-        match self {
-            Self::Graph(design) => {
-                let mut agent = design.agent(Arc::default(), MemoryConfig::default());
-                let state = |Situation { memory, facts, question }| {
-                    agent.memory = memory;
-                    write(&mut agent, &facts, question)
-                };
-                situations.into_iter().map(state).collect()
-            }
-            Self::Sequence(design) => {
-                let mut agent = design.agent(Arc::default(), MemoryConfig::default());
-                situations.iter().map(|situation| write(&mut agent, &situation.facts, situation.question)).collect()
-            }
-        }
+        };
+        situations.into_iter().map(state).collect()
+    }
+
+    /// Ten steps of Adam on the loss of `steps`. It gives each one's loss, and the norm of its gradient.
+    fn ten_updates<T: Real>(
+        &self,
+        steps: &[OwnedTransition],
+        online: &mut Params<T>,
+        target: &Params<T>,
+    ) -> (Vec<f64>, Vec<f64>) {
+        let layout = self.layout();
+        let mut td = Td::new(self, DISCOUNT);
+        let mut adam = Adam::new(&layout);
+        let grads = &mut layout.zeros();
+        let update = |_| {
+            let loss = td.loss(Weights { online, target, grads }, steps.len(), |i| steps[i].borrow(), None);
+            (loss, adam.step(online, grads, 0.01, 1.0))
+        };
+        (0..10).map(update).unzip()
     }
 }
 

@@ -3,14 +3,13 @@
 
 use serde_json::Value;
 
-use super::{Design, OwnedTransition, Situation, q_values, world};
+use super::{OwnedTransition, QDesign, Situation, q_values, world};
 use crate::Method;
 use crate::env::Environment;
 use crate::fact::{Fact, Name, Question};
-use crate::learning::learn::dqn::td::Weights;
 use crate::learning::network::q::Pass;
 use crate::memory::{LongTerm, MemoryConfig, SavedEntry, SavedStore};
-use crate::nn::{Adam, Layout, Params, Real, SimdLevel};
+use crate::nn::{Layout, Params, Real, SimdLevel};
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
@@ -55,14 +54,14 @@ fn weights<T: Real>(layout: &Layout, network: &Value, shift: u64) -> Params<T> {
     layout.import(&ours).unwrap()
 }
 
-fn steps(data: &Value, design: &Design, case: &Value) -> Vec<OwnedTransition> {
+fn steps(data: &Value, design: &QDesign, case: &Value) -> Vec<OwnedTransition> {
     let world = world();
     let name = |text: &Value| world.names().get(text.as_str().unwrap()).unwrap();
     let fact = |parts: &Value| Fact::new(name(&parts[0]), name(&parts[1]), name(&parts[2]));
     let facts = |all: &Value| list(all).iter().map(fact).collect::<Vec<_>>();
     let situation = |state: &Value| {
         let config = MemoryConfig::default();
-        if matches!(design, Design::Sequence(_)) {
+        if matches!(design, QDesign::Sequence(_)) {
             let question = Some(Question::tail(name(&state["question"]), name(&"at_location".into())));
             return Situation { memory: LongTerm::new(config), facts: facts(&state["history"]), question };
         }
@@ -79,7 +78,7 @@ fn steps(data: &Value, design: &Design, case: &Value) -> Vec<OwnedTransition> {
     };
     let write = |state: &Value| design.states(vec![situation(state)]).remove(0);
     let step = |index: f64| {
-        if matches!(design, Design::Sequence(_)) {
+        if matches!(design, QDesign::Sequence(_)) {
             let state = write(&data["sequence_states"][index as usize]);
             return OwnedTransition { state, actions: Vec::new(), reward: 0.0, next: Vec::new(), done: true };
         }
@@ -107,7 +106,8 @@ fn check_outputs_and_gradients<T: Real>(
     steps: &[OwnedTransition],
     tolerance: f64,
 ) {
-    let (mut ours, layout) = Design::new(method, Default::default()).network::<T>();
+    let mut layout = Layout::default();
+    let mut ours = QDesign::of(method, Default::default()).network::<T>(&mut layout);
     let (params, mut grads) = (weights::<T>(&layout, network, 0), layout.zeros());
     let states: Vec<&[u32]> = steps.iter().map(|step| &step.state[..]).collect();
     let q = q_values(&mut *ours, &params, &states, Pass::Train, Some(&mut grads));
@@ -139,15 +139,9 @@ fn check_outputs_and_gradients<T: Real>(
 }
 
 fn check_ten_updates(method: Method, network: &Value, case: &Value, steps: &[OwnedTransition]) {
-    let design = Design::new(method, Default::default());
-    let layout = design.network::<f64>().1;
-    let (mut online, target) = (weights::<f64>(&layout, network, 0), weights(&layout, network, 100));
-    let (mut td, mut adam, mut grads) = (design.td(), Adam::new(&layout), layout.zeros());
-    let update = |_| {
-        let weights = Weights { online: &mut online, target: &target, grads: &mut grads };
-        (td.loss(weights, steps.len(), |i| steps[i].borrow(), None), adam.step(&mut online, &mut grads, 0.01, 1.0))
-    };
-    let (losses, norms): (Vec<f64>, Vec<f64>) = (0..10).map(update).unzip();
+    let design = QDesign::of(method, Default::default());
+    let [mut online, target] = [0, 100].map(|shift| weights::<f64>(&design.layout(), network, shift));
+    let (losses, norms) = design.ten_updates(steps, &mut online, &target);
     assert_matches(&losses, &case["td_losses"], 1e-8, &format!("{method} losses"));
     assert_matches(&norms, &case["td_grad_norms"], 1e-8, &format!("{method} norms"));
 }
@@ -158,8 +152,8 @@ fn check(name: &str, parameters: usize) {
     for case in list(&network["cases"]) {
         let method: Method =
             case["mode"].as_str().map_or(name.to_owned(), |mode| format!("{name}-{mode}")).parse().unwrap();
-        let design = Design::new(method, Default::default());
-        assert_eq!(design.network::<f64>().1.parameters(), parameters);
+        let design = QDesign::of(method, Default::default());
+        assert_eq!(design.layout().parameters(), parameters);
         let steps = steps(&data, &design, case);
         check_outputs_and_gradients::<f64>(method, network, case, &steps, 1e-8);
         for level in SimdLevel::available() {
