@@ -59,7 +59,7 @@ pub(crate) struct GraphDesign {
     pub(super) mode: Mode,
     pub(super) architecture: Architecture,
     pub(super) tables: Tables,
-    lexicon: Lexicon,
+    pub(super) lexicon: Lexicon,
 }
 
 impl GraphDesign {
@@ -69,9 +69,8 @@ impl GraphDesign {
     }
 
     pub fn curator(&self, params: Arc<Params<f32>>) -> GraphCurator {
-        let Self { encoder, mode, architecture, tables, .. } = *self;
-        let writer = GraphWriter::new(encoder, mode, architecture.self_loops, tables, self.lexicon.clone());
-        GraphCurator { actor: Actor::new(self.network(&mut Layout::default()), params), writer }
+        let actor = Actor::new(self.network(&mut Layout::default()), params);
+        GraphCurator { actor, design: self.clone(), writer: GraphWriter::default() }
     }
 
     pub fn state_words(&self, in_view: f64, stored: f64) -> f64 {
@@ -90,7 +89,8 @@ impl QAgent for Symbolic<GraphCurator> {
     }
 
     fn see_last(&mut self, turn: Turn<'_>) {
-        self.curator.writer.write(&View::new(turn.observation, &self.memory), &mut self.curator.actor.state);
+        let GraphCurator { actor, design, writer } = &mut self.curator;
+        writer.write(design, &View::new(turn.observation, &self.memory), &mut actor.state);
     }
 
     fn save(&self, parts: &mut Parts) {
@@ -105,12 +105,13 @@ impl QAgent for Symbolic<GraphCurator> {
 /// Keeps the facts whose Q-value for keeping is at least that for dropping.
 pub(crate) struct GraphCurator {
     actor: Actor,
+    design: GraphDesign,
     writer: GraphWriter,
 }
 
 impl Curator for GraphCurator {
     fn transfer(&mut self, view: &View<'_>, _: &mut Stream, decisions: &mut Vec<Decision>) {
-        self.writer.write(view, &mut self.actor.state);
+        self.writer.write(&mut self.design, view, &mut self.actor.state);
         self.actor.choose();
         let values = self.actor.values();
         // The Global modes have one action, for every fact.

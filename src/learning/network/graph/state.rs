@@ -3,11 +3,9 @@
 //! The words are five counts (nodes, edges, pairs, items, long-term edges), then the edges, the
 //! pairs and the items; then, except for the GCN, the nodes; then, for StarE, the qualifiers.
 
-use super::Tables;
+use super::{Encoder, GraphDesign, Tables};
 use crate::fact::{Fact, Name};
-use crate::learning::network::lexicon::Lexicon;
 use crate::learning::network::q::QValues;
-use crate::learning::network::{Encoder, Mode};
 use crate::memory::View;
 
 const NONE: u32 = u32::MAX;
@@ -79,14 +77,9 @@ struct Merging {
     listeners: u32,
 }
 
-/// Writes states.
-#[derive(Clone, Debug)]
+/// Writes the states of one design. It holds only working space.
+#[derive(Clone, Debug, Default)]
 pub(super) struct GraphWriter {
-    encoder: Encoder,
-    mode: Mode,
-    self_loops: bool,
-    tables: Tables,
-    lexicon: Lexicon,
     /// By name index, and by entity row for counts and steps: a node, if `keys` has that key there.
     by_name: Vec<u32>,
     by_row: Vec<u32>,
@@ -101,55 +94,35 @@ pub(super) struct GraphWriter {
 }
 
 impl GraphWriter {
-    pub fn new(encoder: Encoder, mode: Mode, self_loops: bool, tables: Tables, lexicon: Lexicon) -> Self {
-        let [by_name, keys, annotations, last_pair, items] = Default::default();
-        let (by_row, graph) = (vec![0; tables.entity_rows() as usize], Graph::default());
-        let (merging, facts) = (Vec::new(), Vec::new());
-        Self {
-            encoder,
-            mode,
-            self_loops,
-            tables,
-            lexicon,
-            by_name,
-            by_row,
-            keys,
-            graph,
-            annotations,
-            merging,
-            last_pair,
-            facts,
-            items,
-        }
-    }
-
     /// Replaces `words` with the state that `view` shows.
-    pub fn write(&mut self, view: &View<'_>, words: &mut Vec<u32>) {
+    pub fn write(&mut self, design: &mut GraphDesign, view: &View<'_>, words: &mut Vec<u32>) {
+        let GraphDesign { encoder, mode, architecture, tables, .. } = *design;
         self.by_name.resize(self.by_name.len().max(view.names.bound()), 0);
+        self.by_row.resize(tables.entity_rows() as usize, 0);
         self.graph.clear();
         self.keys.clear();
         self.annotations.clear();
-        let stare = self.encoder == Encoder::Stare;
-        if stare && (self.mode.is_full() || !view.facts.is_empty()) {
-            self.annotate(self.tables.step_row(view.memory.now()));
+        let stare = encoder == Encoder::Stare;
+        if stare && (mode.is_full() || !view.facts.is_empty()) {
+            self.annotate(tables.step_row(view.memory.now()));
         }
-        if self.mode.is_full() {
+        if mode.is_full() {
             for (_, entry) in view.memory.iter() {
-                self.add_edge(view, entry.fact);
+                self.add_edge(design, view, entry.fact);
                 if stare {
-                    self.annotate(self.tables.step_row(entry.time_added));
-                    self.annotate(self.tables.step_row(entry.last_accessed));
-                    self.annotate(self.tables.count_row(entry.num_recalled));
+                    self.annotate(tables.step_row(entry.time_added));
+                    self.annotate(tables.step_row(entry.last_accessed));
+                    self.annotate(tables.count_row(entry.num_recalled));
                 }
             }
         }
         let long = self.graph.edges.len();
-        view.facts.iter().for_each(|&fact| self.add_edge(view, fact));
+        view.facts.iter().for_each(|&fact| self.add_edge(design, view, fact));
         self.facts.clear();
         self.facts.extend(self.graph.edges[long..].iter().map(|edge| [edge.head, edge.tail]));
         self.graph.size = self.graph.nodes.len();
-        if self.encoder == Encoder::Gcn {
-            self.merge_alike_nodes();
+        if encoder == Encoder::Gcn {
+            self.merge_alike_nodes(architecture.self_loops);
         }
         self.list_pairs();
 
@@ -163,23 +136,24 @@ impl GraphWriter {
     }
 
     #[inline]
-    fn add_edge(&mut self, view: &View<'_>, fact: Fact) {
-        let (head, tail) = (self.node(view, fact.head), self.node(view, fact.tail));
-        let label = match self.encoder {
+    fn add_edge(&mut self, design: &mut GraphDesign, view: &View<'_>, fact: Fact) {
+        let head = self.node(design, view, fact.head);
+        let tail = self.node(design, view, fact.tail);
+        let label = match design.encoder {
             Encoder::Gcn => self.graph.nodes[head as usize],
-            _ => self.lexicon.rows(view.names, fact.relation).relation,
+            _ => design.lexicon.rows(view.names, fact.relation).relation,
         };
         self.graph.edges.push(Edge { head, tail, label });
     }
 
     /// Names that share the fallback row are still distinct nodes.
     #[inline]
-    fn node(&mut self, view: &View<'_>, name: Name) -> u32 {
+    fn node(&mut self, design: &mut GraphDesign, view: &View<'_>, name: Name) -> u32 {
         let node = &mut self.by_name[name.index()];
         if self.keys.get(*node as usize) != Some(&(name.index() as u32)) {
             *node = self.keys.len() as u32;
             self.keys.push(name.index() as u32);
-            self.graph.nodes.push(self.lexicon.rows(view.names, name).entity);
+            self.graph.nodes.push(design.lexicon.rows(view.names, name).entity);
         }
         *node
     }
@@ -196,9 +170,9 @@ impl GraphWriter {
 
     /// A GCN node's value depends only on who sends to it. So all nodes with no sender become one
     /// node, and so do all whose only sender is the same. That halves a RoomKG observation.
-    fn merge_alike_nodes(&mut self) {
+    fn merge_alike_nodes(&mut self, self_loops: bool) {
         let Graph { size, nodes, edges, .. } = &mut self.graph;
-        if self.self_loops {
+        if self_loops {
             edges.extend((0..).zip(nodes.iter()).map(|(node, &label)| Edge { head: node, tail: node, label }));
         }
         nodes.clear();

@@ -29,17 +29,12 @@ pub(super) fn row(token: u32, part: Part) -> u32 {
     }
 }
 
-/// An episode so far.
-#[derive(Clone, Debug, Default)]
-struct TokenHistory {
-    tokens: Vec<u32>,
-    allowed: Vec<u32>,
-}
-
 /// Chooses an answer and a move together, from the history.
 pub(crate) struct Reader {
     actor: Actor,
-    history: TokenHistory,
+    /// The latest facts of the episode, and a bit for each answer that it has shown.
+    tokens: Vec<u32>,
+    allowed: Vec<u32>,
     lexicon: Lexicon,
     choices: Choices,
     /// By entity row: its index among the answers.
@@ -52,12 +47,12 @@ impl Reader {
         for (index, text) in choices.answers.iter().enumerate() {
             answer_of[lexicon.rows_of_text(text).entity as usize] = Some(index);
         }
-        Self { actor, history: TokenHistory::default(), lexicon, choices, answer_of }
+        Self { actor, tokens: Vec::new(), allowed: Vec::new(), lexicon, choices, answer_of }
     }
 
     /// Appends an observation to the history, and writes the actor's state.
     fn read(&mut self, names: &Names, facts: &[Fact], question: Option<&Question>) {
-        let TokenHistory { tokens, allowed } = &mut self.history;
+        let Self { tokens, allowed, .. } = self;
         allowed.resize(self.choices.answers.len().div_ceil(32), 0);
         for fact in facts {
             let [head, relation, tail] = fact.parts().map(|name| self.lexicon.rows(names, name));
@@ -84,8 +79,8 @@ impl Reader {
 /// It answers one question a step, and takes its observation in as it acts.
 impl Agent for Reader {
     fn begin(&mut self, _: Briefing<'_>) {
-        self.history.tokens.clear();
-        self.history.allowed.clear();
+        self.tokens.clear();
+        self.allowed.clear();
     }
 
     fn act(&mut self, turn: Turn<'_>, answers: &mut Vec<Option<Name>>) -> Move {
@@ -112,10 +107,11 @@ impl QAgent for Reader {
     }
 
     fn save(&self, parts: &mut Parts) {
-        parts.put("history", &(&self.history.tokens, &self.history.allowed));
+        parts.put("history", &(&self.tokens, &self.allowed));
     }
 
     fn restore(&mut self, _: Briefing<'_>, parts: &mut Parts) -> Result<()> {
-        parts.take("history").map(|(tokens, allowed)| self.history = TokenHistory { tokens, allowed })
+        (self.tokens, self.allowed) = parts.take("history")?;
+        Ok(())
     }
 }
