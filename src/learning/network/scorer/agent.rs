@@ -25,8 +25,8 @@ pub(crate) struct ScoringAgent {
 impl ScoringAgent {
     pub fn new(memory: MemoryConfig, curator: ScoringCurator) -> Self {
         Self {
-            mover: curator.scorers.moves.is_some().then(|| Mover::new(&curator)),
-            guesser: curator.scorers.guess.is_some().then(|| Guesser::new(&curator)),
+            mover: curator.scorers.moves.is_some().then(Mover::default),
+            guesser: curator.scorers.guess.is_some().then(Guesser::default),
             symbolic: Symbolic::new(memory, curator),
             task: None,
             moves: 0,

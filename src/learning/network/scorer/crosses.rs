@@ -35,15 +35,11 @@ pub(super) enum Cross {
 /// Hashes crosses into the rows at the end of a table, so that their number is fixed whatever the task.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Crosses {
-    first_row: usize,
+    pub first_row: usize,
 }
 
 impl Crosses {
     pub const ROWS: usize = 1 << 13;
-
-    pub fn new(describer: &Describer) -> Self {
-        Self { first_row: describer.table.rows() }
-    }
 
     /// Two rounds of Fibonacci hashing. Saved weights rest on the result.
     #[inline]
@@ -73,19 +69,19 @@ impl Describer {
 
     /// Adds the bag of a fact that may hold though it is not in view, with its `missing` part in doubt.
     #[inline]
-    pub(super) fn suppose(&mut self, view: &View<'_>, fact: Fact, missing: Part, crosses: Crosses, bags: &mut Bags) {
+    pub(super) fn suppose(&mut self, view: &View<'_>, fact: Fact, missing: Part, bags: &mut Bags) {
         let copy = view.memory.copies(fact).newest();
         self.describe(view, fact, copy, None, bags);
         let (newest, count) = neighbours(view, fact, missing);
         if self.without != Omission::Counts {
-            bags.extend_last([crosses.row(Cross::Neighbours, [level(count as u64) as u32, 0, 0])]);
+            bags.extend_last([self.crosses.row(Cross::Neighbours, [level(count as u64) as u32, 0, 0])]);
         }
         if let Some(newest) = newest.filter(|_| self.without != Omission::Ages) {
             let age = view.memory.now() - newest.time_added;
             let together = copy.map_or(0, |copy| 1 + u32::from(copy.time_added == newest.time_added));
             bags.extend_last([
-                crosses.row(Cross::NeighbourAge, [level(age) as u32, 0, 0]),
-                crosses.row(Cross::NeighbourPhase, [(age % 2) as u32, together, 0]),
+                self.crosses.row(Cross::NeighbourAge, [level(age) as u32, 0, 0]),
+                self.crosses.row(Cross::NeighbourPhase, [(age % 2) as u32, together, 0]),
             ]);
         }
     }

@@ -1,5 +1,6 @@
 //! A fact or an entry as a bag of embedding rows, one for each categorical feature.
 
+use super::crosses::Crosses;
 use crate::fact::{Fact, Part, Vocabulary};
 use crate::keyword::keywords;
 use crate::learning::network::lexicon::{Lexicon, NameRows};
@@ -76,21 +77,11 @@ pub(super) struct FeatureRows {
     /// Both count the fallback, which comes last.
     entities: u32,
     relations: u32,
-    /// The rows at the end, which hashed features share.
-    crosses: usize,
 }
 
 impl FeatureRows {
     pub fn new(vocabulary: &Vocabulary) -> Self {
-        Self {
-            entities: vocabulary.entities.len() as u32 + 1,
-            relations: vocabulary.relations.len() as u32 + 1,
-            crosses: 0,
-        }
-    }
-
-    pub fn with_crosses(self, crosses: usize) -> Self {
-        Self { crosses, ..self }
+        Self { entities: vocabulary.entities.len() as u32 + 1, relations: vocabulary.relations.len() as u32 + 1 }
     }
 
     pub fn rows(self) -> usize {
@@ -122,13 +113,7 @@ impl FeatureRows {
         let [entities, relations] = [self.entities, self.relations].map(|rows| rows as usize);
         let pairs = if self.has_pairs() { entities * relations } else { 0 };
         let names = [("relation", relations), ("head", entities), ("tail", entities), ("pair", pairs)];
-        let crosses = (self.crosses > 0).then_some(("crosses", self.crosses));
-        Feature::ALL
-            .iter()
-            .map(|feature| (feature.name(), LEVELS))
-            .chain([("flags", FLAGS)])
-            .chain(names)
-            .chain(crosses)
+        Feature::ALL.iter().map(|feature| (feature.name(), LEVELS)).chain([("flags", FLAGS)]).chain(names)
     }
 }
 
@@ -136,6 +121,7 @@ impl FeatureRows {
 #[derive(Clone, Debug)]
 pub(super) struct Describer {
     pub table: FeatureRows,
+    pub crosses: Crosses,
     pub lexicon: Lexicon,
     pub without: Omission,
     /// By name: the short-term facts that name it, between [`Self::count_mentions`] and its undoing.

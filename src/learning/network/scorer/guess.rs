@@ -1,6 +1,6 @@
 //! The learned guess: each of the task's answers gets a value, whether or not a fact gives it.
 
-use super::crosses::{Cross, Crosses, neighbours};
+use super::crosses::{Cross, neighbours};
 use super::{Ranked, ScoringCurator};
 use crate::fact::{Name, Question};
 use crate::learning::agent::Guess;
@@ -10,9 +10,8 @@ use crate::memory::{Entry, View};
 const SIGHTINGS: usize = 6;
 
 /// Room to value answers in. Only the task's list of them lasts from one step to the next.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Guesser {
-    crosses: Crosses,
     /// The task's answers.
     pub listed: Vec<Name>,
     candidates: Vec<Name>,
@@ -25,11 +24,6 @@ fn sightings<'a>(view: &View<'a>, question: Question) -> impl Iterator<Item = &'
 }
 
 impl Guesser {
-    pub fn new(curator: &ScoringCurator) -> Self {
-        let (listed, candidates, sighted) = Default::default();
-        Self { crosses: Crosses::new(&curator.describer), listed, candidates, sighted }
-    }
-
     /// The answer of most value, the first of equal ones, among those listed and those stored.
     pub fn answer(&mut self, curator: &mut ScoringCurator, view: &View<'_>, question: Question) -> Option<Name> {
         self.describe(curator, view, question);
@@ -55,7 +49,8 @@ impl Guesser {
         view: &View<'_>,
         question: Question,
     ) {
-        let (crosses, missing) = (self.crosses, question.missing());
+        let crosses = describer.crosses;
+        let missing = question.missing();
         self.candidates.clone_from(&self.listed);
         self.sighted.clear();
         for entry in sightings(view, question) {
@@ -72,7 +67,7 @@ impl Guesser {
         bags.clear();
         describer.count_mentions(view, 1);
         for &candidate in &self.candidates {
-            describer.suppose(view, question.answered(candidate), missing, crosses, bags);
+            describer.suppose(view, question.answered(candidate), missing, bags);
             let guess = describer.key(view, candidate);
             bags.extend_last(
                 self.sighted.first().map(|&(_, key, _)| crosses.row(Cross::LastSighting, [key, guess, 0])),

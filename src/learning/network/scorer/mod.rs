@@ -70,30 +70,33 @@ impl ScorerDesign {
     pub fn new(scope: Scope, width: usize, without: Omission, vocabulary: &Vocabulary) -> Self {
         let table = FeatureRows::new(vocabulary);
         let lexicon = Lexicon::new(vocabulary, table.fallback());
-        Self { scope, width, describer: Describer { table, lexicon, without, mentions: Vec::new() } }
+        let crosses = Crosses { first_row: table.rows() };
+        Self { scope, width, describer: Describer { table, crosses, lexicon, without, mentions: Vec::new() } }
     }
 
     /// Fresh networks, and the tensors that they read.
     pub fn scorers<T: Real>(&self) -> (Scorers<T>, Layout) {
         let mut layout = Layout::default();
-        let mut scorer = |name, table: FeatureRows| {
-            Scorer::new(&mut layout, name, self.width, table.sections(), table.general_rows())
+        let table = self.describer.table;
+        let mut scorer = |name, crosses| {
+            Scorer::new(&mut layout, name, self.width, table.sections().chain(crosses), table.general_rows())
         };
-        let (plain, crossed) = (self.describer.table, self.describer.table.with_crosses(Crosses::ROWS));
+        let crosses = Some(("crosses", Crosses::ROWS));
         let learns = |part| self.scope >= Scope::Joint && self.describer.without != part;
         let scorers = Scorers {
-            transfer: scorer("transfer", plain),
-            evict: learns(Omission::Eviction).then(|| scorer("evict", plain)),
-            rank: learns(Omission::Ranking).then(|| scorer("rank", plain)),
-            moves: (self.scope >= Scope::Moves).then(|| scorer("moves", crossed)),
-            guess: (self.scope >= Scope::Guess).then(|| scorer("guess", crossed)),
+            transfer: scorer("transfer", None),
+            evict: learns(Omission::Eviction).then(|| scorer("evict", None)),
+            rank: learns(Omission::Ranking).then(|| scorer("rank", None)),
+            moves: (self.scope >= Scope::Moves).then(|| scorer("moves", crosses)),
+            guess: (self.scope >= Scope::Guess).then(|| scorer("guess", crosses)),
         };
         (scorers, layout)
     }
 
     /// A curator that acts greedily by these weights.
     pub fn curator(&self, params: Arc<Params<f32>>) -> ScoringCurator {
-        let (scorers, describer) = (self.scorers().0, self.describer.clone());
+        let scorers = self.scorers().0;
+        let describer = self.describer.clone();
         let (bags, ids, contenders) = Default::default();
         ScoringCurator { params, sampling: None, scorers, describer, bags, ids, contenders }
     }

@@ -1,7 +1,7 @@
 //! The learned move: each open one gets a value, from the observation, the step and the memory.
 
 use super::ScoringCurator;
-use super::crosses::{Cross, Crosses};
+use super::crosses::Cross;
 use crate::fact::{Fact, Part};
 use crate::learning::env::{Move, Outlook};
 use crate::memory::View;
@@ -10,9 +10,8 @@ use crate::memory::View;
 const MEMORY_SAMPLE: usize = 256;
 
 /// Room to value moves in. Nothing in it lasts from one step to the next.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Mover {
-    crosses: Crosses,
     /// The moves that are not blocked, each with the place that it is known to lead to.
     open: Vec<(Move, Option<Fact>)>,
     /// The key of each fact's relation and tail in view.
@@ -25,12 +24,6 @@ pub(super) struct Mover {
 }
 
 impl Mover {
-    pub fn new(curator: &ScoringCurator) -> Self {
-        let (open, in_view, remembered, values) = Default::default();
-        let is_remembered = vec![false; curator.describer.table.fallback().entity as usize + 1];
-        Self { crosses: Crosses::new(&curator.describer), open, in_view, remembered, is_remembered, values }
-    }
-
     /// The open move of most value, the first of equal ones; in training, one drawn from the softmax.
     pub fn choose(
         &mut self,
@@ -68,6 +61,7 @@ impl Mover {
             self.in_view
                 .push([describer.lexicon.rows(view.names, fact.relation).relation, describer.key(view, fact.tail)]);
         }
+        self.is_remembered.resize(describer.table.fallback().entity as usize + 1, false);
         self.remembered.drain(..).for_each(|key| self.is_remembered[key as usize] = false);
         // Where other things are is told by each place's own features. Here it would blur where the agent has been.
         let place = self.open.iter().find_map(|&(_, place)| place);
@@ -83,7 +77,8 @@ impl Mover {
 
     /// Fills the curator's bags, one for each open move.
     fn describe(&self, ScoringCurator { describer, bags, .. }: &mut ScoringCurator, view: &View<'_>) {
-        let (crosses, now) = (self.crosses, view.memory.now());
+        let crosses = describer.crosses;
+        let now = view.memory.now();
         let was_last =
             |place: Fact| view.memory.copies(place).newest().is_some_and(|entry| entry.time_added + 1 == now);
         let back = self.open.iter().find(|(_, place)| place.is_some_and(was_last)).map_or(0, |(way, _)| way.0 + 1);
@@ -94,7 +89,7 @@ impl Mover {
             // A known place sets its move apart. Without one, what is remembered must be crossed with the move.
             let (target, blind) = match place {
                 Some(place) => {
-                    describer.suppose(view, place, Part::Tail, crosses, bags);
+                    describer.suppose(view, place, Part::Tail, bags);
                     (describer.key(view, place.tail), 0)
                 }
                 None => {
