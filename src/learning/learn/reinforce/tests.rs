@@ -5,7 +5,7 @@ use ndarray::Array1;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use super::estimator::{Estimator, Graded, Objective, Rewards};
+use super::estimator::{Estimator, Graded, Gradients, Objective, Rewards};
 use super::quiz::{gain, level, worth};
 use crate::env::Environment;
 use crate::env::room::{Preset, World};
@@ -144,57 +144,72 @@ fn expected_reward(values: [f64; 4]) -> f64 {
 }
 
 /// Plays that eviction once, and asks its questions at the next step.
-fn evict_two(sampled: &mut Sampling, seed: u64) -> Rewards {
-    let mut bags = Bags::default();
-    let mut contenders: [_; 4] = std::array::from_fn(|index| {
-        bags.push(&[]);
-        Contender { fact: fact(index, 0), index, serial: index as u64, value: VALUES[index] as f32, drawn: 0.0 }
+fn evict_two(sampled: &mut Sampling) -> Rewards {
+    let mut contenders: [_; 4] = std::array::from_fn(|index| Contender {
+        fact: fact(index, 0),
+        index,
+        serial: index as u64,
+        value: VALUES[index] as f32,
+        drawn: 0.0,
     });
-    sampled.restart(Pcg64Mcg::seed_from_u64(seed));
-    sampled.draw_evictions(0, &mut contenders, 2, &bags);
+    sampled.draw_evictions(0, &mut contenders, 2, &empty_bags());
     let stays = |entry: usize| contenders[2..].iter().any(|contender| contender.index == entry);
     let asked: Vec<_> = (0..4).flat_map(|entry| vec![asked(fact(entry, 0), stays(entry)); ASKINGS[entry]]).collect();
     Rewards { ends: vec![0, asked.len()], asked }
+}
+
+fn empty_bags() -> Bags {
+    Bags { rows: Vec::new(), ends: vec![0; VALUES.len()] }
+}
+
+/// The mean estimate of the objective's gradient by each of `VALUES`, over 100,000 groups of two episodes.
+/// Where nothing steers, it checks that each pooled eviction's gradients sum to 0.
+fn mean_estimate(objective: &Objective<'_>, play: impl Fn(&mut Sampling) -> Rewards) -> [f64; 4] {
+    const GROUPS: u64 = 100_000;
+    let mut pair = [(); 2].map(|()| Sampling::default());
+    let mut estimator = Estimator::default();
+    let mut sums = [0.0; 4];
+    for group in 0..GROUPS {
+        let rewards = [0, 1].map(|i| {
+            pair[i].restart(Pcg64Mcg::seed_from_u64(2 * group + i as u64));
+            play(&mut pair[i])
+        });
+        estimator.set_baselines(rewards.iter());
+        for (rewards, sampled) in rewards.iter().zip(&pair) {
+            let Gradients { evictions, moves, .. } = estimator.gradients(rewards, sampled, objective);
+            if !(objective.steers)(fact(0, 0)) {
+                assert_abs_diff_eq!(evictions.iter().sum::<f32>(), 0.0, epsilon = 1e-5);
+            }
+            let entries = sampled.evictions.items.iter().map(|draw| draw.fact.head.index());
+            for (index, gradient) in entries.zip(evictions).chain(moves.iter_mut().enumerate()) {
+                sums[index] -= f64::from(*gradient);
+            }
+        }
+    }
+    sums.map(|sum| sum / (2 * GROUPS) as f64)
+}
+
+/// Holds `means` to the central differences of `expected` at `VALUES`.
+fn assert_slopes(means: [f64; 4], expected: impl Fn([f64; 4]) -> f64) {
+    for (index, mean) in means.into_iter().enumerate() {
+        let moved = |step: f64| expected(std::array::from_fn(|i| VALUES[i] + if i == index { step } else { 0.0 }));
+        assert_abs_diff_eq!(mean, (moved(1e-4) - moved(-1e-4)) / 2e-4, epsilon = 0.01);
+    }
 }
 
 /// With whole returns the estimate is unbiased. Its terms are under 6, so the mean of 200,000 has a
 /// standard error under 0.003, and the gradients run from 0.05 to 0.4.
 #[test]
 fn the_eviction_estimate_averages_to_the_gradient_of_the_expected_reward() {
-    const GROUPS: u64 = 100_000;
-    let (mut pair, mut estimator, mut means) = ([(); 2].map(|()| Sampling::default()), Estimator::default(), [0.0; 4]);
-    for group in 0..GROUPS {
-        let rewards = [0, 1].map(|i| evict_two(&mut pair[i], 2 * group + i as u64));
-        estimator.set_baselines(rewards.iter());
-        for (rewards, sampled) in rewards.iter().zip(&pair) {
-            let gradients = estimator.gradients(rewards, sampled, &objective(1.0, &|_| true));
-            for (draw, &gradient) in sampled.evictions.items.iter().zip(&gradients.evictions) {
-                means[draw.fact.head.index()] -= f64::from(gradient) / (2 * GROUPS) as f64;
-            }
-        }
-    }
-    for (entry, mean) in means.into_iter().enumerate() {
-        let moved =
-            |step: f64| expected_reward(std::array::from_fn(|i| VALUES[i] + if i == entry { step } else { 0.0 }));
-        assert_abs_diff_eq!(mean, (moved(1e-4) - moved(-1e-4)) / 2e-4, epsilon = 0.01);
-    }
+    assert_slopes(mean_estimate(&objective(1.0, &|_| true), evict_two), expected_reward);
 }
 
 /// The pooled estimate trades a little bias for less noise. It must still sum to 0, as the true
 /// gradient does, and raise the entries that are asked for most.
 #[test]
 fn the_pooled_eviction_estimate_sums_to_zero_and_favours_the_entries_asked_for_most() {
-    let (mut pair, mut estimator, mut sums) = ([(); 2].map(|()| Sampling::default()), Estimator::default(), [0.0; 4]);
-    for group in 0..20_000 {
-        let rewards = [0, 1].map(|i| evict_two(&mut pair[i], 2 * group + i as u64));
-        estimator.set_baselines(rewards.iter());
-        let gradients = &estimator.gradients(&rewards[0], &pair[0], &objective(1.0, &|_| false)).evictions;
-        assert_abs_diff_eq!(gradients.iter().sum::<f32>(), 0.0, epsilon = 1e-5);
-        for (draw, &gradient) in pair[0].evictions.items.iter().zip(gradients) {
-            sums[draw.fact.head.index()] -= gradient;
-        }
-    }
-    assert!(sums[0] > sums[3] && sums[3] > 0.0 && 0.0 > sums[2] && sums[2] > sums[1], "{sums:?}");
+    let means = mean_estimate(&objective(1.0, &|_| false), evict_two);
+    assert!(means[0] > means[3] && means[3] > 0.0 && 0.0 > means[2] && means[2] > means[1], "{means:?}");
 }
 
 /// A move is drawn from the softmax of `VALUES`, and the next step rewards it by `ASKINGS`. The
@@ -202,34 +217,17 @@ fn the_pooled_eviction_estimate_sums_to_zero_and_favours_the_entries_asked_for_m
 /// error under 0.002, and the entropy bonus alone moves the gradients by 0.03 to 0.25.
 #[test]
 fn the_move_estimate_averages_to_the_gradient_of_the_expected_reward_and_the_entropy() {
-    const GROUPS: u64 = 100_000;
     let expected = |values: [f64; 4]| {
         let total: f64 = values.map(libm::exp).iter().sum();
         let term =
             |(value, reward): (f64, usize)| libm::exp(value) / total * (reward as f64 - value + libm::log(total));
         values.into_iter().zip(ASKINGS).map(term).sum::<f64>()
     };
-    let mut bags = Bags::default();
-    VALUES.iter().for_each(|_| bags.push(&[]));
-    let objective = Objective { move_entropy: 1.0, ..objective(1.0, &|_| true) };
-    let (mut pair, mut estimator, mut means) = ([(); 2].map(|()| Sampling::default()), Estimator::default(), [0.0; 4]);
-    for group in 0..GROUPS {
-        let rewards = [0, 1].map(|i| {
-            pair[i].restart(Pcg64Mcg::seed_from_u64(2 * group + i as u64));
-            let taken = pair[i].draw_move(0, VALUES.iter().map(|&value| value as f32), &bags);
-            Rewards { asked: (0..3).map(|k| asked(fact(k, 0), k < ASKINGS[taken])).collect(), ends: vec![0, 3] }
-        });
-        estimator.set_baselines(rewards.iter());
-        for (rewards, sampled) in rewards.iter().zip(&pair) {
-            for (mean, &gradient) in means.iter_mut().zip(&estimator.gradients(rewards, sampled, &objective).moves) {
-                *mean -= f64::from(gradient) / (2 * GROUPS) as f64;
-            }
-        }
-    }
-    for (way, mean) in means.into_iter().enumerate() {
-        let moved = |step: f64| expected(std::array::from_fn(|i| VALUES[i] + if i == way { step } else { 0.0 }));
-        assert_abs_diff_eq!(mean, (moved(1e-4) - moved(-1e-4)) / 2e-4, epsilon = 0.01);
-    }
+    let play = |sampled: &mut Sampling| {
+        let taken = sampled.draw_move(0, VALUES.iter().map(|&value| value as f32), &empty_bags());
+        Rewards { asked: (0..3).map(|k| asked(fact(k, 0), k < ASKINGS[taken])).collect(), ends: vec![0, 3] }
+    };
+    assert_slopes(mean_estimate(&Objective { move_entropy: 1.0, ..objective(1.0, &|_| true) }, play), expected);
 }
 
 #[test]
