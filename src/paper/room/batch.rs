@@ -126,11 +126,12 @@ impl BatchEpisode {
         let step = self.steps;
         let (facts, question, memory) = self.sight();
         observations.show(shape, index, step, facts);
-        question.into_iter().for_each(|question| observations.ask(index, question));
-        memory
-            .filter(|_| shape.entries > 0)
-            .into_iter()
-            .for_each(|memory| observations.show_memory(shape, index, memory));
+        if let Some(question) = question {
+            observations.ask(index, question);
+        }
+        if let Some(memory) = memory.filter(|_| shape.entries > 0) {
+            observations.show_memory(shape, index, memory);
+        }
     }
 }
 

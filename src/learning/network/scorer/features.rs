@@ -177,7 +177,9 @@ impl Describer {
                 put(row(Feature::HeadMentions, level(self.mentions[fact.head.index()].into())));
                 put(row(Feature::TailMentions, level(self.mentions[fact.tail.index()].into())));
             }
-            entry.inspect(|entry| put(row(Feature::Recalls, level(entry.num_recalled))));
+            if let Some(entry) = entry {
+                put(row(Feature::Recalls, level(entry.num_recalled)));
+            }
         }
         if self.without != Omission::Ages {
             if let Some(newest) = rivals.newest() {
@@ -192,7 +194,9 @@ impl Describer {
                 put(row(Feature::Idle, level(now - entry.last_accessed)));
             }
         }
-        place.inspect(|&place| put(row(Feature::Place, level(place as u64))));
+        if let Some(place) = place {
+            put(row(Feature::Place, level(place as u64)));
+        }
 
         let [relations, heads, tails, pairs] = self.table.starts();
         let relation = self.lexicon.rows(view.names, fact.relation).relation;

@@ -120,7 +120,9 @@ fn q_values<T: Real>(
             all.push(values.q[at].wide());
             dq[at] += values.q[at];
         }
-        grads.iter_mut().for_each(|grads| network.backward(params, grads, &dq));
+        if let Some(grads) = &mut grads {
+            network.backward(params, grads, &dq);
+        }
     }
     all
 }
