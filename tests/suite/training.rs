@@ -229,14 +229,30 @@ fn the_final_weights_do_not_depend_on_how_often_validation_runs() {
     }
 }
 
+/// The run ends in the middle of an episode, so under any seed its last weights were never validated.
 #[test]
 fn the_reported_weights_are_those_of_the_best_validation() {
     let world = large();
-    let trainer = finished(&world, Method::GCN_LOCAL_STM, "steps=3000");
-    let scores: Vec<f64> = trainer.curve().iter().map(|point| point.score).collect();
-    let (best, transfer) = (scores.iter().copied().fold(0.0, f64::max), trainer.policy().into());
-    assert!(best > scores[scores.len() - 1]);
-    assert_eq!(Protocol::new(vec![3], 5).unwrap().score(&world, || player(&transfer, Default::default())).mean, best);
+    for seed in 0..4 {
+        let mut trainer = Trainer::new(&world, Method::GCN_LOCAL_STM, &settings("steps=1050"), seed).unwrap();
+        let mut best_score = 0.0;
+        let mut best_weights = Vec::new();
+        while !trainer.is_done() {
+            trainer.step().unwrap();
+            let Some(point) = trainer.curve().last().filter(|point| point.update == trainer.updates()) else {
+                continue;
+            };
+            if point.score >= best_score {
+                best_score = point.score;
+                best_weights = weights(&trainer.last());
+            }
+            assert!(weights(&trainer.policy()) == best_weights, "seed {seed}, update {}", point.update);
+        }
+        assert!(weights(&trainer.policy()) == best_weights && weights(&trainer.last()) != best_weights, "seed {seed}");
+        let transfer = trainer.policy().into();
+        let score = Protocol::new(vec![seed], 5).unwrap().score(&world, || player(&transfer, Default::default()));
+        assert_eq!(score.mean, best_score, "seed {seed}");
+    }
 }
 
 #[test]
