@@ -19,7 +19,7 @@ pub(crate) struct Transition<'a> {
 /// first word ever stored. The next transition begins at that next state. Checkpoints hold these,
 /// so the fields are frozen.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct PackedTransition {
+struct Packed {
     start: usize,
     lengths: [u32; 3],
     reward: f32,
@@ -29,25 +29,25 @@ struct PackedTransition {
 #[derive(Clone, Debug)]
 pub(super) struct Replay {
     capacity: usize,
-    slots: Vec<PackedTransition>,
+    slots: Vec<Packed>,
     /// The slot to overwrite next, once the ring is full.
     oldest: usize,
     words: Vec<u32>,
     /// Words dropped from the front so far.
     dropped: usize,
     /// The latest step, which waits for its next state.
-    pending: Option<PackedTransition>,
+    pending: Option<Packed>,
 }
 
 /// A replay as checkpoints hold it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedReplay<'a> {
     capacity: usize,
-    slots: Cow<'a, [PackedTransition]>,
+    slots: Cow<'a, [Packed]>,
     oldest: usize,
     words: Cow<'a, [u32]>,
     dropped: usize,
-    pending: Option<PackedTransition>,
+    pending: Option<Packed>,
 }
 
 impl Replay {
@@ -79,12 +79,8 @@ impl Replay {
     pub fn push(&mut self, state: &[u32], actions: &[u32], reward: f32) {
         let start = self.append(state, false);
         self.words.extend_from_slice(actions);
-        self.pending = Some(PackedTransition {
-            start,
-            lengths: [state.len() as u32, actions.len() as u32, 0],
-            reward,
-            done: false,
-        });
+        self.pending =
+            Some(Packed { start, lengths: [state.len() as u32, actions.len() as u32, 0], reward, done: false });
     }
 
     /// Completes an episode's last step with the final observation. Nothing follows a `terminal` one.
@@ -93,8 +89,8 @@ impl Replay {
     }
 
     fn append(&mut self, state: &[u32], done: bool) -> usize {
-        if let Some(PackedTransition { start, lengths: [first, actions, _], reward, .. }) = self.pending.take() {
-            let slot = PackedTransition { start, lengths: [first, actions, state.len() as u32], reward, done };
+        if let Some(Packed { start, lengths: [first, actions, _], reward, .. }) = self.pending.take() {
+            let slot = Packed { start, lengths: [first, actions, state.len() as u32], reward, done };
             if self.slots.len() < self.capacity {
                 self.slots.push(slot);
             } else {
@@ -113,7 +109,7 @@ impl Replay {
 
     #[inline]
     pub fn get(&self, index: u32) -> Transition<'_> {
-        let PackedTransition { start, lengths, reward, done } = self.slots[index as usize];
+        let Packed { start, lengths, reward, done } = self.slots[index as usize];
         let (state, rest) = self.words[start - self.dropped..].split_at(lengths[0] as usize);
         let (actions, rest) = rest.split_at(lengths[1] as usize);
         Transition { state, actions, reward, next: &rest[..lengths[2] as usize], done }

@@ -6,7 +6,7 @@ use crate::learning::network::Architecture;
 use crate::nn::{Axis, Function, Init, LayerNorm, Layout, Linear, Matrix, Mlp, Params, Real, SelfAttention, View, add};
 
 /// `x = LN1(x + out_proj(attention(in_proj x)))`, then `x = LN2(x + linear2(relu(linear1 x)))`.
-struct EncoderLayer<T> {
+struct PostNorm<T> {
     in_proj: Linear,
     attention: SelfAttention<T>,
     out_proj: Linear,
@@ -17,7 +17,7 @@ struct EncoderLayer<T> {
     middle: Matrix<T>,
 }
 
-impl<T: Real> EncoderLayer<T> {
+impl<T: Real> PostNorm<T> {
     /// All layers start equal: one that has a `twin`, declared that many tensors earlier, copies it.
     fn new(layout: &mut Layout, name: &str, width: usize, twin: Option<usize>) -> Self {
         let features = Axis::features(width);
@@ -75,7 +75,7 @@ impl<T: Real> EncoderLayer<T> {
 }
 
 pub(super) struct Transformer<T> {
-    layers: Vec<EncoderLayer<T>>,
+    layers: Vec<PostNorm<T>>,
     positions: Matrix<T>,
     placed: Matrix<T>,
     scratch: [Matrix<T>; 2],
@@ -86,7 +86,7 @@ impl<T: Real> Transformer<T> {
         let first = layout.declared();
         let layers = (0..depth).map(|i| {
             let twin = (i > 0).then_some(layout.declared() - first);
-            EncoderLayer::new(layout, &format!("layer{i}"), width, twin)
+            PostNorm::new(layout, &format!("layer{i}"), width, twin)
         });
         let (features, mut positions) = (Axis::features(width), Matrix::default());
         let mut table = positions.zeroed(WINDOW, features.planes());
@@ -126,7 +126,7 @@ impl<T: Real> SequenceEncoder<T> for Transformer<T> {
             layer.backward(
                 params,
                 grads,
-                below.last().map_or(self.placed.view(), EncoderLayer::output),
+                below.last().map_or(self.placed.view(), PostNorm::output),
                 d,
                 &mut self.scratch,
             );
