@@ -20,10 +20,6 @@ impl<T: Real> Stack<T> {
 }
 
 impl<T: Real> SequenceEncoder<T> for Stack<T> {
-    fn batch_limit(&self) -> usize {
-        BATCH
-    }
-
     fn forward(&mut self, params: &Params<T>, tokens: &Tokens<T>, batch: usize, _: bool) {
         let (first, others) = self.layers.split_first_mut().expect("the depth is at least 1");
         first.forward_repeats(params, tokens.table.view(), &tokens.rows, batch);

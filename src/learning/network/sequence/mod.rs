@@ -23,8 +23,6 @@ use crate::nn::{Axis, Init, Layout, Matrix, Mlp, Params, Pooling, Real, View};
 
 /// Layers over a batch of sequences. Row `t · batch + b` is step t of sequence b.
 trait SequenceEncoder<T: Real>: Send {
-    fn batch_limit(&self) -> usize;
-
     fn forward(&mut self, params: &Params<T>, tokens: &Tokens<T>, batch: usize, taped: bool);
 
     fn output(&self) -> View<'_, T>;
@@ -34,6 +32,7 @@ trait SequenceEncoder<T: Real>: Send {
 }
 
 struct SequenceNetwork<T> {
+    batch_limit: usize,
     answers: usize,
     facts: Tokenizer<T>,
     questions: Tokenizer<T>,
@@ -114,6 +113,7 @@ impl SequenceDesign {
         let actions = answers * choices.moves as usize;
         let [dpooled, dqueries, d, scratch] = Default::default();
         Box::new(SequenceNetwork {
+            batch_limit: if kind == Sequence::Lstm { lstm::BATCH } else { transformer::BATCH },
             answers,
             facts: Tokenizer::new(layout, "token", features, &parts),
             questions: Tokenizer::new(layout, "query", features, &parts[..2]),
@@ -135,7 +135,7 @@ impl SequenceDesign {
 
 impl<T: Real> QNetwork<T> for SequenceNetwork<T> {
     fn batch_limit(&self) -> usize {
-        self.encoder.batch_limit()
+        self.batch_limit
     }
 
     fn load(&mut self, states: &mut dyn Iterator<Item = &[u32]>) {

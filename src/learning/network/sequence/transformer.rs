@@ -5,6 +5,9 @@ use super::{SequenceEncoder, Tokens};
 use crate::learning::network::Architecture;
 use crate::nn::{Axis, Function, Init, LayerNorm, Layout, Linear, Matrix, Mlp, Params, Real, SelfAttention, View, add};
 
+/// One sequence's attention weights already take a quarter of a megabyte.
+pub(super) const BATCH: usize = 1;
+
 /// `x = LN1(x + out_proj(attention(in_proj x)))`, then `x = LN2(x + linear2(relu(linear1 x)))`.
 struct PostNorm<T> {
     in_proj: Linear,
@@ -100,11 +103,6 @@ impl<T: Real> Transformer<T> {
 }
 
 impl<T: Real> SequenceEncoder<T> for Transformer<T> {
-    /// One sequence's attention weights already take a quarter of a megabyte.
-    fn batch_limit(&self) -> usize {
-        1
-    }
-
     fn forward(&mut self, params: &Params<T>, tokens: &Tokens<T>, batch: usize, taped: bool) {
         assert_eq!(batch, 1);
         let x = tokens.vectors.view();
