@@ -57,6 +57,12 @@ impl Parts {
         self.0.extend(value.map(|value| (name.to_owned(), encode(&value))));
     }
 
+    /// Decodes a part, if it is there, and leaves it there.
+    pub(crate) fn peek<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let decoded = self.0.get(name).map(|bytes| decode(bytes)).transpose();
+        decoded.map_err(|error| Error::Invalid(format!("its part {name:?} cannot be read: {error}")))
+    }
+
     /// Removes and decodes a part, which must be there.
     pub fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
         self.take_optional(name)?.ok_or_else(|| Error::Invalid(format!("it has no part {name:?}")))
@@ -64,8 +70,12 @@ impl Parts {
 
     /// Removes and decodes a part, if it is there.
     pub fn take_optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
-        let decoded = self.0.remove(name).map(|bytes| decode(&bytes)).transpose();
-        decoded.map_err(|error| Error::Invalid(format!("its part {name:?} cannot be read: {error}")))
+        self.peek(name).inspect(|_| self.discard(name))
+    }
+
+    /// Removes a part that a migration has no use for.
+    pub(crate) fn discard(&mut self, name: &str) {
+        self.0.remove(name);
     }
 
     /// Has `read` take these parts, and refuses any that it leaves.

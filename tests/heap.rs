@@ -142,7 +142,7 @@ fn the_space_that_a_burst_of_facts_took_is_given_back() {
 }
 
 #[test]
-fn the_adaptive_policy_holds_some_kilobytes_and_32_bytes_for_each_place() {
+fn the_adaptive_policy_holds_some_kilobytes_and_64_bytes_for_each_place() {
     let held = |mut memory: Memory| {
         for i in 0..4 * memory.config().capacity + 1000 {
             let head = format!("{i:08}");
@@ -155,7 +155,7 @@ fn the_adaptive_policy_holds_some_kilobytes_and_32_bytes_for_each_place() {
     };
     for capacity in [10, 1000, 30_000] {
         let extra = held(Memory::new(capacity)) - held(Memory::with(capacity, Rule::Always).unwrap());
-        assert!(extra <= 24_000 + 32 * capacity as isize, "{extra} at {capacity}");
+        assert!(extra <= 27_000 + 64 * capacity as isize, "{extra} at {capacity}");
     }
 }
 

@@ -30,7 +30,11 @@ const MANY_FACTS: usize = 1000;
 ///
 /// `policy` decides what stays. The default, "adaptive", learns that from the questions asked. It may also
 /// be a `Policy`, one of the rules "always", "novel", "random" and "locations", or a function
-/// `rule(fact, view)` that says whether to keep a fact. The other settings are `answer`, `evict` and `repeats`.
+/// `rule(fact, view)` that says whether to keep a fact.
+///
+/// `window` is how many of the newest facts cannot be dropped or evicted. By default only "adaptive" has any: the
+/// latest step's facts or a fiftieth of the capacity, and at most a quarter of it. 0 turns that off. The other
+/// settings are `answer`, `evict` and `repeats`.
 ///
 /// Threads may share a memory: each call is atomic.
 ///

@@ -33,6 +33,7 @@ fn typed<'py>(py: Python<'py>, settings: &[(String, String)]) -> PyResult<Bound<
     let keywords = PyDict::new(py);
     for (key, text) in settings {
         let value = match (text.parse::<bool>(), text.parse::<u64>(), text.parse::<f64>()) {
+            _ if text == "default" => Ok(py.None().into_bound(py)),
             (Ok(flag), ..) => flag.into_bound_py_any(py),
             (_, Ok(count), _) => count.into_bound_py_any(py),
             (.., Ok(number)) => number.into_bound_py_any(py),

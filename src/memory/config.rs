@@ -1,5 +1,9 @@
 //! How a memory ranks, evicts and treats repeats.
 
+use std::fmt;
+use std::num::ParseIntError;
+use std::str::FromStr;
+
 use serde::Serialize;
 
 use super::Entry;
@@ -72,6 +76,31 @@ pub struct MemoryConfig {
     pub evict: Eviction,
     /// Whether a repeated fact takes a new entry.
     pub repeats: Repeats,
+    /// How many of the newest facts cannot be dropped or evicted, as far as pins leave room. With `None`, the adaptive
+    /// policy has [the usual window](crate::MemoryBuilder::window), and any other has none.
+    pub window: Option<usize>,
+}
+
+const WINDOW_HELP: &str = "newest facts that cannot be dropped or evicted; by default only adaptive has any";
+
+/// A window as text: a number, or `default`.
+struct WindowText(Option<usize>);
+
+impl FromStr for WindowText {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIntError> {
+        if text.eq_ignore_ascii_case("default") { Ok(Self(None)) } else { text.parse().map(Some).map(Self) }
+    }
+}
+
+impl fmt::Display for WindowText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(facts) => write!(f, "{facts}"),
+            None => f.write_str("default"),
+        }
+    }
 }
 
 impl MemoryConfig {
@@ -87,6 +116,7 @@ impl MemoryConfig {
             explore: Ranking::Mra,
             evict: Eviction::Oldest,
             repeats: Repeats::Refresh,
+            window: None,
         }
     }
 
@@ -98,6 +128,7 @@ impl MemoryConfig {
             explore: settings.get("explore", self.explore, "ranking of map links: mra, mru or mfu")?,
             evict: settings.get("evict", self.evict, "eviction: fifo, lru, lfu or oldest")?,
             repeats: settings.get("repeats", self.repeats, "keeping a stored fact: append or refresh")?,
+            window: settings.get("window", WindowText(self.window), WINDOW_HELP)?.0,
         };
         config.validate().map(|()| config)
     }
@@ -126,6 +157,7 @@ impl Default for MemoryConfig {
             explore: Ranking::Mru,
             evict: Eviction::Lru,
             repeats: Repeats::Append,
+            window: None,
         }
     }
 }

@@ -2,15 +2,26 @@
 
 use serde::Serialize;
 
-use super::adaptive::Sightings;
-use super::{EntryId, LongTerm, Query, Relations, Stream};
+use super::predictor::Sightings;
+use super::{Entry, EntryId, LongTerm, Query, Relations, Stream};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Names, Question};
+use crate::hash::FastMap;
 
 /// A source's own features of a fact: up to 64 flags.
 pub(crate) trait Flags {
     fn flags(&self, fact: Fact, view: &View<'_>) -> u64;
+}
+
+/// What scales an entry's value under the adaptive policy. Each is 1 for a bare fact.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Weighting {
+    pub importance: f32,
+    /// The room that it takes.
+    pub size: f32,
+    /// What its text promises, which counts until it is asked for.
+    pub promise: f32,
 }
 
 /// What a step shows, apart from long-term memory.
@@ -25,12 +36,14 @@ pub struct Observation<'a> {
     pub(crate) pin: Option<Fact>,
     /// The counts of a memory that predicts.
     pub(crate) sightings: Option<&'a Sightings>,
+    /// The entries that are not bare facts, by the number of their id.
+    pub(crate) weightings: Option<&'a FastMap<u64, Weighting>>,
 }
 
 impl<'a> Observation<'a> {
     /// An observation of these facts.
     pub fn new(facts: &'a [Fact], names: &'a Names) -> Self {
-        Self { facts, names, flags: None, pin: None, sightings: None }
+        Self { facts, names, flags: None, pin: None, sightings: None, weightings: None }
     }
 }
 
@@ -45,13 +58,19 @@ pub struct View<'a> {
     pub names: &'a Names,
     flags: Option<&'a dyn Flags>,
     pub(crate) sightings: Option<&'a Sightings>,
+    weightings: Option<&'a FastMap<u64, Weighting>>,
 }
 
 impl<'a> View<'a> {
     /// An observation together with a memory.
     pub fn new(observation: Observation<'a>, memory: &'a LongTerm) -> Self {
-        let Observation { facts, names, flags, sightings, .. } = observation;
-        Self { facts, memory, names, flags, sightings }
+        let Observation { facts, names, flags, sightings, weightings, .. } = observation;
+        Self { facts, memory, names, flags, sightings, weightings }
+    }
+
+    #[inline]
+    pub(crate) fn weighting(&self, entry: &Entry) -> Option<Weighting> {
+        self.weightings?.get(&entry.id.number()).copied()
     }
 
     /// The flags that the source of the facts gives a short-term or stored one.
@@ -122,6 +141,22 @@ pub trait Curator {
     /// Pushes a value for each of `entries`, to order a list by. With none, the most recently used lead.
     fn value(&mut self, _view: &View<'_>, _entries: &[EntryId], _values: &mut Vec<f32>) {}
 
+    /// Whether it decides on a fact only when that leaves the window, as the adaptive policy does. It then has the
+    /// usual window by default, its `transfer` keeps everything, and [`Self::review`] takes the place of `evict`.
+    #[doc(hidden)]
+    fn decides_late(&self) -> bool {
+        false
+    }
+
+    /// Comes once a step's facts are stored. `entries` has theirs, to be given their values. It then pushes `excess`
+    /// victims, the least valued first, and after them the least valued entry that it spares.
+    #[doc(hidden)]
+    fn review(&mut self, _view: &View<'_>, _excess: usize, _entries: &mut Vec<(EntryId, f32)>) {}
+
+    /// Tells a curator that decides late of an entry that has gone.
+    #[doc(hidden)]
+    fn removed(&mut self, _view: &View<'_>, _entry: &Entry) {}
+
     /// Hears of each request, whether or not the memory can meet it. `digests` stand for its names in
     /// order, on every machine, for a curator that counts without holding text. `wanted` is how
     /// many entries it takes: 1, or more for a list that several entries fill.
@@ -175,6 +210,18 @@ impl Curator for Box<dyn Curator + Send + '_> {
 
     fn value(&mut self, view: &View<'_>, entries: &[EntryId], values: &mut Vec<f32>) {
         (**self).value(view, entries, values);
+    }
+
+    fn decides_late(&self) -> bool {
+        (**self).decides_late()
+    }
+
+    fn review(&mut self, view: &View<'_>, excess: usize, entries: &mut Vec<(EntryId, f32)>) {
+        (**self).review(view, excess, entries);
+    }
+
+    fn removed(&mut self, view: &View<'_>, entry: &Entry) {
+        (**self).removed(view, entry);
     }
 
     fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {

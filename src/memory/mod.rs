@@ -8,6 +8,7 @@ pub mod fact;
 pub(crate) mod file;
 mod front;
 pub(crate) mod nn;
+mod predictor;
 mod relations;
 mod rule;
 mod store;

@@ -41,7 +41,9 @@ fn memories_of_format_1_go_on_as_they_would_have() {
         let mut memory =
             Memory::load(format!("{}/tests/data/format-1/{name}.memory", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let mut unguarded = LongTerm::new(memory.config());
-        unguarded.restore(memory.entries.saved(|fact| fact), &[], |index| Some(Name::at(index))).unwrap();
+        unguarded
+            .restore(memory.entries.saved(|fact| fact), &mut Default::default(), |index| Some(Name::at(index)))
+            .unwrap();
         unguarded.record_all_changes();
         memory.entries = unguarded;
         let state = std::mem::replace(&mut memory.stream, Stream::new(0)).state;

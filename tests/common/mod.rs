@@ -72,6 +72,15 @@ impl Decider {
         }
     }
 
+    pub fn is_adaptive(&self) -> bool {
+        match self {
+            Self::Adaptive => true,
+            Self::Rule(_) => false,
+            #[cfg(feature = "learn")]
+            Self::Policy(policy) => policy.method() == Method::Adaptive,
+        }
+    }
+
     pub fn is_learned(&self) -> bool {
         !matches!(self, Self::Rule(_))
     }

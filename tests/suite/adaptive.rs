@@ -34,7 +34,7 @@ fn it_is_within_a_point_of_the_best_fixed_eviction_and_far_ahead_when_the_asked_
     let (capacity, mut leads) = (100, [0.0; 4]);
     for seed in 100..104 {
         for (lead, (_, steps)) in leads.iter_mut().zip(workloads(capacity, seed)) {
-            *lead += (percent_right(keyed(capacity), &steps) - best_fixed(capacity, &steps)) / 4.0;
+            *lead += (percent_right(keyed(capacity).window(0), &steps) - best_fixed(capacity, &steps)) / 4.0;
         }
     }
     assert!(leads[0] > 20.0 && leads.iter().all(|&lead| lead >= -1.0), "{leads:?}");
@@ -52,7 +52,7 @@ fn helpdesk() -> Vec<Step> {
 #[test]
 fn it_beats_every_fixed_eviction_on_the_example_log() {
     for capacity in [8, 12] {
-        assert!(percent_right(keyed(capacity), &helpdesk()) > best_fixed(capacity, &helpdesk()) + 5.0);
+        assert!(percent_right(keyed(capacity).window(0), &helpdesk()) > best_fixed(capacity, &helpdesk()) + 5.0);
     }
 }
 
@@ -60,7 +60,9 @@ fn it_beats_every_fixed_eviction_on_the_example_log() {
 #[test]
 fn eval_scores_the_very_memory_that_a_program_embeds() {
     let folder = crate::common::with_helpdesk();
-    for (flags, memory) in [("--capacity 8 --single all", keyed(8)), ("--capacity 10", Memory::builder(10))] {
+    for (flags, memory) in
+        [("--capacity 8 --single all", keyed(8)), ("--capacity 10 --window 3", Memory::builder(10).window(3))]
+    {
         let score = crate::common::json(&folder, &format!("eval --log log.csv {flags}"));
         assert_eq!(100.0 * score["mean"].as_f64().unwrap() / 300.0, percent_right(memory, &helpdesk()));
     }
@@ -111,8 +113,27 @@ fn a_broad_request_does_not_crowd_out_the_facts_that_narrow_ones_need() {
 
 #[test]
 fn a_fact_that_comes_twice_and_is_dropped_is_reported_as_dropped_both_times() {
-    let mut memory = Memory::new(1);
+    let mut memory = Memory::builder(1).window(0).build().unwrap();
     memory.observe([("a", "r", "x")]);
     memory.ask(Query::Tail("a", "r"));
     assert_eq!((memory.observe([("b", "q", "y"); 2]).dropped().count(), memory.contains("b", "q", "y")), (2, false));
+}
+
+/// It had 240 right answers under the policy that wrote it.
+#[cfg(feature = "cli")]
+#[test]
+fn an_adaptive_policy_of_format_2_scores_within_a_point_of_what_it_did() {
+    let policy = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-2/helpdesk.policy");
+    let score = percent_right(keyed(8).window(0).policy(kg_memory::Policy::load(policy).unwrap()), &helpdesk());
+    assert!(score >= 100.0 * 240.0 / 300.0 - 1.0, "{score}");
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn train_measures_learning_against_counting_the_questions() {
+    let folder = crate::common::with_helpdesk();
+    let report = crate::common::json(&folder, "train --log log.csv --capacity 8 --single all --out p");
+    let mean = |name: &str| report[name]["mean"].as_f64().unwrap();
+    assert!(mean("most_asked") > mean("keyed_lru").max(report["best_fixed"]["score"]["mean"].as_f64().unwrap()));
+    assert!(report["verdict"].as_str().unwrap().contains("most asked"));
 }

@@ -117,19 +117,30 @@ fn kept_2(name: &str) -> PathBuf {
 /// The scores are those that the policies had when they were saved.
 #[test]
 fn policies_and_checkpoints_of_format_2_open_and_play_as_they_did() {
-    let (world, adaptive) = (small(), settings("capacity=12"));
-    for (name, then) in
-        [("gcn-local-stm", 7.8), ("gradient-joint", 54.44), ("gradient-guess", 52.0), ("adaptive", 54.56)]
-    {
+    let world = small();
+    for (name, then) in [("gcn-local-stm", 7.8), ("gradient-joint", 54.44), ("gradient-guess", 52.0)] {
         let policy = Policy::load(kept_2(&format!("{name}.policy"))).unwrap();
         assert!((score(policy.clone()) - then).abs() < 1e-9, "{name}");
         let mut resumed = match policy.method() {
             Method::GradientGuess => continue,
-            Method::Adaptive => Trainer::new(&world, Method::Adaptive, &adaptive, 0).unwrap(),
             method => trainer(&world, method),
         };
         resumed.resume(kept_2(&format!("{name}.checkpoint"))).unwrap();
         assert!(resumed.updates() > 0 && finish(resumed).weights() == policy.weights(), "{name}");
+    }
+}
+
+/// Format 2 held another model, whose counts are migrated, so the scores are near the 54.56 of then and not equal to it.
+#[test]
+fn an_adaptive_policy_and_checkpoint_of_format_2_open_and_play_nearly_as_they_did() {
+    let world = small();
+    let mut resumed = Trainer::new(&world, Method::Adaptive, &settings("capacity=12"), 0).unwrap();
+    resumed.resume(kept_2("adaptive.checkpoint")).unwrap();
+    assert!(resumed.updates() > 0);
+    for policy in [Policy::load(kept_2("adaptive.policy")).unwrap(), finish(resumed)] {
+        assert_eq!(policy.method(), Method::Adaptive);
+        let now = score(policy);
+        assert!(now > 54.56 - 2.0, "{now}");
     }
 }
 

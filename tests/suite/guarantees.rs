@@ -1,12 +1,8 @@
 //! What a `Memory` promises under every rule, policy and eviction.
 
-use std::collections::{HashMap, HashSet};
-
 use crate::common::{Decider, Folder};
-use kg_memory::memory::{Eviction, Repeats};
+use kg_memory::memory::Eviction;
 use kg_memory::{Memory, MemoryConfig, Query, Rule, Step, Stored};
-use proptest::prelude::*;
-use proptest::sample::select;
 
 fn every_memory(capacity: usize) -> impl Iterator<Item = (&'static Decider, kg_memory::MemoryBuilder)> {
     Decider::all().iter().flat_map(move |decider| {
@@ -128,18 +124,53 @@ fn pins_that_would_pass_the_capacity_are_refused_and_none_is_lost() {
 }
 
 #[test]
-fn a_pinned_tail_that_was_followed_does_not_answer_until_it_is_pinned_again() {
-    let mut memory = Memory::new(4);
+fn the_tail_that_follows_a_pinned_one_is_held_for_as_long_as_the_pin() {
+    for (decider, builder) in every_memory(4) {
+        let (mut memory, allergy) = (builder.build().unwrap(), Query::Tail("ann", "allergic_to"));
+        memory.pin("ann", "allergic_to", "nuts").unwrap();
+        memory.observe([("ann", "allergic_to", "dust")]);
+        (0..9).for_each(|day| _ = chatter(&mut memory, day, 5));
+        assert_eq!(tails(memory.matches(allergy)), ["dust", "nuts"], "{decider:?}");
+        assert_eq!(memory.ask(allergy), Some("dust"));
+
+        memory.unpin("ann", "allergic_to", "nuts");
+        (0..4).for_each(|i| _ = memory.pin("bob", "owns", &i.to_string()).unwrap());
+        assert_eq!(memory.ask(allergy), None);
+    }
+}
+
+#[test]
+fn a_pinned_tail_answers_no_more_if_there_is_no_room_for_the_next_until_it_is_pinned_again() {
+    let (mut memory, home) = (Memory::new(1), Query::Tail("ann", "lives_in"));
     memory.pin("ann", "lives_in", "paris").unwrap();
-    memory.observe([("ann", "lives_in", "rome")]);
-    (0..5).for_each(|day| _ = chatter(&mut memory, day, 5));
-    let home = Query::Tail("ann", "lives_in");
-    assert!(
-        memory.contains("ann", "lives_in", "paris") && memory.ask(home).is_none() && memory.answers(home, 9).is_empty()
-    );
-    assert_eq!(memory.ask(Query::Head("lives_in", "paris")), None);
+    assert_eq!(memory.observe([("ann", "lives_in", "rome")]).refused.len(), 1);
+    assert!(memory.contains("ann", "lives_in", "paris") && memory.ask(home).is_none());
+    assert!(memory.answers(home, 9).is_empty() && memory.ask(Query::Head("lives_in", "paris")).is_none());
     memory.pin("ann", "lives_in", "paris").unwrap();
     assert_eq!(memory.ask(home), Some("paris"));
+}
+
+#[test]
+fn pinning_an_older_tail_makes_it_the_answer() {
+    let mut memory = Memory::new(10);
+    memory.observe([("ann", "lives_in", "rome"), ("ann", "lives_in", "oslo")]);
+    memory.pin("ann", "lives_in", "rome").unwrap();
+    assert_eq!(memory.ask(Query::Tail("ann", "lives_in")), Some("rome"));
+}
+
+#[test]
+fn about_never_loses_sight_of_a_fact_that_is_often_asked_for() {
+    for period in [1, 20] {
+        let mut memory = Memory::builder(10_000).many(["mentioned"]).build().unwrap();
+        memory.observe([("ann", "lives_in", "rome")]);
+        for round in 0..1000 {
+            if round % period == 0 {
+                memory.ask(Query::Tail("ann", "lives_in"));
+            }
+            memory.observe([("ann", "mentioned", &*round.to_string())]);
+            assert!(tails(memory.about("ann", 20)).contains(&"rome".into()), "round {round} of period {period}");
+        }
+    }
 }
 
 #[test]
@@ -189,161 +220,4 @@ fn a_relation_declared_both_ways_is_refused_but_a_name_overrides_all() {
     let mut memory = Memory::builder(5).single(["all"]).many(["b"]).build().unwrap();
     memory.observe([("x", "a", "1"), ("x", "a", "2"), ("x", "b", "3"), ("x", "b", "4")]);
     assert_eq!(tails(memory.entries().collect()), ["2", "3", "4"]);
-}
-
-type Text = (&'static str, &'static str, &'static str);
-
-const ENTITIES: &[&str] = &["john", "den", "wall", "x"];
-const RELATIONS: &[&str] = &["at_location", "north", "z"];
-
-#[derive(Clone, Debug)]
-enum Call {
-    Observe(Vec<Text>, Option<&'static str>),
-    Ask(Text),
-    List(Text),
-    Predict(Text),
-    Feedback(Text),
-    Pin(Text),
-    Unpin(Text),
-    Forget(Text),
-    ForgetName(&'static str),
-    SaveAndLoad,
-}
-
-fn call() -> impl Strategy<Value = Call> {
-    let fact = || (select(ENTITIES), select(RELATIONS), select(ENTITIES));
-    let source = select(&[None, Some("a note"), Some("of john")]);
-    prop_oneof![
-        12 => (prop::collection::vec(fact(), 0..6), source).prop_map(|(facts, source)| Call::Observe(facts, source)),
-        8 => fact().prop_map(Call::Ask),
-        2 => fact().prop_map(Call::List),
-        1 => fact().prop_map(Call::Predict),
-        1 => fact().prop_map(Call::Feedback),
-        2 => fact().prop_map(Call::Pin),
-        2 => fact().prop_map(Call::Unpin),
-        2 => fact().prop_map(Call::Forget),
-        1 => select(&["john", "north"]).prop_map(Call::ForgetName),
-        1 => Just(Call::SaveAndLoad),
-    ]
-}
-
-/// Makes a call, and gives all that it returned as text, with the step if it was one.
-fn apply(memory: &mut Memory, call: &Call) -> (String, Option<Step>) {
-    let queries = |(h, r, t): Text| [Query::Tail(h, r), Query::Head(r, t), Query::Relation(h, t)];
-    let step = match *call {
-        Call::Observe(ref facts, None) => Some(memory.observe(facts.clone())),
-        Call::Observe(ref facts, Some(source)) => Some(memory.observe_with_source(facts.clone(), source)),
-        Call::Pin((h, r, t)) => memory.pin(h, r, t).ok(),
-        _ => None,
-    };
-    let text = match *call {
-        Call::Ask(fact) => format!("{:?}", queries(fact).map(|query| memory.ask(query).map(String::from))),
-        Call::List(fact) => {
-            format!("{:?}", (queries(fact).map(|query| memory.answers(query, 2)), memory.about(fact.0, 3)))
-        }
-        Call::Predict(fact) => format!("{:?}", queries(fact).map(|query| memory.predict(query, 3))),
-        Call::Feedback(fact @ (h, r, t)) => {
-            queries(fact).into_iter().zip([t, h, r]).for_each(|(query, truth)| memory.feedback(query, truth));
-            String::new()
-        }
-        Call::Unpin((h, r, t)) => memory.unpin(h, r, t).to_string(),
-        Call::Forget((h, r, t)) => memory.forget(h, r, t).to_string(),
-        Call::ForgetName(name) => memory.forget_name(name).to_string(),
-        _ => String::new(),
-    };
-    (text, step)
-}
-
-/// A memory with no bound, which knows only what must hold.
-#[derive(Default)]
-struct Plain {
-    single: Vec<&'static str>,
-    pinned_relations: Vec<&'static str>,
-    /// For each head and relation, the tails that were neither replaced nor forgotten, oldest first.
-    tails: HashMap<(&'static str, &'static str), Vec<&'static str>>,
-    pins: HashSet<Text>,
-}
-
-impl Plain {
-    fn observe(&mut self, fact @ (head, relation, tail): Text, capacity: usize) -> bool {
-        let tails = self.tails.entry((head, relation)).or_default();
-        let mut pinned = self.pinned_relations.contains(&relation);
-        if self.single.contains(&relation) {
-            tails.drain(..).for_each(|old| pinned |= self.pins.remove(&(head, relation, old)));
-        }
-        tails.retain(|&old| old != tail);
-        tails.push(tail);
-        let refused = pinned && !self.pins.contains(&fact) && self.pins.len() == capacity;
-        self.pins.extend((pinned && !refused).then_some(fact));
-        refused
-    }
-
-    fn forget(&mut self, doomed: impl Fn(Text) -> bool) {
-        self.tails.iter_mut().for_each(|(&(h, r), tails)| tails.retain(|&t| !doomed((h, r, t))));
-        self.pins.retain(|&fact| !doomed(fact));
-    }
-}
-
-proptest! {
-    #![proptest_config(crate::common::seeded(1500))]
-
-    #[test]
-    fn capacity_pins_and_currency_hold_and_saving_changes_nothing_after_any_calls(
-        capacity in select(&[0usize, 1, 2, 4, 7, 30]),
-        decider in select(Decider::all()),
-        evict in select(Eviction::ALL),
-        paper_like: bool,
-        kinds in [0..3usize, 0..3usize, 0..3usize],
-        pinned in prop::sample::subsequence(RELATIONS, 0..2),
-        calls in prop::collection::vec(call(), 0..60),
-    ) {
-        let of_kind = |kind| RELATIONS.iter().zip(kinds).filter(|&(_, k)| k == kind).map(|(&r, _)| r).collect::<Vec<_>>();
-        let base = if paper_like { MemoryConfig::default() } else { MemoryConfig::newest_wins(0) };
-        let config = MemoryConfig { capacity, evict, ..base };
-        let build = || decider.builder(0).config(config).single(of_kind(0)).many(of_kind(1)).pinned(&pinned);
-        let [mut memory, mut reloaded] = [(); 2].map(|()| build().build().unwrap());
-        let mut plain = Plain { single: of_kind(0), pinned_relations: pinned.clone(), ..Plain::default() };
-        let (folder, learned) = (Folder::new(), decider.is_learned());
-
-        for call in &calls {
-            let (result, step) = apply(&mut memory, call);
-            prop_assert_eq!(&apply(&mut reloaded, call), &(result, step.clone()));
-            match (call, &step) {
-                (Call::Observe(facts, _), Some(step)) => {
-                    prop_assert_eq!(facts.iter().filter(|&&fact| plain.observe(fact, capacity)).count(), step.refused.len());
-                    let had_room = memory.len() < capacity && step.refused.is_empty();
-                    prop_assert!(!(learned && had_room) || step.dropped().count() == 0);
-                }
-                (&Call::Pin(fact), Some(step)) => {
-                    if !step.decisions.is_empty() {
-                        plain.observe(fact, capacity);
-                    }
-                    plain.pins.insert(fact);
-                }
-                (Call::Pin(_), None) => prop_assert_eq!(plain.pins.len(), capacity),
-                (Call::Unpin(fact), _) => _ = plain.pins.remove(fact),
-                (&Call::Forget(fact), _) => plain.forget(|other| other == fact),
-                (&Call::ForgetName(name), _) => plain.forget(|(h, r, t)| [h, r, t].contains(&name)),
-                (Call::SaveAndLoad, _) => {
-                    reloaded.save(folder.path("memory")).unwrap();
-                    reloaded = Memory::load(folder.path("memory")).unwrap();
-                }
-                _ => {}
-            }
-
-            let entries: Vec<_> = memory.entries().collect();
-            prop_assert!(entries.len() <= capacity && reloaded.entries().eq(entries.iter().cloned()));
-            let pins: HashSet<_> = entries.iter().filter(|entry| entry.pinned).map(|entry| entry.fact.parts()).collect();
-            prop_assert_eq!(&pins, &plain.pins);
-            for (head, relation, tail) in entries.iter().map(|entry| entry.fact.parts()) {
-                prop_assert!(plain.tails[&(head, relation)].contains(&tail));
-            }
-            prop_assert!(config.repeats == Repeats::Append || entries.iter().map(|e| &e.fact).collect::<HashSet<_>>().len() == entries.len());
-        }
-
-        for (&(head, relation), tails) in plain.tails.iter().filter(|((_, r), _)| !of_kind(1).contains(r)) {
-            let answer = memory.ask(Query::Tail(head, relation)).map(String::from);
-            prop_assert!(answer.is_none_or(|answer| tails.last() == Some(&&*answer)), "{head} {relation}");
-        }
-    }
 }

@@ -22,6 +22,7 @@ mod guarantees;
 mod layers;
 mod memory;
 mod memory_files;
+mod model;
 #[cfg(feature = "learn")]
 mod moves;
 #[cfg(feature = "learn")]
@@ -37,5 +38,6 @@ mod roomkg;
 mod scores;
 #[cfg(feature = "learn")]
 mod training;
+mod window;
 #[cfg(all(unix, feature = "cli"))]
 mod writing;

@@ -55,6 +55,13 @@ fn a_memory_of_format_2_opens_with_its_pins_sources_declarations_and_learning() 
 }
 
 #[test]
+fn a_memory_of_format_2_with_a_trained_adaptive_policy_opens_in_any_build_and_keeps_what_was_asked_for() {
+    let mut memory = Memory::load(kept(2, "rehearsed.memory")).unwrap();
+    (0..30).for_each(|i| _ = memory.observe([(&*format!("w{i}"), "viewed", "pricing")]));
+    assert_eq!((memory.len(), memory.ask(Query::Tail("ann", "allergic_to"))), (8, Some("nuts")));
+}
+
+#[test]
 fn a_memory_of_format_2_that_predicts_opens_with_what_feedback_taught_it() {
     let mut memory = Memory::load(kept(2, "predicting.memory")).unwrap();
     // The last person was emailed by one name and seen by another, and has only ever called the first kind.

@@ -5,7 +5,7 @@ use kg_memory::memory::Stream;
 use kg_memory::{Memory, Prediction, Query, Rule};
 
 fn events(capacity: usize) -> Memory {
-    Memory::builder(capacity).many(["all"]).build().unwrap()
+    Memory::builder(capacity).window(0).many(["all"]).build().unwrap()
 }
 
 fn answers(predictions: &[Prediction]) -> Vec<&str> {
@@ -62,7 +62,7 @@ fn a_replaced_forgotten_or_outdated_tail_is_not_predicted_however_often_it_was_s
     memory.forget("ann", "lives_in", "rome");
     assert_eq!(memory.predict(home, 9), []);
 
-    let mut memory = Memory::with(2, Rule::Always).unwrap();
+    let mut memory = Memory::with(1, Rule::Always).unwrap();
     memory.pin("ann", "is_in", "den").unwrap();
     memory.observe([("ann", "is_in", "hall")]);
     memory.observe([("x", "y", "z")]);

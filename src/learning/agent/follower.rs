@@ -51,7 +51,8 @@ impl Follower {
         }
         // The names of the last step's facts outlast this call, as those facts are still in view.
         self.scene.facts.iter().for_each(|&fact| self.names.hold(fact, 1));
-        self.agent.memory.recycle_names(&mut self.names, self.interned.drain(..));
+        self.agent.memory.recycle_names(&mut self.names, &self.interned);
+        self.interned.clear();
         self.scene.facts.iter().for_each(|&fact| self.names.hold(fact, -1));
         let step = step.intern(&mut self.names);
         let asked = step.questions.iter().map(|q| Fact::new(q.head, q.relation, q.truth.unwrap_or(q.head)));

@@ -73,6 +73,7 @@ impl<C: Curator> Symbolic<C> {
     /// Adds what the agent remembers of the episode under way to a checkpoint.
     pub(crate) fn save(&self, parts: &mut Parts) {
         parts.put("memory", &self.memory.saved(|fact| fact));
+        self.memory.save_details(parts);
         let mut notes = Parts::default();
         if let Some(navigator) = &self.navigator {
             navigator.save(&mut notes);
@@ -86,7 +87,7 @@ impl<C: Curator> Symbolic<C> {
     pub(crate) fn restore(&mut self, briefing: Briefing<'_>, parts: &mut Parts) -> Result<()> {
         self.begin(briefing);
         let name_at = |index| Some(Name::at(index)).filter(|&name| briefing.names().shared(name).is_some());
-        self.memory.restore(parts.take("memory")?, &[], name_at)?;
+        self.memory.restore(parts.take("memory")?, parts, name_at)?;
         if let Some(learned) = parts.take_optional::<Parts>("curator")? {
             learned.read_whole(|learned| self.curator.restore(learned))?;
         }
@@ -168,7 +169,11 @@ impl<C: Curator> Symbolic<C> {
     /// All of [`Agent::act`] but the move.
     #[inline]
     pub(crate) fn respond(&mut self, turn: &mut Turn<'_>, answers: &mut Vec<Option<Name>>) {
-        turn.retractions.iter().for_each(|&fact| _ = self.memory.forget(fact));
+        for &fact in turn.retractions {
+            let earlier = self.memory.step_changes().len();
+            self.memory.forget(fact);
+            self.memory.tell_removals(earlier, turn.observation, &mut self.curator);
+        }
         if self.commits_first() {
             self.memory.commit(turn.observation, &mut self.curator, turn.stream);
         }

@@ -6,21 +6,25 @@ use super::format1;
 use crate::codec::{self, Parts};
 use crate::frame::{self, Kind};
 use crate::learning::learn::Trainer;
+use crate::memory::adaptive::{ADAPTIVE, format2};
 use crate::setting::{Record, value_of};
 use crate::{Error, Result};
 
-/// A run of these two methods that began without the quiz ends without it. Format 2 marked the others.
 fn from_format_2(mut parts: Parts) -> Result<Parts> {
-    let settings: Record = parts.take("settings")?;
-    parts.put("settings", &settings);
-    if let Some("gradient" | "gradient-joint") = value_of(&settings, "method")
-        && let Some(mut learner) = parts.take_optional::<Parts>("learner")?
-    {
-        if learner.take_optional::<()>("quiz")?.is_none() {
+    let settings: Record = parts.peek("settings")?.unwrap_or_default();
+    let Some(mut learner) = parts.take_optional::<Parts>("learner")? else { return Ok(parts) };
+    match value_of(&settings, "method") {
+        // A run that began without the quiz ends without it. Format 2 marked the others.
+        Some("gradient" | "gradient-joint") if learner.take_optional::<()>("quiz")?.is_none() => {
             parts.put("began-with", &vec![("quiz", "false")]);
         }
-        parts.put("learner", &learner);
+        Some(ADAPTIVE) => {
+            let curator = format2::learned(learner.take("curator")?, &[])?;
+            learner.put("curator", &curator);
+        }
+        _ => {}
     }
+    parts.put("learner", &learner);
     Ok(parts)
 }
 

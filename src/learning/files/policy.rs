@@ -9,12 +9,20 @@ use crate::fact::Vocabulary;
 use crate::frame::{self, BYTES, Kind};
 use crate::learning::env::Choices;
 use crate::learning::learn::{Blueprint, Method, Policy};
+use crate::memory::adaptive::{ADAPTIVE, format2};
 use crate::memory::{Memory, MemoryBuilder, Relations};
-use crate::setting::{Record, value_of};
+use crate::setting::{Record, SettingsReader, value_of};
 use crate::{Error, Result};
 
 fn migrate(version: u32, payload: &[u8]) -> Result<Parts> {
-    if version == 1 { Ok(format1::leading_policy(payload)?.0) } else { codec::decode(payload) }
+    let mut parts = if version == 1 { format1::leading_policy(payload)?.0 } else { codec::decode(payload)? };
+    let settings: Record = parts.peek("settings")?.unwrap_or_default();
+    if value_of(&settings, "method") == Some(ADAPTIVE) {
+        let capacity = SettingsReader::new(&settings).peek("capacity").unwrap_or_default();
+        let weights = format2::weights(&parts.take::<Vec<_>>("weights")?, capacity);
+        parts.put("weights", &weights);
+    }
+    Ok(parts)
 }
 
 /// The builder of a memory that runs the policy with these parts.

@@ -95,7 +95,7 @@ impl Splits {
         config.validate()?;
         match forecaster {
             Forecaster::Adaptive => {
-                self.forecast_with(&mut Memory::builder(0).config(config).many(["all"]).build()?, watch)
+                self.forecast_with(&mut Memory::builder(0).config(config).window(0).many(["all"]).build()?, watch)
             }
             _ => self.play(&mut Baseline::new(config, forecaster == Forecaster::Decayed), watch),
         }

@@ -5,8 +5,8 @@ use crate::Result;
 use crate::codec::{Parts, digest};
 use crate::learning::agent::{Episode, SavedEpisode, Symbolic};
 use crate::learning::env::Purpose;
-use crate::memory::MemoryConfig;
-use crate::memory::adaptive::Adaptive;
+use crate::memory::adaptive::{ADAPTIVE, Adaptive, WEIGHTS};
+use crate::memory::{Curator, MemoryConfig};
 use crate::nn::SavedTensor;
 
 /// A source is played over and over until `steps` are spent, but once at least and this often at most.
@@ -16,7 +16,7 @@ pub(super) struct InAdvance;
 
 impl Algorithm for InAdvance {
     fn name(&self) -> String {
-        "adaptive".into()
+        ADAPTIVE.into()
     }
 
     fn start<'e>(&self, run: Run<'e>) -> Result<Box<dyn Learner + 'e>> {
@@ -25,7 +25,7 @@ impl Algorithm for InAdvance {
     }
 
     fn model(&self, _: &Blueprint, weights: &[SavedTensor]) -> Result<Box<dyn Model>> {
-        Ok(Box::new(Adaptive::with_weights(weights)?))
+        Ok(Box::new(Rehearsed(Adaptive::with_weights(weights)?)))
     }
 
     fn usual_memory(&self) -> MemoryConfig {
@@ -38,6 +38,18 @@ impl Algorithm for InAdvance {
 
     fn cost(&self) -> f64 {
         0.1
+    }
+}
+
+struct Rehearsed(Adaptive);
+
+impl Model for Rehearsed {
+    fn curator(&self) -> Option<Box<dyn Curator + Send>> {
+        Some(Box::new(self.0.clone()))
+    }
+
+    fn parameters(&self) -> Option<usize> {
+        Some(WEIGHTS)
     }
 }
 

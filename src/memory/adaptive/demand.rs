@@ -1,255 +1,181 @@
-//! What has been asked for, misses included, and what that says of a fact.
+//! What has been asked for and observed, misses included.
+//!
+//! Every request and every observed fact is an **event** of a **key**, a hash of what is asked, and one **tick** of the
+//! clock. The table remembers each key's last events, and the model learns from the time between them.
 
-use serde::{Deserialize, Serialize};
-
-use super::model::{ModelDesign, Section, level};
-use super::sightings::Digests;
-use super::sketch::{Clock, Counts, FAST, SLOW, Sketch, fade};
-use super::usefulness::{HORIZON, WEIGHT};
-use crate::fact::{Fact, Part};
+use super::hazard::{self, Exposure, HazardModel};
+use super::table::{KeyState, KeyTable, ONE_REQUEST, Role, Ticks, Way};
 use crate::hash::mix;
-use crate::memory::{Query, Request, View};
 
-/// What a key counts.
-#[derive(Clone, Copy)]
-enum Event {
-    /// `ask` for a tail, which only the current entry meets.
+/// A key's count of requests fades over this many ticks for each entry, far longer than most entries stay.
+const COUNT_LIFETIME: f32 = 100.0;
+/// The model learns from every spell for this many ticks, and then from ever fewer, as each has less to teach.
+const WARM_UP: u64 = 1 << 15;
+/// In the end it learns from one spell in this many. All of them would take more time for no more hits.
+const SPARSEST: u64 = 8;
+/// The ticks over which the share of requests is averaged, enough to span most steps.
+const RATE_LIFETIME: f32 = 1024.0;
+/// The bit that told the keys of relations from those of requests, in files of format 2.
+pub(super) const OF_RELATION: u32 = 2;
+
+/// What a request asks for, and the two names that make its key. Files hold keys, so the order is frozen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum RequestKind {
+    /// The current tail of a head and a relation.
     AskTail,
-    /// `answers` for tails.
+    /// All the tails of a head and a relation.
     ListTails,
+    /// The heads of a tail and a relation.
     AskHead,
+    /// The relations between a head and a tail.
     AskRelation,
+    /// The entries about a name, with 0 for the second.
     About,
-    /// The requests that name a relation and, as the second count, its facts. Both fade fast.
-    Relation,
 }
-
-/// The bit that tells the keys of relations from all others.
-const OF_RELATION: u32 = 2;
-/// A request counts as one for this many entries at most, so that it cannot crowd out narrower ones.
-const BROADEST: usize = 4;
-/// A trained policy holds the demand of this many relations, the most asked.
-const MOST_RELATIONS: usize = 256;
-/// How the two counts fade: those of a request, and those of a relation.
-const OF_REQUESTS: [f32; 2] = [FAST, SLOW];
-const OF_RELATIONS: [f32; 2] = [FAST, FAST];
 
 #[inline]
-fn key(event: Event, first: u32, second: u32) -> u32 {
-    let hash = mix((u64::from(first) << 32 | u64::from(second)) ^ mix(event as u64 + 1)) as u32;
-    if matches!(event, Event::Relation) { hash | OF_RELATION } else { hash & !OF_RELATION }
+fn hash(domain: u64, first: u32, second: u32) -> u32 {
+    mix((u64::from(first) << 32 | u64::from(second)) ^ mix(domain + 1)) as u32
 }
 
-/// A relation's demand, as a row of a tensor: the two halves of its key, its requests and its facts.
-pub(super) type RelationRow = [f32; 4];
+impl RequestKind {
+    /// Its bit in [`Demand::kinds`].
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
 
-/// A fact without its text. Files hold these, so the fields are frozen.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Subject {
-    /// The low bits of the digests of its head, relation and tail.
-    names: [u32; 3],
-    /// Whether it is, or would be, the tail that answers.
-    current: bool,
-    /// For each of [`Subject::events`], the entries that could meet it, this one included.
-    rivals: [u8; 6],
-}
-
-impl Subject {
-    /// The keys of the requests that it could meet.
     #[inline]
-    fn events(&self) -> [(Event, u32, u32); 6] {
-        let [head, relation, tail] = self.names;
-        [
-            (Event::AskTail, head, relation),
-            (Event::ListTails, head, relation),
-            (Event::AskHead, tail, relation),
-            (Event::AskRelation, head, tail),
-            (Event::About, head, 0),
-            (Event::About, tail, 0),
-        ]
+    pub fn key(self, first: u32, second: u32) -> u32 {
+        hash(self as u64, first, second) & !OF_RELATION | 1
     }
 }
 
-pub(super) const FEATURES: [Section; 7] =
-    [("age", 9), ("slow", 10), ("fast", 8), ("idle", 9), ("relation-demand", 8), ("relation", 16), ("current", 2)];
-
-pub(super) const TERMS: usize = 3;
-pub(super) const DESIGN: ModelDesign = ModelDesign { name: "adaptive", sections: &FEATURES, hashed: 0 };
-
-/// What the network is given of a fact, and the rule's own estimate of its value.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Description {
-    /// The level of each of [`FEATURES`].
-    pub levels: [u8; FEATURES.len()],
-    /// Their sum is the rule's estimate.
-    pub terms: [f32; TERMS],
-    /// The slow count of the requests that it could meet.
-    pub slow: f32,
+/// The top byte of a relation's key, whose domain follows those of the requests.
+#[inline]
+pub(super) fn relation_hash(relation: u32) -> u8 {
+    hash(RequestKind::About as u64 + 1, relation, 0).to_be_bytes()[0]
 }
 
+/// Names are given to it as the low 32 bits of their digests.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Demand {
-    /// It takes 24 bytes for each place.
-    pub sketch: Sketch<2, 4, 3>,
-    /// The facts observed so far.
-    pub facts: u64,
-    /// What `facts` was at the last request, if there has been one.
-    pub last_request: Option<u64>,
-    /// A bit for each [`Event`] that has happened, so that the others are not looked up.
-    pub events: u8,
-    /// Whether the memory also evicts for prediction, which then says more of an unasked fact than its age does.
-    pub predicts: bool,
-    clock: Clock,
-    /// The turns that a slow count has had to build up in.
-    span: f32,
+    pub model: HazardModel,
+    pub table: KeyTable,
+    pub clock: u64,
+    /// A bit for each [`RequestKind`] that has been met. Until one has, there is nothing to learn.
+    pub kinds: u8,
+    /// The share of recent ticks that were requests.
+    pub request_rate: f32,
+    /// The most entries that the memory has held, within its capacity.
+    pub entries: usize,
 }
 
 impl Demand {
-    /// Demand in which nothing has happened, but these relations are expected to be asked for.
-    pub fn expecting(relations: &[RelationRow]) -> Self {
-        let mut demand = Self::default();
-        for &[high, low, asked, seen] in relations {
-            demand.sketch.add((high as u32) << 16 | low as u32, demand.clock, OF_RELATIONS, [asked, seen]);
+    /// Comes before each step, with the entries that the memory may hold after it.
+    #[inline]
+    pub fn resize(&mut self, entries: usize, capacity: usize) {
+        let entries = entries.max(self.entries).min(capacity);
+        if entries != self.entries || self.table.places() > capacity {
+            self.entries = entries;
+            self.model.resize(entries, capacity);
+            self.table.resize(entries, capacity, self.now());
         }
-        demand
     }
 
-    /// The relations that have been asked for lately.
-    pub fn relations(&self) -> Vec<RelationRow> {
-        let all = self.sketch.iter(self.clock, OF_RELATIONS).map(|(key, Counts { counts, .. })| (key, counts));
-        let asked = all.filter(|&(key, [asked, _])| key & OF_RELATION != 0 && asked > 0.0);
-        let mut rows: Vec<_> =
-            asked.map(|(key, [asked, seen])| [(key >> 16) as f32, (key & 0xffff) as f32, asked, seen]).collect();
-        rows.sort_by(|a, b| b[2].total_cmp(&a[2]));
-        rows.truncate(MOST_RELATIONS);
-        rows
-    }
-
-    /// Sets the time, which moves only with the facts.
+    /// Hears of a request for `wanted` entries, whether or not the memory can meet it.
     #[inline]
-    pub fn tick(&mut self, capacity: usize) {
-        self.clock = Clock { now: self.facts as u32, turns_per_tick: 1.0 / capacity.max(1) as f32 };
-        self.span = SLOW * (1.0 - fade((self.facts as f32 * self.clock.turns_per_tick + 1.0) / SLOW));
-    }
-
-    pub fn clock(&self) -> Clock {
-        self.clock
-    }
-
-    /// Counts a request for k entries as k², of which each of n rivals has the share 1/n². That is its
-    /// chance of being given, times the same again since another could stand in for it.
-    #[inline]
-    fn count(&mut self, event: Event, first: u32, second: u32, wanted: usize) {
-        self.events |= 1 << event as u8;
-        self.sketch.add(key(event, first, second), self.clock, OF_REQUESTS, [wanted.min(BROADEST).pow(2) as f32; 2]);
-    }
-
-    #[inline]
-    fn has_met(&self, event: Event) -> bool {
-        self.events >> event as u8 & 1 == 1
-    }
-
-    /// Whether every request so far has been `ask` for a tail.
-    #[inline]
-    fn is_plain(&self) -> bool {
-        self.events >> Event::ListTails as u8 == 0
-    }
-
-    /// A fact that is `stored`, or would be.
-    #[inline]
-    pub fn subject(&self, view: &View<'_>, fact: Fact, current: bool, stored: bool) -> Subject {
-        let many = view.memory.declared(view.names, fact.relation).many;
-        let rivals = if self.is_plain() && !many { [1; 6] } else { self.rivals(view, fact, many, stored) };
-        Subject { names: Digests::of(fact, view.names).0, current, rivals }
-    }
-
-    /// They are counted only for the kinds of request that occur, since each kind needs an index.
-    fn rivals(&self, view: &View<'_>, fact: Fact, many: bool, stored: bool) -> [u8; 6] {
-        let matches = |part| view.memory.matches(fact.question(part)).len();
-        let count = |event, count: &dyn Fn() -> usize| {
-            if self.has_met(event) { (count() + usize::from(!stored)).clamp(1, 255) as u8 } else { 1 }
-        };
-        [
-            if many { count(Event::AskTail, &|| matches(Part::Tail)) } else { 1 },
-            count(Event::ListTails, &|| matches(Part::Tail)),
-            count(Event::AskHead, &|| matches(Part::Head)),
-            count(Event::AskRelation, &|| matches(Part::Relation)),
-            count(Event::About, &|| view.names.holders(fact.head)),
-            count(Event::About, &|| view.names.holders(fact.tail)),
-        ]
-    }
-
-    #[inline]
-    pub fn observe(&mut self, subject: Subject) {
-        self.sketch.add(key(Event::Relation, subject.names[1], 0), self.clock, OF_RELATIONS, [0.0, 1.0]);
-    }
-
-    #[inline]
-    pub fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {
-        self.last_request = Some(self.facts);
-        let [first, second] = digests.map(|digest| digest as u32);
-        let (query, for_tails) = match request {
-            Request::Ask(query) => (query, Event::AskTail),
-            Request::Answers(query) => (query, Event::ListTails),
-            Request::About(_) => return self.count(Event::About, first, 0, wanted),
-            Request::Predict(_) | Request::Feedback(..) => return,
-        };
-        let (event, entity, relation) = match query {
-            Query::Tail(..) => (for_tails, first, second),
-            Query::Head(..) => (Event::AskHead, second, first),
-            Query::Relation(..) => return self.count(Event::AskRelation, first, second, wanted),
-        };
-        self.count(event, entity, relation, wanted);
-        self.sketch.add(key(Event::Relation, relation, 0), self.clock, OF_RELATIONS, [1.0, 0.0]);
-    }
-
-    /// Brings into the cache the count that is likeliest to be read of `subject`.
-    #[inline]
-    pub fn fetch(&self, subject: Subject) {
-        let (event, first, second) = subject.events()[0];
-        self.sketch.fetch(key(event, first, second));
-    }
-
-    /// The requests that an entry for `subject` could have met.
-    #[inline]
-    pub fn of(&self, subject: Subject) -> Counts<2> {
-        let add = |all: Counts<2>, place: usize| {
-            let (event, first, second) = subject.events()[place];
-            let Counts { counts, idle } = self.sketch.get(key(event, first, second), self.clock, OF_REQUESTS);
-            let share = 1.0 / (f32::from(subject.rivals[place]) * f32::from(subject.rivals[place]));
-            Counts { counts: [0, 1].map(|i| all.counts[i] + share * counts[i]), idle: all.idle.min(idle) }
-        };
-        let asked = if subject.current { add(Counts::NONE, 0) } else { Counts::NONE };
-        if self.is_plain() {
-            return asked;
+    pub fn request(&mut self, kind: RequestKind, first: u32, second: u32, wanted: usize) {
+        let key = kind.key(first, second);
+        // Requests that name no relation are told apart by their kind.
+        let relation = if matches!(kind, RequestKind::AskRelation | RequestKind::About) { kind as u32 } else { second };
+        self.kinds |= kind.bit();
+        let (record, age) = self.begin_spell(key, relation, true);
+        if record.was_requested() {
+            record.previous_gap = record.gap;
+            record.gap = Ticks::of(age.saturating_add(record.since_request.ticks() as u32));
         }
-        (1..subject.rivals.len()).filter(|&place| self.has_met(subject.events()[place].0)).fold(asked, add)
+        record.since_request = Ticks::ZERO;
+        record.count = record.count.saturating_add(ONE_REQUEST as u16);
+        if kind != RequestKind::AskTail {
+            record.role = if wanted > 1 { Role::List } else { Role::Ghost };
+        }
     }
 
-    /// Describes a fact that was last observed this many facts ago.
-    ///
-    /// Two terms are the fact's own rate of requests, by its slow and by its fast count. The third is its
-    /// relation's requests for each fact observed, and fades with the fact's age.
+    /// Hears that a fact was stored or refreshed.
     #[inline]
-    pub fn describe(&self, subject: Subject, facts_ago: u64) -> Description {
-        let Counts { counts: [fast, slow], idle } = self.of(subject);
-        let relation = subject.names[1];
-        let [asked, seen] = self.sketch.get(key(Event::Relation, relation, 0), self.clock, OF_RELATIONS).counts;
-        let relation_demand = asked / (seen + 1.0);
-        let age = facts_ago as f32 * self.clock.turns_per_tick;
-        let steady = HORIZON * slow / self.span;
-        let shared = if subject.current { relation_demand } else { 0.1 * relation_demand };
-        let unasked = if self.predicts { 0.01 * WEIGHT } else { 0.01 };
-        let terms = [0.8 * steady, 0.02 * HORIZON / FAST * fast, (shared + unasked) / ((1.0 + age) * (1.0 + age))];
-        let levels = [
-            level(age, -3, 8),
-            level(steady, -5, 9),
-            level(fast, -3, 7),
-            if idle.is_finite() { level(idle, -2, 7) } else { 8 },
-            level(relation_demand, -6, 7),
-            (relation % 16) as u8,
-            subject.current.into(),
-        ];
-        Description { levels, terms, slow }
+    pub fn observe(&mut self, head: u32, relation: u32) {
+        let key = RequestKind::AskTail.key(head, relation);
+        let now = self.now();
+        // Filling a miss at once is part of that request. So a loop has one period, however much of it is stored.
+        if let Some(record) = self.table.get_mut(key)
+            && (record.last, record.since_request, record.role) == (now, Ticks::ZERO, Role::Ghost)
+        {
+            record.role = Role::Stored;
+            return;
+        }
+        let (record, age) = self.begin_spell(key, relation, false);
+        if record.was_requested() {
+            record.since_request = Ticks::of(age.saturating_add(record.since_request.ticks() as u32).max(1));
+        } else if age > 0 {
+            record.previous_gap = Ticks::of(age);
+        }
+        record.role = Role::Stored;
+    }
+
+    /// Hears that the last entry with this head and relation has gone, for whatever reason.
+    pub fn release(&mut self, head: u32, relation: u32) {
+        if let Some(record) = self.table.get_mut(RequestKind::AskTail.key(head, relation)) {
+            record.role = Role::Ghost;
+        }
+    }
+
+    #[inline]
+    pub fn now(&self) -> u32 {
+        self.clock as u32
+    }
+
+    /// Ticks, learns from the spell that this event ends, and begins the next. Returns the key's record, for the caller
+    /// to describe the event in, and the age that the last spell reached, or 0 for a new key.
+    fn begin_spell(&mut self, key: u32, relation: u32, requested: bool) -> (&mut KeyState, u32) {
+        self.clock += 1;
+        // Fading towards a small number, not 0, keeps it clear of denormal ones.
+        self.request_rate += (if requested { 1.0 } else { f32::EPSILON } - self.request_rate) / RATE_LIFETIME;
+        let now = self.now();
+        let mut learn = |record: &KeyState, to: f32, requested: bool| {
+            if record.learned != Ticks::NEVER && self.kinds != 0 {
+                let exposure = Exposure { from: record.learned.ticks(), to, requested };
+                hazard::learn(&mut self.model, record, exposure);
+            }
+        };
+
+        // Spells that go on must teach too, or the model would see every quick request before any long wait.
+        if let Some(record) = self.table.sweep() {
+            let age = record.age(now).min(Ticks::MAX_TICKS);
+            record.last = now.wrapping_sub(age);
+            if record.learned != Ticks::NEVER && record.learned != Ticks::of(age) {
+                learn(record, Ticks::of(age).ticks(), false);
+                record.learned = Ticks::of(age);
+            }
+        }
+
+        // A spell that ends in a new fact, or loses its record, is censored: it teaches only that it lasted so long.
+        let (record, way) = self.table.claim(key, now);
+        if way != Way::Free {
+            learn(record, record.age(now) as f32, requested && way == Way::Own);
+        }
+        if way != Way::Own {
+            *record = KeyState::new(now, 0, 0);
+        }
+
+        let age = record.age(now);
+        let lifetime = COUNT_LIFETIME * self.entries.max(1) as f32;
+        record.count = (f32::from(record.count) * lifetime / (lifetime + age as f32) + 0.5) as u16;
+        record.last = now;
+        record.relation = relation_hash(relation);
+        // The draw is made before the spell's end is known, so the sample is unbiased.
+        let one_in = (self.clock / WARM_UP + 1).min(SPARSEST);
+        let is_drawn = u64::from(mix(self.clock) as u32) * one_in <= u32::MAX.into();
+        record.learned = if is_drawn { Ticks::ZERO } else { Ticks::NEVER };
+        (record, age)
     }
 }

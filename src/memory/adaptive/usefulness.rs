@@ -9,27 +9,32 @@ use std::collections::hash_map::Entry as Place;
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{FeatureBatch, ModelDesign, Section, ValueModel, feature_table, level, rows};
-use super::sightings::{Digests, Seen, Sightings};
-use super::sketch::{FAST, fade};
+use super::value::Appraisal;
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Part, Question};
 use crate::hash::{FastMap, mix};
-use crate::memory::{Entry, View};
+use crate::memory::View;
+use crate::memory::predictor::model::{FeatureBatch, ModelDesign, Section, ValueModel, feature_table, level, rows};
+use crate::memory::predictor::sightings::{Digests, Seen, Sightings};
+use crate::memory::predictor::sketch::{FAST, fade};
 use crate::nn::SavedTensor;
 
-/// A value counts the requests or right answers expected in this many turns. A turn is a capacity's worth of facts.
-pub(super) const HORIZON: f32 = 2.0;
+/// A value counts the right answers expected in this many turns. A turn is a capacity's worth of facts.
+const HORIZON: f32 = 2.0;
 /// Samples are taken at a rate that keeps this many waiting, and one more for each six places.
 const LEAST_WAITING: usize = 64;
 const MOST_PER_FACT: f32 = 4.0;
+/// Buffers with room for this many are kept between steps.
+const USUAL_CONTRIBUTIONS: usize = 8192;
 /// The most samples in one step of descent.
-pub(super) const BATCH: usize = 8;
+const BATCH: usize = 8;
 
 /// What a right prediction is worth beside an answered `ask`. What is asked for may never be observed again,
 /// so it comes first, and prediction has the room that is left.
-pub(super) const WEIGHT: f32 = 0.01;
+const WEIGHT: f32 = 0.01;
+/// What a new fact is worth, in right answers, for being new. It settles ties.
+const RECENCY: f32 = 0.01;
 /// The credit of an older entry for a repeat of its fact.
 const REPEAT: f32 = 0.1;
 
@@ -141,12 +146,12 @@ struct Totals {
 
 /// Says when to take samples.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Sampler {
+struct Pacer {
     /// The samples that are due, with a fraction carried over.
     pub due: f32,
 }
 
-impl Sampler {
+impl Pacer {
     /// How many samples to take in a step of this many facts. It makes room for them among those `waiting`.
     #[inline]
     pub fn wanted<T>(&mut self, facts: usize, capacity: usize, waiting: &mut VecDeque<T>) -> usize {
@@ -174,21 +179,26 @@ impl Sampler {
 pub(super) struct Usefulness {
     model: ValueModel<f32, TERMS>,
     totals: Totals,
-    pace: Sampler,
+    pace: Pacer,
     waiting: VecDeque<Unlabelled>,
     /// For the key of each waiting sample: the right answers that have had it since.
     hits: FastMap<u32, u32>,
-    /// For each pair of names and each role in the step: the last fact that has it.
-    newest: FastMap<u32, Fact>,
     contributions: Vec<Contribution>,
     batch: FeatureBatch<f32, TERMS>,
     values: Vec<f32>,
 }
 
+/// Whether `fact` is the newest of the entries that match `questions`.
+#[inline]
+fn is_newest(view: &View<'_>, fact: Fact, questions: &[Question]) -> bool {
+    let newest = questions.iter().filter_map(|&question| view.memory.matches(question).newest());
+    newest.max_by_key(|entry| entry.serial).is_some_and(|entry| entry.fact == fact)
+}
+
 impl Default for Usefulness {
     fn default() -> Self {
-        let (totals, pace, waiting, hits, newest, contributions, batch, values) = Default::default();
-        Self { model: ValueModel::new(DESIGN), totals, pace, waiting, hits, newest, contributions, batch, values }
+        let (totals, pace, waiting, hits, contributions, batch, values) = Default::default();
+        Self { model: ValueModel::new(DESIGN), totals, pace, waiting, hits, contributions, batch, values }
     }
 }
 
@@ -244,24 +254,10 @@ impl Usefulness {
         // A stretch with no right answer at all says nothing of any one fact.
         let truths = self.totals.truths;
         while self.next_due(|sample| sample.truths == truths).is_some() {}
-        self.newest.clear();
-        self.newest.shrink_to(6 * facts + 1024);
-        for &fact in view.facts {
-            self.newest.extend(Digests::of(fact, view.names).shared_keys().map(|key| (key, fact)));
-        }
         self.pace.wanted(facts, capacity, &mut self.waiting)
     }
 
-    /// Whether `fact` is the newest with this key, which the entries that match `questions` have.
-    #[inline]
-    fn is_newest(&self, view: &View<'_>, fact: Fact, key: u32, questions: &[Question]) -> bool {
-        let in_step = self.newest.get(&key).copied().filter(|_| !view.facts.is_empty());
-        let stored =
-            || questions.iter().filter_map(|&q| view.memory.matches(q).newest()).max_by_key(|entry| entry.serial);
-        in_step.or_else(|| stored().map(|entry| entry.fact)) == Some(fact)
-    }
-
-    /// Adds the contributions of a fact of the step, or of an entry.
+    /// Adds the contributions of an entry.
     #[inline]
     fn describe(&mut self, view: &View<'_>, sightings: &Sightings, place: usize, fact: Fact, age: u64) {
         let digests = Digests::of(fact, view.names);
@@ -279,13 +275,13 @@ impl Usefulness {
             let prominence = (PROMINENCE * (role.slow - 1.0) / (relation + 1.0)).clamp(0.0, MOST_PROMINENCE);
             gain -= 0.5 * prominence;
             let credit = UNLINKED * prominence;
-            if credit > NEGLIGIBLE && self.is_newest(view, fact, key, &[fact.question(other)]) {
+            if credit > NEGLIGIBLE && is_newest(view, fact, &[fact.question(other)]) {
                 let features = KeyFeatures::new(entry, KeyKind::Role, key, Seen::NEVER, role);
                 self.contributions.push(Contribution { features, place, credit });
             }
         }
         let either_way = [Question::relation(fact.head, fact.tail), Question::relation(fact.tail, fact.head)];
-        let (kind, key, credit) = match self.is_newest(view, fact, pair, &either_way) {
+        let (kind, key, credit) = match is_newest(view, fact, &either_way) {
             true => (KeyKind::Pair, pair, gain),
             false => (KeyKind::Fact, digests.fact(), REPEAT * gain),
         };
@@ -293,43 +289,48 @@ impl Usefulness {
         self.contributions.push(Contribution { features, place, credit });
     }
 
-    /// Adds to `values`, for as far as they go, the worth of each of the step's facts and then of `entries`.
-    pub fn add_worth<'a>(&mut self, view: &View<'_>, entries: impl Iterator<Item = &'a Entry>, values: &mut [f32]) {
+    /// Adds to each entry's value what it is worth to prediction.
+    pub fn add_worth(&mut self, view: &View<'_>, entries: &mut [Appraisal<'_>]) {
+        if self.contributions.capacity() > USUAL_CONTRIBUTIONS.max(16 * entries.len()) {
+            // A burst of facts is over.
+            (self.contributions, self.batch, self.values) = Default::default();
+            self.model.release();
+        }
         self.contributions.clear();
         let Some(sightings) = view.sightings else { return };
-        let stored = entries.map(|entry| (entry.fact, view.memory.now() - entry.time_added));
-        for (place, (fact, age)) in view.facts.iter().map(|&fact| (fact, 0)).chain(stored).enumerate() {
-            self.describe(view, sightings, place, fact, age);
+        // A value is for each tick held, and a fact takes one tick.
+        let turn = view.memory.config().capacity.max(1) as f32;
+        let weight = WEIGHT / (HORIZON * turn);
+        for (place, appraisal) in entries.iter_mut().enumerate() {
+            let entry = appraisal.entry;
+            let age = view.memory.now() - entry.time_added;
+            self.describe(view, sightings, place, entry.fact, age);
+            // The facts of one step are equally new.
+            let turns = 1.0 + if age > 0 { (view.memory.next_serial() - entry.serial) as f32 / turn } else { 0.0 };
+            appraisal.value += weight * RECENCY / (turns * turns);
         }
 
-        let valued = &self.contributions[..self.contributions.partition_point(|each| each.place < values.len())];
         self.batch.clear();
-        for Contribution { features, .. } in valued {
+        for Contribution { features, .. } in &self.contributions {
             self.batch.push(&rows(&FEATURES, features.levels), features.terms);
         }
         self.model.value(&self.batch, &mut self.values);
         let questions_per_fact = self.totals.recent_questions / (self.totals.recent_facts + 1.0);
-        for (&Contribution { place, credit, .. }, hits) in valued.iter().zip(&self.values) {
-            values[place] += WEIGHT * questions_per_fact * credit * hits;
+        for (&Contribution { place, credit, .. }, hits) in self.contributions.iter().zip(&self.values) {
+            entries[place].value += weight * questions_per_fact * credit * hits;
         }
     }
 
     /// Sets aside `count` of the keys last described.
     pub fn take_samples(&mut self, count: usize) {
         let Totals { facts, truths, .. } = self.totals;
-        for i in Sampler::spread(count, self.contributions.len(), facts) {
+        for i in Pacer::spread(count, self.contributions.len(), facts) {
             let features = self.contributions[i].features;
             if let Place::Vacant(unwatched) = self.hits.entry(features.key) {
                 unwatched.insert(0);
                 self.waiting.push_back(Unlabelled { features, facts, truths });
             }
         }
-    }
-
-    /// Lets go of the buffers that a burst of facts took.
-    pub fn release(&mut self) {
-        (self.contributions, self.batch, self.values) = Default::default();
-        self.model.release();
     }
 
     pub fn saved(&self) -> Parts {
@@ -347,7 +348,7 @@ impl Usefulness {
         let (samples, due): (Vec<(Unlabelled, u32)>, _) = parts.take("samples")?;
         let hits = samples.iter().map(|(sample, hits)| (sample.features.key, *hits)).collect();
         let waiting = samples.into_iter().map(|(sample, _)| sample).collect();
-        let restored = Self { model, totals: parts.take("tally")?, pace: Sampler { due }, waiting, hits, ..untrained };
+        let restored = Self { model, totals: parts.take("tally")?, pace: Pacer { due }, waiting, hits, ..untrained };
         parts.finish().map(|()| restored)
     }
 }

@@ -67,8 +67,16 @@ impl Names {
     #[inline]
     fn find_exactly(&self, text: &str) -> (Option<Name>, u64) {
         let digest = digest_of(text);
-        let name = self.by_digest.get(&digest).copied().filter(|&name| self.text(name) == text);
-        (name.or_else(|| self.collided.get(text).copied()), digest)
+        match self.by_digest.get(&digest) {
+            Some(&name) if self.text(name) == text => (Some(name), digest),
+            _ if self.collided.is_empty() => (None, digest),
+            _ => (self.collided_name(text), digest),
+        }
+    }
+
+    #[cold]
+    fn collided_name(&self, text: &str) -> Option<Name> {
+        self.collided.get(text).copied()
     }
 
     /// The name with this text, if there is one, and the digest that it has or would have.
@@ -83,8 +91,14 @@ impl Names {
     /// The name with this text, which is added if it is new.
     #[inline]
     pub fn intern(&mut self, text: &str) -> Name {
-        let (name, digest) = self.find(text);
-        name.unwrap_or_else(|| self.add(Arc::from(&*composed(text)), digest))
+        let (name, digest) = self.find_exactly(text);
+        name.unwrap_or_else(|| match composed(text) {
+            Cow::Borrowed(text) => self.add(text.into(), digest),
+            Cow::Owned(text) => match self.find_exactly(&text) {
+                (Some(name), _) => name,
+                (None, digest) => self.add(text.into(), digest),
+            },
+        })
     }
 
     fn add(&mut self, text: Arc<str>, digest: u64) -> Name {

@@ -6,7 +6,8 @@ mod format2;
 use std::path::Path;
 use std::sync::{Arc, PoisonError};
 
-use super::adaptive::{ADAPTIVE, Predictor};
+use super::adaptive::ADAPTIVE;
+use super::predictor::Predictor;
 use super::{Curator, Memory, MemoryBuilder, MemoryConfig, Rule, unlocked};
 use crate::codec::{self, Parts};
 use crate::fact::Names;
@@ -64,7 +65,7 @@ impl Memory {
         parts.put("relations", self.relations().lists());
         let mut names = Names::default();
         parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
-        parts.put("ids", &self.entries.saved_ids());
+        self.entries.save_details(&mut parts);
         parts.put("names", &names.iter().collect::<Vec<_>>());
         parts.put("sources", &self.saved_sources());
         parts.put_optional("predictor", self.predictor.as_ref().map(|predictor| predictor.saved()));
@@ -111,8 +112,7 @@ impl Memory {
         let mut memory = builder.config(config).single(single).many(many).pinned(pinned).build()?;
 
         let names: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| memory.names.intern(text)).collect();
-        let ids: Vec<u64> = parts.take_optional("ids")?.unwrap_or_default();
-        memory.entries.restore(parts.take("entries")?, &ids, |index| names.get(index).copied())?;
+        memory.entries.restore(parts.take("entries")?, &mut parts, |index| names.get(index).copied())?;
         memory.hold_names();
         let ids: Vec<_> = memory.entries.iter().map(|(id, _)| id.number()).collect();
         for (source, places) in parts.take_optional::<SavedSources>("sources")?.unwrap_or_default() {

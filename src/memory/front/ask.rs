@@ -41,14 +41,15 @@ impl Memory {
         self.entries.announce((query, digests), question, Some(limit), curator);
         let Some(question) = question else { return Vec::new() };
         let ids = self.entries.answers(question, limit, Observation::new(&[], &self.names), curator);
-        self.recall_all(ids)
+        self.recall_all(ids, true)
     }
 
     /// Up to `limit` entries with this name as head or tail: the pinned first, then the most
     /// valuable, and last the tails that a newer one has followed. They count as recalled.
     ///
     /// So that a name in a great many entries costs no more than any other, only the newest are
-    /// weighed: 256, or four times `limit`, each of the pinned, of those ever recalled, and of the rest.
+    /// weighed: 256, or four times `limit`, each of the pinned, of those never asked for, and of those
+    /// asked for about equally often.
     pub fn about(&mut self, name: &str, limit: usize) -> Vec<Stored> {
         let curator = unlocked(&mut self.curator);
         let (known, digest) = self.names.find(name);
@@ -66,17 +67,17 @@ impl Memory {
         values.resize(ids.len(), 0.0);
 
         let mut weighed: Vec<_> = ids.iter().filter_map(|&id| self.entries.get(id)).zip(values).collect();
-        let standing = |entry: &Entry| (entry.pinned && !entry.outdated, self.entries.is_current(entry));
+        let standing = |entry: &Entry| (entry.pinned && !entry.is_outdated(), self.entries.is_current(entry));
         weighed.sort_by_key(|(entry, _)| Reverse((entry.last_accessed, entry.serial)));
         weighed.sort_by(|(a, a_value), (b, b_value)| standing(b).cmp(&standing(a)).then(b_value.total_cmp(a_value)));
         let mut seen = FastSet::default();
         let distinct = weighed.iter().filter(|(entry, _)| seen.insert(entry.fact));
         let best = distinct.take(limit).map(|(entry, _)| entry.id).collect();
-        self.recall_all(best)
+        self.recall_all(best, false)
     }
 
-    fn recall_all(&mut self, ids: Vec<EntryId>) -> Vec<Stored> {
-        let recall = |id| self.entries.touch(id).copied().map(|entry| self.stored(&entry));
+    fn recall_all(&mut self, ids: Vec<EntryId>, asked: bool) -> Vec<Stored> {
+        let recall = |id| self.entries.mark_used(id, asked).copied().map(|entry| self.stored(&entry));
         let recalled = ids.into_iter().filter_map(recall).collect();
         self.follow_uses();
         recalled

@@ -21,6 +21,7 @@ use crate::memory::{Curator, CuratorKind, LongTerm, MemoryConfig, Relations, Str
 #[must_use]
 pub struct MemoryBuilder {
     config: MemoryConfig,
+    window: Option<usize>,
     single: Vec<String>,
     many: Vec<String>,
     pinned: Vec<String>,
@@ -48,6 +49,7 @@ impl Memory {
     pub fn builder(capacity: usize) -> MemoryBuilder {
         MemoryBuilder {
             config: MemoryConfig::newest_wins(capacity),
+            window: None,
             single: Vec::new(),
             many: Vec::new(),
             pinned: Vec::new(),
@@ -91,6 +93,14 @@ impl MemoryBuilder {
         self
     }
 
+    /// How many of the newest facts cannot be dropped or evicted. 0 turns the window off.
+    ///
+    /// By default only the adaptive policy has one. It holds the latest step's facts, or a fiftieth of the capacity
+    /// if that is more, but no more than a quarter of the capacity and no fewer than one.
+    pub fn window(self, facts: usize) -> Self {
+        Self { window: Some(facts), ..self }
+    }
+
     /// Other settings than [`MemoryConfig::newest_wins`], the capacity included.
     pub fn config(self, config: MemoryConfig) -> Self {
         Self { config, ..self }
@@ -109,13 +119,14 @@ impl MemoryBuilder {
     /// Refuses a capacity past the limit, a relation that is both single and many, and a policy that
     /// keeps no memory.
     pub fn build(self) -> Result<Memory> {
-        self.config.validate()?;
+        let config = MemoryConfig { window: self.window.or(self.config.window), ..self.config };
+        config.validate()?;
         let declared = Relations::new(&self.single, &self.many, &self.pinned)?;
         let (relations, curator, kind) = match self.decider {
             Decider::Kind(kind) => (declared.over(&kind.relations()), kind.curator()?, Some(kind)),
             Decider::Own(curator) => (declared, curator, None),
         };
-        let mut entries = LongTerm::with_relations(self.config, Some(Arc::new(relations)));
+        let mut entries = LongTerm::with_relations(config, Some(Arc::new(relations)));
         entries.record_all_changes();
         Ok(Memory {
             names: Names::default(),

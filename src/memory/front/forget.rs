@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Memory;
+use super::{Memory, unlocked};
 use crate::Result;
 use crate::error::ensure;
 use crate::fact::{Question, composed};
 use crate::hash::FastMap;
-use crate::memory::{EntryId, Step};
+use crate::memory::{EntryId, Observation, Step};
 
 /// Text in lower case, with one space between its words.
 fn plain(text: &str) -> String {
@@ -25,18 +25,21 @@ fn mentions(text: &str, word: &str) -> bool {
 
 impl Memory {
     /// Makes a fact safe from eviction. If it is not stored, or no longer answers, it is observed first, and the [`Step`]
-    /// says what that did. When a `single` relation gets a new tail, the pin passes to it.
+    /// says what that did. When a `single` relation gets a new tail, the pin passes to it. In an undeclared
+    /// relation, the newest tail stays for as long as an older one is pinned.
     ///
     /// It is refused if pins already fill the memory.
     pub fn pin(&mut self, head: &str, relation: &str, tail: &str) -> Result<Step> {
         let copy = self.newest_copy(head, relation, tail).copied();
-        if let Some(entry) = copy.filter(|entry| !entry.outdated) {
+        if let Some(entry) = copy.filter(|entry| self.entries.is_current(entry)) {
             self.entries.set_pinned(entry.id, true);
             return Ok(self.follow_changes(None));
         }
         let takes_over = self.names.get(head).zip(self.names.get(relation)).is_some_and(|(head, relation)| {
-            let tails = self.entries.matches(Question::tail(head, relation));
-            self.entries.declared(&self.names, relation).single && !tails.is_empty()
+            let is_single = self.entries.declared(&self.names, relation).single;
+            // The place of a tail that this one replaces, or of one that is only held for an older pin.
+            let newest = self.entries.matches(Question::tail(head, relation)).newest();
+            newest.is_some_and(|newest| is_single || !newest.pinned && newest.is_reserved())
         });
         ensure!(
             takes_over || copy.is_some() || !self.entries.is_full_of_pins(),
@@ -62,7 +65,7 @@ impl Memory {
             predictor.sightings.forget([head, relation, tail]);
         }
         let removed = self.known(head, relation, tail).map_or(0, |fact| self.entries.forget(fact));
-        self.follow_changes(None);
+        self.follow_forgetting();
         removed
     }
 
@@ -79,8 +82,13 @@ impl Memory {
             self.redact(name, &ids);
         }
         let removed = ids.into_iter().filter(|&id| self.entries.forget_entry(id)).count();
-        self.follow_changes(None);
+        self.follow_forgetting();
         removed
+    }
+
+    fn follow_forgetting(&mut self) {
+        self.entries.tell_removals(0, Observation::new(&[], &self.names), unlocked(&mut self.curator));
+        self.follow_changes(None);
     }
 
     /// Erases each source that mentions `name`, or that one of the `doomed` entries has.

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use builder::MemoryBuilder;
 
-use super::adaptive::Predictor;
+use super::predictor::Predictor;
 use super::text::{stored, triple};
 use super::{
     Change, Curator, CuratorKind, Decided, Decision, Entry, Evicted, LongTerm, MemoryConfig, Observation, Relations,
@@ -139,7 +139,8 @@ impl Memory {
                 Change::Used(_) | Change::Pinned(_) | Change::Unpinned(_) | Change::Outdated(_) => {}
             }
         }
-        entries.recycle_names(names, self.facts.drain(..));
+        entries.recycle_names(names, &self.facts);
+        self.facts.clear();
         if self.names.bound() > 3 * LongTerm::room(self.len(), self.entries.decisions().len()) {
             self.renumber_names();
         }

@@ -1,7 +1,7 @@
 //! Predicting answers, and learning from the right ones.
 
 use super::{Memory, unlocked};
-use crate::memory::adaptive::{Predictor, ResolvedQuery};
+use crate::memory::predictor::{Predictor, ResolvedQuery};
 use crate::memory::{Prediction, Query, Request};
 
 impl Memory {

@@ -65,6 +65,7 @@ pub trait Lanes<T: Real>: Copy {
     /// `a b + c`.
     fn mul_add(self, a: Self::V, b: Self::V, c: Self::V) -> Self::V;
     fn max(self, a: Self::V, b: Self::V) -> Self::V;
+    fn min(self, a: Self::V, b: Self::V) -> Self::V;
     fn sqrt(self, a: Self::V) -> Self::V;
     /// `2ᵃ` for `a ≤ 126`. SIMD lanes stop falling at 2⁻⁶⁴, which keeps products of the result clear
     /// of denormal numbers.
@@ -72,6 +73,10 @@ pub trait Lanes<T: Real>: Copy {
     /// `then` where `a > b`, and 0 elsewhere.
     fn where_greater(self, a: Self::V, b: Self::V, then: Self::V) -> Self::V;
     fn sum(self, a: Self::V) -> T;
+    /// The greatest lane.
+    fn greatest(self, a: Self::V) -> T;
+    /// Lanes `N..N + 16` of `a` followed by `b`.
+    fn slide<const N: usize>(self, a: Self::V, b: Self::V) -> Self::V;
     /// `[a₀ b₀ a₁ b₁ … a₇ b₇]` and the same from lane 8 on.
     fn zip(self, a: Self::V, b: Self::V) -> [Self::V; 2];
     /// Both first halves side by side, and both second halves.
@@ -183,6 +188,11 @@ impl<S: Simd> Lanes<f32> for Vectors<S> {
     }
 
     #[inline(always)]
+    fn min(self, a: Self::V, b: Self::V) -> Self::V {
+        b.min(a)
+    }
+
+    #[inline(always)]
     fn sqrt(self, a: Self::V) -> Self::V {
         a.sqrt()
     }
@@ -210,6 +220,16 @@ impl<S: Simd> Lanes<f32> for Vectors<S> {
     #[inline(always)]
     fn sum(self, a: Self::V) -> f32 {
         a.reduce_sum()
+    }
+
+    #[inline(always)]
+    fn greatest(self, a: Self::V) -> f32 {
+        a.reduce_max()
+    }
+
+    #[inline(always)]
+    fn slide<const N: usize>(self, a: Self::V, b: Self::V) -> Self::V {
+        a.slide::<N>(b)
     }
 
     #[inline(always)]

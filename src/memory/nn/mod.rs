@@ -11,7 +11,7 @@ pub(crate) mod level;
 pub(crate) mod matrix;
 mod params;
 #[cfg(test)]
-mod plain;
+pub(crate) mod plain;
 mod scorer;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -84,6 +84,18 @@ impl Lanes<f64> for Plain {
         Block(from_fn(|i| a.0[i].max(b.0[i])))
     }
 
+    fn min(self, a: Self::V, b: Self::V) -> Self::V {
+        Block(from_fn(|i| a.0[i].min(b.0[i])))
+    }
+
+    fn greatest(self, a: Self::V) -> f64 {
+        a.0.into_iter().fold(f64::MIN, f64::max)
+    }
+
+    fn slide<const N: usize>(self, a: Self::V, b: Self::V) -> Self::V {
+        Block(from_fn(|i| [a, b][(i + N) / LANES].0[(i + N) % LANES]))
+    }
+
     fn sqrt(self, a: Self::V) -> Self::V {
         Block(a.0.map(f64::sqrt))
     }

@@ -33,7 +33,7 @@ impl LongTerm {
         stream: &mut Stream,
     ) -> Option<&Entry> {
         let id = self.best_answer(question, observation, curator, stream)?;
-        self.touch(id)
+        self.mark_used(id, true)
     }
 
     /// The entry that would answer `question`. Nothing in the memory changes.
@@ -47,7 +47,7 @@ impl LongTerm {
     ) -> Option<EntryId> {
         let matches = self.matches(question);
         let (ranked, close) = matches.ranked(matches.ranking())?;
-        if self.is_settled(question, ranked) && !ranked.outdated {
+        if self.is_settled(question, ranked) && !ranked.is_outdated() {
             return Some(ranked.id);
         }
         let ranked = ranked.id;
@@ -61,20 +61,20 @@ impl LongTerm {
             return Some(best);
         }
         let entry = self.get(best)?;
-        let is_sound = if question.missing() == Part::Tail { !entry.outdated } else { self.is_current(entry) };
+        let is_sound = if question.missing() == Part::Tail { !entry.is_outdated() } else { self.is_current(entry) };
         if is_sound {
             return Some(best);
         }
         // Failing a current entry, a superseded one may answer for its head or relation.
         let current = self.matches(question).iter().find(|(_, entry)| self.is_current(entry));
-        current.map(|(id, _)| id).or((!entry.outdated).then_some(best))
+        current.map(|(id, _)| id).or((!entry.is_outdated()).then_some(best))
     }
 
     /// Whether a curator has no say in the answer, of which `entry` is one. A learned ranking must not
     /// bring back a tail that a newer one has followed.
     #[inline]
     fn is_settled(&self, question: Question, entry: &Entry) -> bool {
-        self.is_guarded() && question.missing() == Part::Tail && !entry.many
+        self.is_guarded() && question.missing() == Part::Tail && !entry.is_many()
     }
 
     /// Leaves in `valued` the curator's candidates, of those that are stored and do match.
@@ -120,7 +120,7 @@ impl LongTerm {
         let current = prefers_current.then(in_order).into_iter().flatten().filter(|entry| self.is_current(entry));
         let mut seen = FastSet::default();
         // An outdated tail is held by its pin, and must not answer because the newer has gone.
-        let others = in_order().filter(|entry| !entry.outdated);
+        let others = in_order().filter(|entry| !entry.is_outdated());
         let distinct = current.chain(others).filter(|entry| seen.insert(entry.fact.part(question.missing())));
         distinct.take(limit).map(|entry| entry.id).collect()
     }

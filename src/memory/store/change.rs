@@ -104,7 +104,7 @@ impl LongTerm {
     /// Brings a table that holds only the entries' names up to date with the record, and empties that. The names of
     /// the `passing` facts were interned too, and are freed unless an entry now has them.
     #[inline]
-    pub(crate) fn recycle_names(&mut self, names: &mut Names, passing: impl IntoIterator<Item = Fact>) {
+    pub(crate) fn recycle_names(&mut self, names: &mut Names, passing: &[Fact]) {
         for change in self.changes() {
             if let Change::Added(entry) = change {
                 names.hold(entry.fact, 1);
@@ -112,8 +112,12 @@ impl LongTerm {
                 names.hold(entry.fact, -1);
             }
         }
-        let removed = self.changes().iter().filter_map(Change::removed).map(|entry| entry.fact);
-        passing.into_iter().chain(removed).for_each(|fact| names.release(fact));
+        for entry in self.changes().iter().filter_map(Change::removed) {
+            names.release(entry.fact);
+        }
+        for &fact in passing {
+            names.release(fact);
+        }
         self.clear_changes();
     }
 }

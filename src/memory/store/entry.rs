@@ -73,18 +73,46 @@ pub struct Entry {
     pub serial: u64,
     /// Whether it is safe from eviction.
     pub pinned: bool,
-    /// Whether its relation is declared `many`.
-    pub(crate) many: bool,
-    /// Whether a newer tail came and is gone. Only a pin can have kept the entry through that.
-    pub(crate) outdated: bool,
+    pub(crate) standing: Standing,
+    /// How often it was the answer to a question, up to 255. Being listed by `about` does not count.
+    pub(crate) times_asked: u8,
     /// Its place in the order that policies sample by.
     pub(crate) position: u32,
+}
+
+/// How an entry stands among the tails of its head and relation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// It answers if it is the newest.
+    Plain,
+    /// Its relation is declared `many`, so it is true beside any others.
+    Many,
+    /// It is the newest, and an older one is pinned. It stays, so that the pin does not go silent.
+    Held,
+    /// A newer one came and is gone, so it answers no more. Only a pin can have kept it through that.
+    Outdated,
 }
 
 /// The serial number of an empty slot.
 pub(super) const VACANT: u64 = u64::MAX;
 
 impl Entry {
+    #[inline]
+    pub(crate) fn is_many(&self) -> bool {
+        self.standing == Standing::Many
+    }
+
+    #[inline]
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.standing == Standing::Outdated
+    }
+
+    /// Whether a pin keeps it from eviction: its own, or that of an older tail.
+    #[inline]
+    pub(crate) fn is_reserved(&self) -> bool {
+        self.pinned || self.standing == Standing::Held
+    }
+
     #[inline]
     pub(super) fn with_id(&self) -> (EntryId, &Self) {
         (self.id, self)

@@ -1,12 +1,16 @@
 //! Insertion order, and the next entry to evict, found without a scan.
 //!
 //! Entries that were never recalled already stand in eviction order under every policy, so a
-//! cursor on the insertion order serves them. Only recalled entries need a heap.
+//! cursor on the insertion order serves them. Only recalled entries need a heap. Entries that are reserved, or in
+//! the window, are in neither.
 
 use super::chain::{Chain, Links};
 use super::heap::{Heap, Key};
 use super::{Entry, Slot};
 use crate::memory::{Eviction, Stream, Tie};
+
+/// The start of a window that no entry will ever be in.
+pub(super) const NO_WINDOW: u64 = u64::MAX;
 
 #[derive(Clone, Debug)]
 pub(super) struct Queue {
@@ -20,6 +24,10 @@ pub(super) struct Queue {
     recalled: Heap,
     /// Recalled entries that tie for eviction, taken off the heap while a step evicts.
     tied: Vec<Slot>,
+    /// The window holds the entries with this serial number or a later one.
+    pub window_start: u64,
+    /// The oldest of them.
+    window_edge: Slot,
 }
 
 #[inline]
@@ -40,11 +48,16 @@ impl Queue {
             cursor: Slot::NONE,
             recalled: Heap::default(),
             tied: Vec::new(),
+            window_start: NO_WINDOW,
+            window_edge: Slot::NONE,
         }
     }
 
     pub fn clear(&mut self) {
-        (self.order, self.cursor) = (Chain::EMPTY, Slot::NONE);
+        self.order = Chain::EMPTY;
+        self.cursor = Slot::NONE;
+        self.window_start = NO_WINDOW;
+        self.window_edge = Slot::NONE;
         self.front.clear();
         self.recalled.clear();
     }
@@ -52,6 +65,32 @@ impl Queue {
     #[inline]
     pub fn oldest_first(&self) -> impl Iterator<Item = Slot> {
         self.links.forward(self.order.first)
+    }
+
+    #[inline]
+    pub fn newest_first(&self) -> impl Iterator<Item = Slot> {
+        self.links.backward(self.order.last)
+    }
+
+    #[inline]
+    pub fn may_evict(&self, entry: &Entry) -> bool {
+        !entry.is_reserved() && entry.serial < self.window_start
+    }
+
+    /// The next entry that the window has moved past, which may be evicted from now on.
+    #[inline]
+    pub fn next_to_leave_window(&mut self, entries: &[Entry]) -> Option<Slot> {
+        let slot = self.window_edge;
+        let entry = entries.get(slot.index()).filter(|entry| entry.serial < self.window_start)?;
+        self.window_edge = self.links.next(slot);
+        if self.belongs_in_heap(entry) {
+            self.recalled.insert(slot, self.key(entry));
+        } else if self.front.first().is_some_and(|first| entries[first.index()].time_added == entry.time_added) {
+            // The window had split a step, and `front` must have all that is out of it.
+            self.cursor = self.front[0];
+            self.front.clear();
+        }
+        Some(slot)
     }
 
     #[inline]
@@ -66,7 +105,7 @@ impl Queue {
 
     #[inline]
     fn belongs_in_heap(&self, entry: &Entry) -> bool {
-        entry.num_recalled > 0 && !entry.pinned && matches!(self.policy, Eviction::Lru | Eviction::Lfu)
+        entry.num_recalled > 0 && self.may_evict(entry) && matches!(self.policy, Eviction::Lru | Eviction::Lfu)
     }
 
     #[inline]
@@ -74,6 +113,9 @@ impl Queue {
         self.links.push(&mut self.order, slot);
         if self.cursor == Slot::NONE {
             self.cursor = slot;
+        }
+        if entry.serial >= self.window_start && self.window_edge == Slot::NONE {
+            self.window_edge = slot;
         }
         if self.belongs_in_heap(entry) {
             self.recalled.insert(slot, self.key(entry));
@@ -111,11 +153,14 @@ impl Queue {
         if self.cursor == slot {
             self.cursor = self.links.next(slot);
         }
+        if self.window_edge == slot {
+            self.window_edge = self.links.next(slot);
+        }
         self.links.unlink(&mut self.order, slot);
     }
 
     /// The entry that the policy evicts next, which must then be unlinked or spared. There must be
-    /// one that is not pinned, and [`Self::rest`] must follow the last call of a step.
+    /// one that may be evicted, and [`Self::rest`] must follow the last call of a step.
     #[inline]
     pub fn choose(&mut self, entries: &[Entry], stream: &mut Stream) -> Slot {
         if self.policy == Eviction::Oldest {
@@ -140,42 +185,45 @@ impl Queue {
         self.rest(entries);
     }
 
-    /// Notes that an entry was pinned or unpinned.
-    pub fn pin_changed(&mut self, slot: Slot, entries: &[Entry]) {
+    /// Notes that an entry became reserved, or ceased to be.
+    pub fn reservation_changed(&mut self, slot: Slot, entries: &[Entry]) {
         let entry = &entries[slot.index()];
-        if entry.pinned {
+        if entry.is_reserved() {
             self.leave_front(entry, entries);
             self.recalled.remove(slot);
         } else if self.belongs_in_heap(entry) {
             self.recalled.insert(slot, self.key(entry));
-        } else {
-            // The cursor may have passed it.
+        } else if entries.get(self.cursor.index()).is_none_or(|next| next.serial > entry.serial) {
+            // The cursor has passed it, and goes back.
+            let is_older = |first: &&Slot| entries[first.index()].serial < entry.serial;
+            self.cursor = self.front.first().filter(is_older).copied().unwrap_or(slot);
             self.front.clear();
-            self.cursor = self.order.first;
         }
     }
 
     #[inline]
     pub fn pass_pins(&mut self, entries: &[Entry]) {
-        while entries.get(self.cursor.index()).is_some_and(|entry| entry.pinned) {
+        while entries.get(self.cursor.index()).is_some_and(Entry::is_reserved) {
             self.cursor = self.links.next(self.cursor);
         }
     }
 
-    /// In insertion order, from the oldest entry that is not pinned.
+    /// In insertion order, from the oldest entry that is not reserved up to the window.
     #[inline]
     pub fn waiting(&self, entries: &[Entry]) -> impl Iterator<Item = Slot> {
-        // Under this policy the cursor has passed nothing but pins.
+        // Under this policy the cursor has passed only reserved entries.
         let first = if self.policy == Eviction::Oldest { self.cursor } else { self.order.first };
-        self.links.forward(first).skip_while(|slot| entries[slot.index()].pinned)
+        let before_window =
+            self.links.forward(first).take_while(|slot| entries[slot.index()].serial < self.window_start);
+        before_window.skip_while(|slot| entries[slot.index()].is_reserved())
     }
 
     #[inline]
     fn front_is_next(&mut self, entries: &[Entry]) -> bool {
         if self.front.is_empty() {
             let mut step = None;
-            while let Some(entry) = entries.get(self.cursor.index()) {
-                if !self.belongs_in_heap(entry) && !entry.pinned {
+            while let Some(entry) = entries.get(self.cursor.index()).filter(|entry| entry.serial < self.window_start) {
+                if !self.belongs_in_heap(entry) && !entry.is_reserved() {
                     if *step.get_or_insert(entry.time_added) != entry.time_added {
                         break;
                     }

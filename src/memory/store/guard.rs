@@ -2,42 +2,39 @@
 //!
 //! 1. **No stale answer.** Outside `many` relations, the newest tail of a head and relation answers. An older
 //!    one never takes over because the newest was dropped or evicted: the older ones go first.
-//! 2. **Pins stay.** A pinned entry is never dropped or evicted. If it is an older tail that ought to go, it is
-//!    marked as outdated instead, and answers no more.
+//! 2. **Pins stay, and are heard.** A pinned entry is never dropped or evicted. If a newer tail follows it, that one is
+//!    held in the same way, so the question still has an answer. Both are *reserved*, and may fill the memory.
 //! 3. **No needless loss.** A curator that gives values, as learned ones do, drops nothing while there is room.
+//! 4. **The newest facts stay**, if there is a [window](super::window).
 //!
 //! Say that the memory holds (ann, lives_in, rome), and (ann, lives_in, oslo) arrives:
 //!
 //! | The relation is | If Oslo is kept, Rome | If Oslo is dropped, Rome | When Oslo is to be evicted, Rome |
 //! |---|---|---|---|
 //! | `single` | Is replaced, and any pin passes to Oslo | Is replaced | Is gone already |
-//! | Undeclared | Stays, behind Oslo | Is replaced, or outdated if pinned | Goes first, or is outdated if pinned |
+//! | Undeclared | Stays, behind Oslo | Is replaced | Goes first |
 //! | `many` | Stays | Stays | Stays |
+//!
+//! A pinned tail cannot go where the table says so. That happens only if there is no room to hold Oslo, or if Oslo has
+//! in turn been followed. Rome is then marked as outdated, and answers no more.
 
 use std::sync::Arc;
 
+use super::entry::Standing;
 use super::{Change, Entry, EntryId, LongTerm, Slot};
 use crate::fact::{Fact, Name, Names, Part};
-use crate::hash::FastMap;
 use crate::memory::relations::Declared;
 use crate::memory::{Decision, Observation, Relations, Repeats};
 
-/// Whether an arriving fact is to be pinned.
+/// What becomes of an arriving fact.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Pin {
-    No,
-    Yes,
-    /// It should be, but pins fill the memory.
-    NoRoom,
-}
-
-/// A fact that was stored against its curator's wish, in case there is room for it.
-struct Unwanted {
-    id: EntryId,
-    /// Its index among the step's facts.
-    index: usize,
-    /// The value of keeping it, less that of dropping it.
-    advantage: f32,
+enum Admission {
+    Pin,
+    Hold,
+    /// It should be pinned or held, but every place is reserved.
+    Refuse,
+    Store,
+    Drop,
 }
 
 impl LongTerm {
@@ -56,53 +53,42 @@ impl LongTerm {
         self.relations().map_or_else(Declared::default, |relations| relations.of(names, relation))
     }
 
-    /// Whether no other pin would fit.
-    pub(crate) fn is_full_of_pins(&self) -> bool {
-        self.pins >= self.config.capacity
-    }
-
-    /// Pins or unpins an entry between two steps, and says whether that changed it.
-    pub(crate) fn set_pinned(&mut self, id: EntryId, pinned: bool) -> bool {
-        let Some(slot) = self.slot_of(id).filter(|slot| self.slots[slot.index()].pinned != pinned) else {
-            return false;
-        };
-        let before = self.slots[slot.index()];
-        let entry = Entry { pinned, ..before };
-        self.slots[slot.index()] = entry;
-        self.pins = if pinned { self.pins + 1 } else { self.pins - 1 };
-        self.queue.pin_changed(slot, &self.slots);
-        self.update_mentions(slot, &before);
-        self.journal.push(if pinned { Change::Pinned(entry) } else { Change::Unpinned(entry) });
-        true
-    }
-
-    /// Whether nothing that the memory knows of has taken an entry's place.
+    /// Whether nothing that the memory knows of has taken the place of one of its entries.
     #[inline]
     pub(crate) fn is_current(&self, entry: &Entry) -> bool {
-        let is_newest = |slot| self.by_head_and_relation.links.next(slot) == Slot::NONE;
-        entry.many || (!entry.outdated && self.slot_of(entry.id).is_some_and(is_newest))
+        entry.is_many() || (!entry.is_outdated() && self.by_head_and_relation.links.next(entry.id.slot) == Slot::NONE)
+    }
+
+    /// The tail that answered before this entry came, if that is still stored.
+    #[inline]
+    pub(crate) fn superseded_by(&self, entry: &Entry) -> Option<&Entry> {
+        self.slots.get(self.by_head_and_relation.links.previous(entry.id.slot).index()).filter(|_| !entry.is_many())
     }
 
     /// Stores a step's facts as far as their decisions and the guarantees agree, and corrects the decisions.
     pub(super) fn admit_all(&mut self, observation: Observation<'_>) {
+        self.open_window();
         let first_serial = self.next_serial;
-        let mut unwanted = Vec::new();
+        let has_window = self.window_size() > 0;
         for (index, &fact) in observation.facts.iter().enumerate() {
             let Decision { keep, values } = self.decisions[index];
+            let advantage = values.filter(|_| self.is_guarded()).map(|values| values.keep - values.drop);
             let mut declared = self.declared(observation.names, fact.relation);
             declared.pinned |= observation.pin == Some(fact);
-            // Guarantee 3: a fact with values is stored now, and dropped below only for lack of room.
-            let stored = self.admit(fact, declared, keep || values.is_some());
+            // Guarantees 3 and 4: such a fact is stored now, and judged as it leaves the window.
+            let may_wait = advantage.is_some() || has_window;
+            let stored = self.admit(fact, declared, keep || may_wait);
             self.decisions[index].keep = stored.is_some();
-            if let (false, Some(values), Some(id)) = (keep, values, stored)
-                && id.number() >= first_serial
-            {
-                unwanted.push(Unwanted { id, index, advantage: values.keep - values.drop });
+            self.window.arrived.push(stored);
+            match (stored, keep) {
+                (Some(id), false) if may_wait && id.number() >= first_serial => {
+                    _ = self.window.unwanted.insert(id, advantage)
+                }
+                (Some(id), true) if id.number() < first_serial => _ = self.window.unwanted.remove(&id),
+                _ => {}
             }
         }
-        if !unwanted.is_empty() && self.excess() > 0 {
-            self.drop_unwanted(unwanted, observation.facts);
-        }
+        self.slide_window();
     }
 
     /// Stores, drops or refuses one fact, and gives its entry if it has one now.
@@ -112,38 +98,42 @@ impl LongTerm {
         let copy = self.newest_copy(fact, tails);
         let copy_id = copy.map(|copy| copy.id);
         let has_pin = copy.is_some_and(|copy| copy.pinned);
-        let inherits_pin = declared.single && tails.newest().is_some_and(|newest| newest.pinned);
-        // Whether the stored tails give another answer than this fact does.
-        let supersedes = !declared.many && tails.newest().is_some_and(|newest| newest.fact != fact || newest.outdated);
+        // The tail that has answered until now, if only one can.
+        let answering = tails.newest().filter(|_| self.is_guarded() && !declared.many);
+        let supersedes = answering.is_some_and(|entry| entry.fact != fact || entry.is_outdated());
+        let has_older_pin = || tails.iter().any(|(_, entry)| entry.pinned);
+        let follows_pin = answering.is_some_and(|entry| entry.is_reserved() || entry.is_outdated() && has_older_pin());
 
+        if let Some(held) = answering.filter(|entry| entry.standing == Standing::Held) {
+            self.set_held(held.id.slot, false);
+        }
         if supersedes && declared.single {
             self.for_each_tail(fact, Self::replace);
         }
-        let pin = match (has_pin, declared.pinned || inherits_pin) {
-            (true, _) => Pin::Yes,
-            (false, true) if self.is_full_of_pins() => Pin::NoRoom,
-            (false, true) => Pin::Yes,
-            (false, false) => Pin::No,
-        };
-        let is_stored = match pin {
-            Pin::Yes => true,
-            Pin::NoRoom => false,
-            Pin::No if wanted => true,
+        let admission = match (has_pin, declared.pinned, follows_pin) {
+            (true, _, _) => Admission::Pin,
+            (_, true, _) | (_, _, true) if self.is_full_of_pins() => Admission::Refuse,
+            (_, true, _) => Admission::Pin,
+            (_, _, true) if declared.single => Admission::Pin,
+            (_, _, true) => Admission::Hold,
+            _ if wanted => Admission::Store,
             // An older tail that is observed again is the newest again, whatever a rule says of repeats.
-            Pin::No => supersedes && copy_id.is_some(),
+            _ if supersedes && copy_id.is_some() => Admission::Store,
+            _ => Admission::Drop,
         };
-        if is_stored {
-            return Some(self.store(fact, copy_id, pin == Pin::Yes, declared.many));
+        if let Admission::Pin | Admission::Hold | Admission::Store = admission {
+            let id = self.store(fact, copy_id, admission == Admission::Pin, declared.many);
+            if admission == Admission::Hold {
+                self.set_held(id.slot, true);
+            }
+            return Some(id);
         }
-        if pin == Pin::NoRoom {
+        if admission == Admission::Refuse {
             self.journal.push(Change::Refused(fact));
         }
         if supersedes {
             // Guarantee 1: the fact is lost, and the tails before it must not answer in its place.
-            self.for_each_tail(fact, |memory, slot| match memory.slots[slot.index()].pinned {
-                true => memory.outdate(slot),
-                false => memory.replace(slot),
-            });
+            self.for_each_tail(fact, Self::retire);
         }
         None
     }
@@ -152,9 +142,10 @@ impl LongTerm {
     #[inline]
     fn store(&mut self, fact: Fact, copy: Option<EntryId>, pinned: bool, many: bool) -> EntryId {
         let refreshes = pinned || self.config.repeats == Repeats::Refresh;
+        let standing = if many { Standing::Many } else { Standing::Plain };
         match copy.filter(|_| refreshes).and_then(|id| self.slot_of(id)) {
-            Some(slot) => self.refresh(slot, pinned),
-            None => self.add(fact, pinned, many),
+            Some(slot) => self.refresh(slot, pinned, standing),
+            None => self.add(fact, pinned, standing),
         }
     }
 
@@ -180,58 +171,58 @@ impl LongTerm {
         self.journal.push(Change::Replaced(entry));
     }
 
-    fn outdate(&mut self, slot: Slot) {
+    /// Keeps an older tail from answering.
+    fn retire(&mut self, slot: Slot) {
         let entry = &mut self.slots[slot.index()];
-        if !std::mem::replace(&mut entry.outdated, true) {
+        if !entry.pinned {
+            self.replace(slot);
+        } else if !entry.is_outdated() {
+            entry.standing = Standing::Outdated;
             self.journal.push(Change::Outdated(*entry));
         }
-    }
-
-    /// Evicts the least valued of the unwanted until there is room, and reports them as never kept.
-    fn drop_unwanted(&mut self, mut unwanted: Vec<Unwanted>, facts: &[Fact]) {
-        unwanted.sort_by(|a, b| a.advantage.total_cmp(&b.advantage));
-        unwanted.iter().for_each(|fact| self.evict(fact.id, None));
-        let mut dropped = unwanted;
-        dropped.retain(|fact| self.get(fact.id).is_none());
-        dropped.iter().for_each(|fact| self.decisions[fact.index].keep = false);
-
-        if self.config.repeats == Repeats::Refresh && facts.len() > 1 {
-            // A fact that came twice had one entry, and so has one fate.
-            let fates: FastMap<_, _> = dropped.iter().map(|d| (facts[d.index], self.decisions[d.index])).collect();
-            for (fact, decision) in facts.iter().zip(&mut self.decisions) {
-                *decision = fates.get(fact).copied().unwrap_or(*decision);
-            }
-        }
-        dropped.sort_unstable_by_key(|fact| fact.id.number());
-        let was_dropped = |entry: &Entry| dropped.binary_search_by_key(&entry.id.number(), |d| d.id.number()).is_ok();
-        self.journal.changes.retain(|change| !change.entry().is_some_and(was_dropped));
     }
 
     /// Whether removing this entry could make an older tail the answer.
     #[inline]
     pub(super) fn hides_older_tails(&self, slot: Slot) -> bool {
         self.is_guarded()
-            && !self.slots[slot.index()].many
+            && !self.slots[slot.index()].is_many()
             && self.by_head_and_relation.links.previous(slot) != Slot::NONE
     }
 
-    /// Evicts an entry that is not pinned, if the memory is over its capacity. By guarantee 1 the older tails
-    /// go first, and if that makes room the entry stays.
+    /// Whether an entry is neither reserved nor in the window.
+    #[inline]
+    pub(crate) fn may_evict(&self, entry: &Entry) -> bool {
+        self.queue.may_evict(entry)
+    }
+
+    /// Evicts an entry that may go, if the memory is over its capacity. By guarantee 1 the older tails go first, and
+    /// if that makes room the entry stays.
+    #[inline]
     pub(super) fn evict(&mut self, id: EntryId, value: Option<f32>) {
-        let Some(victim) = self.slot_of(id).filter(|slot| !self.slots[slot.index()].pinned) else { return };
+        self.evict_down_to(self.config.capacity, id, value);
+    }
+
+    /// Evicts an entry that may go, with its older tails, though there is room.
+    pub(super) fn discard(&mut self, id: EntryId) {
+        self.evict_down_to(0, id, None);
+    }
+
+    fn evict_down_to(&mut self, len: usize, id: EntryId, value: Option<f32>) {
+        let Some(victim) = self.slot_of(id).filter(|slot| self.may_evict(&self.slots[slot.index()])) else { return };
         let fact = self.slots[victim.index()].fact;
         let mut older = if self.hides_older_tails(victim) { self.oldest_tail(fact) } else { victim };
-        while older != victim && self.excess() > 0 {
+        while older != victim && self.len() > len {
             let next = self.by_head_and_relation.links.next(older);
             if self.slots[older.index()].pinned {
-                self.outdate(older);
+                self.retire(older);
             } else {
                 let entry = self.remove(older);
                 self.journal.push(Change::Evicted(entry, None));
             }
             older = next;
         }
-        if self.excess() > 0 {
+        if self.len() > len {
             let entry = self.remove(victim);
             self.journal.push(Change::Evicted(entry, value));
         }

@@ -5,26 +5,28 @@ use std::collections::BTreeMap;
 use super::{Entry, EntryId, LongTerm, Slot};
 use crate::fact::Name;
 
-/// How an entry holds a name. As a head or a tail, the later kinds are likelier to matter.
+/// How an entry holds a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
+enum Mention {
     Relation,
-    NeverRecalled,
-    Recalled,
+    /// As its head or tail, with the number of binary digits in the count of the questions that it has answered.
+    Asked(u8),
     Pinned,
 }
 
-/// By name, role and serial number.
+/// By name, kind of mention and serial number.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Mentions(BTreeMap<(Name, Role, u64), Slot>);
+pub(super) struct Mentions(BTreeMap<(Name, Mention, u64), Slot>);
 
-fn keys(&Entry { fact, serial, pinned, num_recalled, .. }: &Entry) -> [(Name, Role, u64); 3] {
-    let role = match (pinned, num_recalled) {
-        (true, _) => Role::Pinned,
-        (_, 0) => Role::NeverRecalled,
-        _ => Role::Recalled,
-    };
-    [(fact.head, role, serial), (fact.relation, Role::Relation, serial), (fact.tail, role, serial)]
+fn keys(entry: &Entry) -> [(Name, Mention, u64); 3] {
+    let Entry { fact, serial, .. } = *entry;
+    let digits = (u8::BITS - entry.times_asked.leading_zeros()) as u8;
+    let mention = if entry.pinned { Mention::Pinned } else { Mention::Asked(digits) };
+    [(fact.head, mention, serial), (fact.relation, Mention::Relation, serial), (fact.tail, mention, serial)]
+}
+
+fn as_head_or_tail() -> impl Iterator<Item = Mention> {
+    (0..=u8::BITS as u8).map(Mention::Asked).chain([Mention::Pinned])
 }
 
 impl Mentions {
@@ -49,25 +51,25 @@ impl LongTerm {
         }
     }
 
-    /// Up to `each` of the newest entries in each of `roles`.
-    fn mentioning(&mut self, name: Name, roles: &[Role], each: usize) -> Vec<EntryId> {
+    /// Up to `each` of the newest entries with each of these kinds of mention.
+    fn mentioning(&mut self, name: Name, kinds: impl Iterator<Item = Mention>, each: usize) -> Vec<EntryId> {
         let Self { mentions, queue, slots, .. } = self;
         let mentions = mentions.get_or_insert_with(|| {
             let listed = queue.oldest_first().flat_map(|slot| keys(&slots[slot.index()]).map(|key| (key, slot)));
             Mentions(listed.collect())
         });
-        let newest = |&role| mentions.0.range((name, role, 0)..=(name, role, u64::MAX)).rev().take(each);
-        roles.iter().flat_map(newest).map(|(_, slot)| slots[slot.index()].id).collect()
+        let newest = |kind| mentions.0.range((name, kind, 0)..=(name, kind, u64::MAX)).rev().take(each);
+        kinds.flat_map(newest).map(|(_, slot)| slots[slot.index()].id).collect()
     }
 
-    /// Entries with `name` as head or tail: up to `each` of the newest that are pinned, that have been
-    /// recalled, and that have not.
+    /// Entries with `name` as head or tail: up to `each` of the newest that are pinned, that were never asked for, that
+    /// were asked for once, 2 or 3 times, 4 to 7 times, and so on. So only its equals can hide one that is often asked for.
     pub(crate) fn about(&mut self, name: Name, each: usize) -> Vec<EntryId> {
-        self.mentioning(name, &[Role::Pinned, Role::Recalled, Role::NeverRecalled], each)
+        self.mentioning(name, as_head_or_tail(), each)
     }
 
     /// Every entry with `name` in any place, some of them twice.
     pub(crate) fn naming(&mut self, name: Name) -> Vec<EntryId> {
-        self.mentioning(name, &[Role::Pinned, Role::Recalled, Role::NeverRecalled, Role::Relation], usize::MAX)
+        self.mentioning(name, as_head_or_tail().chain([Mention::Relation]), usize::MAX)
     }
 }

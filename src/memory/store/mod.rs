@@ -10,25 +10,28 @@ mod heap;
 mod index;
 mod lookup;
 mod mentions;
+mod pins;
 mod repack;
 mod sampling;
 mod saved;
 mod step;
 #[cfg(test)]
 mod tests;
+mod window;
 
 use std::sync::{Arc, OnceLock};
 
 pub use change::Change;
 use change::Journal;
 pub use entry::{Entry, EntryId};
-use entry::{Slot, VACANT};
+use entry::{Slot, Standing, VACANT};
 use evict::Queue;
 use index::Index;
 pub use index::Matches;
 use mentions::Mentions;
 use sampling::SampleOrder;
 pub(crate) use saved::{SavedEntry, SavedStore};
+use window::Window;
 
 use super::{Decision, MemoryConfig, Ranking, Relations};
 use crate::fact::{Fact, Part};
@@ -49,8 +52,9 @@ pub struct LongTerm {
     moved_below: u64,
     /// Their slots. It is built when such an id is first met.
     moved: OnceLock<FastMap<EntryId, Slot>>,
-    /// The number of pinned entries. It never passes the capacity.
-    pins: usize,
+    /// The number of entries that are pinned or held. It never passes the capacity.
+    reserved: usize,
+    window: Window,
     sampling: SampleOrder,
     queue: Queue,
     by_head_and_relation: Index,
@@ -87,7 +91,8 @@ impl LongTerm {
             free: Vec::new(),
             moved_below: 0,
             moved: OnceLock::new(),
-            pins: 0,
+            reserved: 0,
+            window: Window::default(),
             sampling: SampleOrder::new(config.capacity),
             queue: Queue::new(config.evict),
             by_head_and_relation: Index::new(|part| part == Part::Tail, by_tail),
@@ -114,7 +119,8 @@ impl LongTerm {
         self.decisions.clear();
         self.clear_changes();
         self.mentions = None;
-        self.pins = 0;
+        self.reserved = 0;
+        self.window.unwanted.clear();
         self.update_indexes(|index, _| index.clear());
     }
 
@@ -162,7 +168,12 @@ impl LongTerm {
         self.queue.oldest_first().map(|slot| self.slots[slot.index()].with_id())
     }
 
-    /// The entries from the oldest that is not pinned onwards.
+    /// Every entry, in the reverse of that order.
+    pub(crate) fn newest_first(&self) -> impl Iterator<Item = &Entry> {
+        self.queue.newest_first().map(|slot| &self.slots[slot.index()])
+    }
+
+    /// The entries from the oldest that may be evicted, up to the window.
     pub(crate) fn oldest_in_line(&self) -> impl Iterator<Item = &Entry> {
         self.queue.waiting(&self.slots).map(|slot| &self.slots[slot.index()])
     }
@@ -180,10 +191,17 @@ impl LongTerm {
     /// Marks an entry as used at this step and returns it, if it is still stored.
     #[inline]
     pub fn touch(&mut self, id: EntryId) -> Option<&Entry> {
+        self.mark_used(id, false)
+    }
+
+    /// As [`Self::touch`]. `asked` says that it was the answer to a question.
+    #[inline]
+    pub(crate) fn mark_used(&mut self, id: EntryId, asked: bool) -> Option<&Entry> {
         let slot = self.slot_of(id)?;
         let entry = &mut self.slots[slot.index()];
         let before = *entry;
         entry.last_accessed = self.now;
+        entry.times_asked = entry.times_asked.saturating_add(asked.into());
         entry.num_recalled = entry.num_recalled.saturating_add(1);
         if self.journal.is_complete {
             self.journal.push(Change::Used(*entry));
@@ -208,6 +226,9 @@ impl LongTerm {
         let Some(slot) = self.slot_of(id) else { return false };
         let entry = self.remove(slot);
         self.journal.push(Change::Forgotten(entry));
+        if entry.is_reserved() {
+            self.update_hold(entry.fact);
+        }
         self.shrink(usize::MAX);
         true
     }
@@ -218,7 +239,7 @@ impl LongTerm {
     }
 
     #[inline(always)]
-    fn add(&mut self, fact: Fact, pinned: bool, many: bool) -> EntryId {
+    fn add(&mut self, fact: Fact, pinned: bool, standing: Standing) -> EntryId {
         let slot = self.free.pop().unwrap_or(Slot(self.slots.len() as u32));
         let id = EntryId::new(self.next_serial, slot);
         let entry = Entry {
@@ -229,8 +250,8 @@ impl LongTerm {
             num_recalled: 0,
             serial: self.next_serial,
             pinned,
-            many,
-            outdated: false,
+            standing,
+            times_asked: 0,
             position: self.sampling.insert(slot),
         };
         self.next_serial += 1;
@@ -240,7 +261,7 @@ impl LongTerm {
     }
 
     /// Makes an entry the newest.
-    fn refresh(&mut self, slot: Slot, pinned: bool) -> EntryId {
+    fn refresh(&mut self, slot: Slot, pinned: bool, standing: Standing) -> EntryId {
         let before = self.slots[slot.index()];
         self.queue.remove(slot, &self.slots);
         let entry = Entry {
@@ -248,7 +269,7 @@ impl LongTerm {
             last_accessed: self.now,
             serial: self.next_serial,
             pinned,
-            outdated: false,
+            standing,
             position: self.sampling.insert(slot),
             ..before
         };
@@ -258,7 +279,7 @@ impl LongTerm {
         self.queue.insert(slot, &entry);
         self.update_mentions(slot, &before);
         self.update_indexes(|index, slots| index.refreshed(slot, &before, slots));
-        self.pins = self.pins + usize::from(pinned) - usize::from(before.pinned);
+        self.reserved = self.reserved + usize::from(pinned) - usize::from(before.is_reserved());
         self.journal.push(Change::Refreshed(entry));
         entry.id
     }
@@ -276,7 +297,7 @@ impl LongTerm {
             mentions.insert(&self.slots[slot.index()]);
         }
         self.update_indexes(|index, slots| index.insert(slot, &slots[slot.index()]));
-        self.pins += usize::from(entry.pinned);
+        self.reserved += usize::from(entry.is_reserved());
     }
 
     fn remove(&mut self, slot: Slot) -> Entry {
@@ -294,7 +315,10 @@ impl LongTerm {
         }
         let entry = self.slots[slot.index()];
         self.sampling.remove(entry.position);
-        self.pins -= usize::from(entry.pinned);
+        self.reserved -= usize::from(entry.is_reserved());
+        if !self.window.unwanted.is_empty() {
+            self.window.unwanted.remove(&entry.id);
+        }
         self.slots[slot.index()].serial = VACANT;
         entry
     }

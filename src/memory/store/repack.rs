@@ -22,6 +22,8 @@ impl LongTerm {
         } else if self.journal.changes.capacity() > 8 * facts.clamp(USUAL_STEP, 1 << 24) {
             self.journal.changes.shrink_to_fit();
             self.decisions.shrink_to_fit();
+            self.valued = Vec::new();
+            self.window.release();
         }
     }
 
@@ -40,8 +42,10 @@ impl LongTerm {
         let empty = Self::with_relations(self.config, self.relations().cloned());
         let old = std::mem::replace(self, empty.clone());
         let entries: Vec<_> = old.iter().map(|(_, entry)| Entry { fact: rename(entry.fact), ..*entry }).collect();
-        let Self { now, next_serial, sampling, decisions, journal, .. } = old;
-        *self = Self { now, next_serial, sampling, decisions, journal, ..empty };
+        let Self { now, next_serial, sampling, decisions, journal, mut window, queue, .. } = old;
+        window.release();
+        *self = Self { now, next_serial, sampling, decisions, journal, window, ..empty };
+        self.queue.window_start = queue.window_start;
         self.fill(entries);
     }
 

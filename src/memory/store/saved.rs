@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, EntryId, LongTerm, SampleOrder, Slot};
+use super::evict::NO_WINDOW;
+use super::{Entry, EntryId, LongTerm, SampleOrder, Slot, Standing};
+use crate::codec::Parts;
 use crate::error::ensure;
-use crate::fact::{Fact, Name};
+use crate::fact::{Fact, Name, Part};
+use crate::hash::FastSet;
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -29,6 +32,22 @@ pub(crate) struct SavedStore {
     pub free_positions: Vec<u32>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct SavedDetails {
+    /// For each entry: how far its id lies before its serial number, and how often it was asked for.
+    entries: Vec<(u64, u8)>,
+    window_start: u64,
+    /// The ids of the unwanted entries in the window, each with any value.
+    unwanted: Vec<(u64, Option<f32>)>,
+}
+
+impl SavedDetails {
+    fn before_format_3(saved: &SavedStore) -> Self {
+        let detail = |entry: &SavedEntry| (0, entry.num_recalled.try_into().unwrap_or(u8::MAX));
+        Self { entries: saved.entries.iter().map(detail).collect(), window_start: NO_WINDOW, unwanted: Vec::new() }
+    }
+}
+
 impl SavedStore {
     fn is_sound(&self, capacity: usize) -> bool {
         let Self { now, next_serial, entries, free_positions } = self;
@@ -49,36 +68,49 @@ impl LongTerm {
         let save = |(_, entry): (_, &Entry)| {
             let Entry { fact, time_added, last_accessed, num_recalled, serial, position, .. } = *entry;
             let names = rename(fact).parts().map(|name| name.index() as u32);
-            let flags = u8::from(entry.pinned) | u8::from(entry.many) << 1 | u8::from(entry.outdated) << 2;
+            let flags = u8::from(entry.pinned) | u8::from(entry.is_many()) << 1 | u8::from(entry.is_outdated()) << 2;
             SavedEntry { names, time_added, last_accessed, num_recalled, serial, position, flags }
         };
         let entries = self.iter().map(save).collect();
         SavedStore { now: self.now, next_serial: self.next_serial, entries, free_positions: self.sampling.free.clone() }
     }
 
-    /// For each entry, how far its id lies before its serial number, which is 0 unless it was refreshed.
-    pub(crate) fn saved_ids(&self) -> Vec<u64> {
-        self.iter().map(|(id, entry)| entry.serial - id.number()).collect()
+    /// Adds what [`SavedStore`] lacks to a file's parts.
+    pub(crate) fn save_details(&self, parts: &mut Parts) {
+        let detail = |(id, entry): (EntryId, &Entry)| (entry.serial - id.number(), entry.times_asked);
+        let unwanted = self.iter().filter_map(|(id, _)| Some((id.number(), *self.window.unwanted.get(&id)?)));
+        let entries = self.iter().map(detail).collect();
+        parts.put(
+            "details",
+            &SavedDetails { entries, window_start: self.queue.window_start, unwanted: unwanted.collect() },
+        );
     }
 
-    /// This empty store, with the contents of a saved one. `name_at` gives the name that a saved index stands for.
-    /// An entry that `ids` does not reach has its serial number as its id.
+    /// This empty store, with the contents of a saved one and any details among `parts`. `name_at` gives the name that
+    /// a saved index stands for.
     pub(crate) fn restore(
         &mut self,
         saved: SavedStore,
-        ids: &[u64],
+        parts: &mut Parts,
         name_at: impl Fn(usize) -> Option<Name>,
     ) -> Result<()> {
-        ensure!(saved.is_sound(self.config.capacity), "its entries contradict each other");
+        let details = parts.take_optional("details")?.unwrap_or_else(|| SavedDetails::before_format_3(&saved));
+        let is_whole = details.entries.len() == saved.entries.len();
+        ensure!(is_whole && saved.is_sound(self.config.capacity), "its entries contradict each other");
         let mut entries = Vec::with_capacity(saved.entries.len());
-        for (entry, &offset) in saved.entries.iter().zip(ids.iter().chain(std::iter::repeat(&0))) {
+        for (entry, &(offset, times_asked)) in saved.entries.iter().zip(&details.entries) {
             let SavedEntry { names, time_added, last_accessed, num_recalled, serial, position, flags } = *entry;
             let [Some(head), Some(relation), Some(tail)] = names.map(|index| name_at(index as usize)) else {
                 return Err(Error::Invalid("an entry has a name with no text".into()));
             };
+            let [pinned, many, outdated] = [0, 1, 2].map(|bit| flags >> bit & 1 == 1);
+            let standing = match (many, outdated) {
+                (true, _) => Standing::Many,
+                (_, true) => Standing::Outdated,
+                _ => Standing::Plain,
+            };
             let id = EntryId::new(serial.saturating_sub(offset), Slot::NONE);
             let fact = Fact::new(head, relation, tail);
-            let [pinned, many, outdated] = [0, 1, 2].map(|bit| flags >> bit & 1 == 1);
             entries.push(Entry {
                 id,
                 fact,
@@ -87,8 +119,8 @@ impl LongTerm {
                 num_recalled,
                 serial,
                 pinned,
-                many,
-                outdated,
+                standing,
+                times_asked,
                 position,
             });
         }
@@ -96,7 +128,13 @@ impl LongTerm {
         self.next_serial = saved.next_serial;
         let slots = vec![Slot::NONE; entries.len() + saved.free_positions.len()];
         self.sampling = SampleOrder { slots, free: saved.free_positions };
+        self.queue.window_start = details.window_start;
+        self.window.unwanted.extend(details.unwanted.iter().map(|&(id, value)| (EntryId::new(id, Slot::NONE), value)));
+
+        let pinned = entries.iter().filter(|entry| entry.pinned);
+        let pinned: FastSet<_> = pinned.map(|entry| entry.fact.question(Part::Tail).pattern()).collect();
         self.fill(entries);
+        pinned.into_iter().for_each(|fact| self.update_hold(fact));
         self.shrink(usize::MAX);
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! One step: a curator's decisions, storing the facts, and evicting down to the capacity.
 
-use super::{Change, EntryId, LongTerm};
-use crate::memory::{Curator, Decision, Observation, Repeats, Stream, View};
+use super::{Change, EntryId, LongTerm, Standing};
+use crate::memory::{Curator, Decision, Observation, Repeats, Stream, Values, View};
 
 impl LongTerm {
     /// Ends the step: transfers the facts that `curator` keeps, then evicts down to the capacity.
@@ -26,6 +26,7 @@ impl LongTerm {
         decisions.clear();
         curator.transfer(&View::new(observation, self), stream, &mut decisions);
         self.decisions = decisions;
+        self.window.decides_late = curator.decides_late();
         self.keep_decided(observation);
     }
 
@@ -37,12 +38,56 @@ impl LongTerm {
         curator: &mut (impl Curator + ?Sized),
         stream: &mut Stream,
     ) {
+        if self.window.decides_late {
+            return self.end_step_late(observation, curator, stream);
+        }
         let mut victims = std::mem::take(&mut self.valued);
         if let excess @ 1.. = self.excess() {
             curator.evict(&View::new(observation, self), excess, &mut victims);
         }
         self.end_step(victims.drain(..), stream);
         self.valued = victims;
+    }
+
+    /// The same for a curator that [decides late](Curator::decides_late), which only now values the step's facts.
+    fn end_step_late(
+        &mut self,
+        observation: Observation<'_>,
+        curator: &mut (impl Curator + ?Sized),
+        stream: &mut Stream,
+    ) {
+        let excess = self.excess();
+        let mut valued = std::mem::take(&mut self.valued);
+        valued.extend(self.window.arrived.iter().flatten().map(|&id| (id, 0.0)));
+        let arrived = valued.len();
+        curator.review(&View::new(observation, self), excess, &mut valued);
+        let (arrived, victims) = valued.split_at(arrived);
+
+        let stored = self.decisions.iter_mut().filter(|decision| decision.keep);
+        for (decision, &(_, keep)) in stored.zip(arrived) {
+            decision.values = Some(Values { keep, drop: 0.0 });
+        }
+        self.evict_excess(victims.iter().copied(), stream);
+        self.tell_removals(0, observation, curator);
+        if excess > 0 && self.decisions.len() > self.window_size().min(self.config.capacity - self.reserved) {
+            self.report_drops(victims.last().map(|&(_, value)| value));
+        }
+        self.next_step();
+        valued.clear();
+        self.valued = valued;
+    }
+
+    /// Tells `curator` of each entry that has been removed since this many of the [`Self::step_changes`].
+    #[inline]
+    pub(crate) fn tell_removals(
+        &self,
+        since: usize,
+        observation: Observation<'_>,
+        curator: &mut (impl Curator + ?Sized),
+    ) {
+        for entry in self.step_changes()[since..].iter().filter_map(Change::removed) {
+            curator.removed(&View::new(observation, self), entry);
+        }
     }
 
     /// Stores the facts whose decision is to keep them. The memory may now be over its capacity.
@@ -64,6 +109,12 @@ impl LongTerm {
     /// memory's own eviction, and begins the next step.
     #[inline]
     pub fn end_step(&mut self, victims: impl IntoIterator<Item = (EntryId, f32)>, stream: &mut Stream) {
+        self.evict_excess(victims, stream);
+        self.next_step();
+    }
+
+    #[inline]
+    fn evict_excess(&mut self, victims: impl IntoIterator<Item = (EntryId, f32)>, stream: &mut Stream) {
         for (id, value) in victims {
             if self.excess() == 0 {
                 break;
@@ -83,6 +134,10 @@ impl LongTerm {
         }
         self.queue.pass_pins(&self.slots);
         self.queue.rest(&self.slots);
+    }
+
+    #[inline]
+    fn next_step(&mut self) {
         self.now += 1;
         self.shrink(self.decisions.len());
     }
@@ -91,15 +146,15 @@ impl LongTerm {
     fn keep_decided(&mut self, observation: Observation<'_>) {
         assert_eq!(self.decisions.len(), observation.facts.len(), "each fact needs one decision");
         self.journal.begin_step();
-        if self.is_guarded() {
+        if self.is_guarded() || self.window.decides_late || self.window_size() > 0 {
             return self.admit_all(observation);
         }
         let refreshes = self.config.repeats == Repeats::Refresh;
         for (index, &fact) in observation.facts.iter().enumerate() {
             if self.decisions[index].keep {
                 match refreshes.then(|| self.copies(fact).newest()).flatten() {
-                    Some(copy) => self.refresh(copy.id.slot, false),
-                    None => self.add(fact, false, false),
+                    Some(copy) => self.refresh(copy.id.slot, false, Standing::Plain),
+                    None => self.add(fact, false, Standing::Plain),
                 };
             }
         }

@@ -59,7 +59,7 @@ fn churn(config: MemoryConfig, mut check: impl FnMut(&mut LongTerm, Fact)) {
         let some_entry = store.scan(stream.choice(100)).next().map(|entry| entry.id);
         match (stream.choice(10), some_entry) {
             (0, _) => _ = store.forget(fact),
-            (1, Some(id)) => _ = store.set_pinned(id, store.pins < 3),
+            (1, Some(id)) => _ = store.set_pinned(id, store.reserved < 3 && store.is_current(store.get(id).unwrap())),
             (2..5, Some(id)) => _ = store.touch(id),
             (5, _) => store.repack(|fact| fact),
             _ => keep(&mut store, &[fact], &names),
@@ -103,7 +103,11 @@ fn the_record_alone_rebuilds_every_entry() {
             }
         }
         store.clear_changes();
-        assert!(copy.len() == store.len() && store.iter().all(|(id, entry)| copy[&id] == *entry));
+        assert!(
+            copy.len() == store.len()
+                && store.iter().all(|(id, entry)| Entry { standing: entry.standing, ..copy[&id] } == *entry
+                    && copy[&id].is_outdated() == entry.is_outdated())
+        );
     });
 }
 

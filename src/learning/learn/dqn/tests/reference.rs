@@ -73,7 +73,7 @@ fn steps(data: &Value, design: &QDesign, case: &Value) -> Vec<OwnedTransition> {
         let now = state["now"].as_u64().unwrap();
         let saved = SavedStore { now, next_serial: 1000, entries: entries.collect(), free_positions: Vec::new() };
         let mut memory = LongTerm::new(config);
-        memory.restore(saved, &[], |index| Some(Name::at(index))).unwrap();
+        memory.restore(saved, &mut Default::default(), |index| Some(Name::at(index))).unwrap();
         Situation { memory, facts: facts(&state["short"]), question: None }
     };
     let write = |state: &Value| design.states(vec![situation(state)]).remove(0);

@@ -1,5 +1,5 @@
 use super::softmax_gradient;
-use crate::memory::adaptive::model::tests::assert_loss_gradient;
+use crate::memory::predictor::model::tests::assert_loss_gradient;
 use crate::memory::{Memory, Query};
 
 #[test]

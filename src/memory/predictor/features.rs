@@ -6,8 +6,8 @@ use super::asked::{Knowledge, ResolvedQuery};
 use super::candidate::{Candidate, LINKS_EACH};
 use crate::fact::Part;
 use crate::hash::mix;
-use crate::memory::adaptive::model::{FeatureBatch, ModelDesign, Section, feature_table};
-use crate::memory::adaptive::sightings::Seen;
+use crate::memory::predictor::model::{FeatureBatch, ModelDesign, Section, feature_table};
+use crate::memory::predictor::sightings::Seen;
 
 /// What is measured of a candidate, such as `bob` for `(ann, calls, ?)`.
 #[derive(Default)]
@@ -208,7 +208,7 @@ impl<'a> Context<'a> {
         }
 
         let kind = match stored {
-            Some(entry) if !entry.many && memory.is_current(entry) => {
+            Some(entry) if !entry.is_many() && memory.is_current(entry) => {
                 if self.single {
                     CURRENT_SINGLE
                 } else {

@@ -1,10 +1,9 @@
 //! The value of a description, `Σ weight · term` times `exp(network(features))`, and its fit to what then happened.
 
 #[cfg(test)]
-pub(super) mod tests;
+pub(crate) mod tests;
 
 use std::array::from_fn;
-use std::sync::Arc;
 
 use crate::Result;
 use crate::hash::mix;
@@ -21,7 +20,7 @@ const MOST_LOG_WEIGHT: f32 = 3.5;
 const STEEPEST: f32 = 3.0;
 
 /// A feature and its number of rows. Files hold the rows under its name.
-pub(super) type Section = (&'static str, usize);
+pub(crate) type Section = (&'static str, usize);
 
 /// Declares a table of features, in which each stands beside its value. The left column becomes a constant,
 /// and the right one a function.
@@ -35,11 +34,11 @@ macro_rules! feature_table {
         }
     };
 }
-pub(super) use feature_table;
+pub(crate) use feature_table;
 
 /// The features of one model.
 #[derive(Clone, Copy)]
-pub(super) struct ModelDesign {
+pub(crate) struct ModelDesign {
     pub name: &'static str,
     pub sections: &'static [Section],
     /// How many, at the end, have a row for each hash of some names. They start at 0, so that one never met says nothing.
@@ -48,13 +47,13 @@ pub(super) struct ModelDesign {
 
 /// 0 below `2^least`, then one level for each doubling, up to `top`.
 #[inline]
-pub(super) fn level(x: f32, least: i32, top: i32) -> u8 {
+pub(crate) fn level(x: f32, least: i32, top: i32) -> u8 {
     ((x.to_bits() >> 23) as i32 - 126 - least).clamp(0, top) as u8
 }
 
 /// The row of each feature at its level.
 #[inline]
-pub(super) fn rows<const N: usize>(features: &[Section; N], levels: [u8; N]) -> [u16; N] {
+pub(crate) fn rows<const N: usize>(features: &[Section; N], levels: [u8; N]) -> [u16; N] {
     let mut end = 0;
     from_fn(|feature| {
         end += features[feature].1;
@@ -64,7 +63,7 @@ pub(super) fn rows<const N: usize>(features: &[Section; N], levels: [u8; N]) -> 
 
 /// Descriptions to be valued together: for each, the rows of its features and the terms of its rule.
 #[derive(Clone, Debug, Default)]
-pub(super) struct FeatureBatch<T, const TERMS: usize> {
+pub(crate) struct FeatureBatch<T, const TERMS: usize> {
     pub bags: Bags,
     pub terms: Vec<[T; TERMS]>,
 }
@@ -119,12 +118,11 @@ fn shares<T: Real, const TERMS: usize>(weights: [T; TERMS], terms: [T; TERMS]) -
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct ValueModel<T, const TERMS: usize> {
+pub(crate) struct ValueModel<T, const TERMS: usize> {
     scorer: Scorer<T>,
     log_weights: Tensor,
-    pub layout: Arc<Layout>,
-    /// Shared until the first update.
-    params: Arc<Params<T>>,
+    pub layout: Layout,
+    params: Params<T>,
     /// Of the terms, as `params` has them.
     weights: [T; TERMS],
     changes: Option<Params<T>>,
@@ -136,11 +134,11 @@ impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
         let mut layout = Layout::default();
         let scorer = Scorer::new(&mut layout, design.name, WIDTH, design.sections.iter().copied(), 0);
         let log_weights = layout.vector(&format!("{}.terms", design.name), Axis::Plain(TERMS), Init::Constant(0.0));
-        let params = Arc::new(first_weights(&layout, design));
-        Self { scorer, log_weights, layout: Arc::new(layout), params, weights: [T::one(); TERMS], changes: None }
+        let params = first_weights(&layout, design);
+        Self { scorer, log_weights, layout, params, weights: [T::one(); TERMS], changes: None }
     }
 
-    pub fn with_params(mut self, params: Arc<Params<T>>) -> Self {
+    pub fn with_params(mut self, params: Params<T>) -> Self {
         self.params = params;
         self.read_weights();
         self
@@ -151,17 +149,13 @@ impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
         self.scorer.release();
     }
 
-    pub fn params(&self) -> Arc<Params<T>> {
-        self.params.clone()
-    }
-
     pub fn tensors(&self) -> Vec<SavedTensor<T>> {
         self.layout.export(&self.params)
     }
 
     pub fn with_tensors(self, tensors: &[SavedTensor<T>]) -> Result<Self> {
         let params = self.layout.import(tensors)?;
-        Ok(self.with_params(Arc::new(params)))
+        Ok(self.with_params(params))
     }
 
     fn read_weights(&mut self) {
@@ -193,7 +187,7 @@ impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
                 *dlog_weights.at(0, i) += dlog * share;
             }
         }
-        let params = Arc::make_mut(&mut self.params);
+        let params = &mut self.params;
         update(params, grads);
         let mut log_weights = params.get_mut(self.log_weights);
         let [least, most] = [LEAST_LOG_WEIGHT, MOST_LOG_WEIGHT].map(|end| T::of(end.into()));
@@ -211,7 +205,7 @@ impl<const TERMS: usize> ValueModel<f32, TERMS> {
         }
         let changes = self.changes.get_or_insert_with(|| self.layout.zeros());
         self.scorer.backward(&self.params, changes, &batch.bags, steps);
-        let params = Arc::make_mut(&mut self.params);
+        let params = &mut self.params;
         params.absorb(changes);
 
         // The terms' weights take their steps one sample at a time, so that each step is held in range.

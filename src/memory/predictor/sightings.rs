@@ -2,44 +2,16 @@
 //!
 //! A role is a name at one end of one relation: `(ann, calls, bob)` has `bob` in the role of a tail of `calls`.
 
-use super::sketch::{Clock, Counts, FAST, SLOW, SavedSketch, Sketch};
+pub(crate) use super::sketch::Seen;
+use super::sketch::{SavedSketch, Sketch};
 use crate::Result;
 use crate::fact::{Fact, Names, Part, composed, digest_of};
 use crate::hash::mix;
 use crate::memory::LongTerm;
 
-/// The steps in which the three counts fall to 1/e.
-const TIMES: [f32; 3] = [FAST, SLOW, 1400.0];
-
-/// How often something was observed, by each of the [`TIMES`].
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Seen {
-    pub fast: f32,
-    pub slow: f32,
-    pub lasting: f32,
-    /// The steps since it was last observed.
-    pub idle: f32,
-}
-
-impl Seen {
-    pub const NEVER: Self = Self::of(Counts::NONE);
-
-    #[inline]
-    const fn of(Counts { counts: [fast, slow, lasting], idle }: Counts<3>) -> Self {
-        Self { fast, slow, lasting, idle }
-    }
-
-    /// These counts, of sightings that are all among the `whole`'s.
-    #[inline]
-    pub fn at_most(self, whole: Self) -> Self {
-        let counts = |Self { fast, slow, lasting, idle }| Counts { counts: [fast, slow, lasting], idle };
-        Self::of(counts(self).at_most(counts(whole)))
-    }
-}
-
 /// A fact without its text: the low bits of the digests of its head, relation and tail.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Digests(pub [u32; 3]);
+pub(crate) struct Digests(pub [u32; 3]);
 
 #[inline]
 fn key(kind: u32, [first, second, third]: [u32; 3]) -> u32 {
@@ -95,20 +67,13 @@ impl Digests {
     }
 }
 
-/// It takes 192 bytes for each place of a full memory.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Sightings(Sketch<3, 3, 24>);
-
-#[inline]
-fn clock(step: u64) -> Clock {
-    Clock { now: step as u32, turns_per_tick: 1.0 }
-}
+#[derive(Clone, Debug)]
+pub(crate) struct Sightings(Sketch);
 
 impl Sightings {
     /// The counts of a memory that has kept none so far: each entry was seen once.
-    pub(super) fn of_entries(memory: &LongTerm, names: &Names) -> Self {
-        let mut sightings = Self::default();
-        sightings.0.grow(memory.len(), memory.config().capacity);
+    pub(crate) fn of_entries(memory: &LongTerm, names: &Names) -> Self {
+        let mut sightings = Self(Sketch::new(memory.len(), memory.config().capacity));
         memory.iter().for_each(|(_, entry)| sightings.add(Digests::of(entry.fact, names), entry.time_added));
         sightings
     }
@@ -122,15 +87,8 @@ impl Sightings {
     /// No count may pass those of its names. So once a name's own is erased, all others with it start afresh.
     #[inline]
     fn add(&mut self, fact: Digests, step: u64) {
-        let mut add = |key, most: Counts<3>| {
-            let mut earlier = Counts::NONE;
-            self.0.update(key, clock(step), TIMES, |before| {
-                earlier = before.at_most(most);
-                earlier.counts.map(|count| count + 1.0)
-            });
-            earlier
-        };
-        let any = Counts { counts: [f32::INFINITY; 3], idle: 0.0 };
+        let mut add = |key, most| self.0.add(key, step, most);
+        let any = Seen::faded([f32::INFINITY; 3], 0.0);
         let [head, relation, tail] = Part::ALL.map(|part| add(fact.name(part), any));
         add(fact.role(Part::Head), head.at_most(relation));
         add(fact.role(Part::Tail), tail.at_most(relation));
@@ -153,22 +111,22 @@ impl Sightings {
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, key: u32, now: u64) -> Seen {
-        Seen::of(self.0.get(key, clock(now), TIMES))
+    pub(crate) fn get(&self, key: u32, now: u64) -> Seen {
+        self.0.get(key, now)
     }
 
     /// The counts of a key that was seen `age` steps ago. If the table has lost them, that is one sighting.
     #[inline(always)]
-    pub(super) fn at_least(&self, key: u32, age: f32, now: u64) -> Seen {
+    pub(crate) fn at_least(&self, key: u32, age: f32, now: u64) -> Seen {
         let seen = self.get(key, now);
-        if seen.idle <= age { seen } else { Seen::of(Counts::faded([1.0; 3], age, TIMES)) }
+        if seen.idle <= age { seen } else { Seen::faded([1.0; 3], age) }
     }
 
-    pub(super) fn saved(&self) -> SavedSketch<3> {
+    pub(super) fn saved(&self) -> SavedSketch {
         self.0.saved()
     }
 
-    pub(super) fn restored(saved: SavedSketch<3>) -> Result<Self> {
+    pub(super) fn restored(saved: SavedSketch) -> Result<Self> {
         Sketch::restored(saved).map(Self)
     }
 }

@@ -18,7 +18,10 @@
 mod asked;
 mod candidate;
 mod features;
+pub(crate) mod model;
 mod search;
+pub(crate) mod sightings;
+pub(crate) mod sketch;
 #[cfg(test)]
 mod tests;
 
@@ -27,13 +30,13 @@ pub(crate) use asked::ResolvedQuery;
 use features::{Context, DESIGN, ROWS, TERMS};
 use search::Candidates;
 
-use super::model::{FeatureBatch, ValueModel};
-use super::sightings::Sightings;
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Name, Names};
 use crate::memory::{EntryId, LongTerm};
 use crate::nn::{AdaGrad, Real, SavedTensor};
+use model::{FeatureBatch, ValueModel};
+pub(crate) use sightings::Sightings;
 
 const LEARNING_RATE: f64 = 0.05;
 /// Less likely candidates pool their gradients, and one of them takes each such amount. That spares

@@ -64,7 +64,7 @@ fn for_links<'a>(ends: [Matches<'a>; 2], most: usize, mut visit: impl FnMut(&'a 
         let Some(entry) = next[end] else { return };
         next[end] = walks[end].next().map(|(_, entry)| entry);
         // An outdated tail is held by its pin, and is known to be wrong.
-        if !entry.outdated {
+        if !entry.is_outdated() {
             visit(entry, [Part::Tail, Part::Head][end]);
         }
     }
@@ -162,7 +162,7 @@ impl Candidates {
         }
 
         let matches = memory.matches(pattern.question(asked.missing));
-        let mut stored = matches.iter().take(STORED_READ).filter(|(_, entry)| !entry.outdated);
+        let mut stored = matches.iter().take(STORED_READ).filter(|(_, entry)| !entry.is_outdated());
         for (id, entry) in stored.by_ref().take(STORED) {
             self.candidate(entry.fact.part(asked.missing)).stored.get_or_insert(id);
         }
@@ -268,7 +268,7 @@ impl Candidates {
             let mut found = FastMap::with_capacity_and_hasher(COMMON_READ, Default::default());
             for (id, entry) in known.memory.with_name(Part::Relation, relation).iter().take(COMMON_READ) {
                 let name = entry.fact.part(asked.missing);
-                if !entry.outdated && found.insert(name, ()).is_none() {
+                if !entry.is_outdated() && found.insert(name, ()).is_none() {
                     let role = known.seen(asked.answered(name, known.names).role(asked.missing), entry);
                     // The lasting count orders names whose slow ones have faded, and no weight is 0.
                     answers.push(WeighedName { name, entry: id, weight: role.slow + 0.01 * role.lasting + 1e-4 });

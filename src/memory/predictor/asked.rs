@@ -1,7 +1,7 @@
 //! A question to predict, and the memory that it is put to.
 
 use crate::fact::{Fact, Name, Names, Part};
-use crate::memory::adaptive::sightings::{Digests, Seen, Sightings};
+use crate::memory::predictor::sightings::{Digests, Seen, Sightings};
 use crate::memory::{Entry, LongTerm, Query};
 
 /// A question, whose names the memory may lack.

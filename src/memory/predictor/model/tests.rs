@@ -10,7 +10,7 @@ pub fn assert_loss_gradient(name: &str, loss: impl Fn(&[f64]) -> (f64, Vec<f64>)
     batch.push(&[3, 12, 40, 60], [2.0, 0.5, 0.2]);
     batch.push(&[8, 9, 20, 50], [0.0, 0.05, 0.01]);
     assert_gradient(name, &model.layout, |params, grads| {
-        let (mut model, mut values) = (model.clone().with_params(Arc::new(params.clone())), Vec::new());
+        let (mut model, mut values) = (model.clone().with_params(params.clone()), Vec::new());
         model.value(&batch, &mut values);
         let (loss, dlogs) = loss(&values);
         model.descend(&batch, &dlogs, |_, found| grads.absorb(found));

@@ -1,0 +1,122 @@
+//! The window: the newest facts, which are stored whatever their curator thinks of them.
+//!
+//! It is the paper's short-term memory. A decision to drop a fact takes effect when the fact leaves the window, which
+//! without a window is in its own step.
+
+use super::evict::NO_WINDOW;
+use super::{Change, EntryId, LongTerm};
+use crate::hash::FastMap;
+use crate::memory::Values;
+
+/// The usual window has the latest step's facts, but at least the capacity over the first of these, and at most the
+/// capacity over the second, which leaves the policy room to choose.
+const USUAL_SHARE: usize = 50;
+const GREATEST_SHARE: usize = 4;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Window {
+    /// Whether the step's curator [decides late](crate::memory::Curator::decides_late).
+    pub decides_late: bool,
+    /// The entries that their curator wished to drop. One with a value, that of keeping it less that of dropping it,
+    /// goes only for lack of room.
+    pub unwanted: FastMap<EntryId, Option<f32>>,
+    /// The entry of each of the step's facts, if it got one.
+    pub arrived: Vec<Option<EntryId>>,
+    /// The entries that left the window in this step, oldest first.
+    pub left: Vec<EntryId>,
+}
+
+impl Window {
+    /// Lets go of the buffers that a burst of facts took.
+    pub fn release(&mut self) {
+        self.arrived = Vec::new();
+        self.left = Vec::new();
+        self.unwanted.shrink_to_fit();
+    }
+}
+
+impl LongTerm {
+    /// How many of the newest facts the window holds after the step under way.
+    #[inline]
+    pub(super) fn window_size(&self) -> usize {
+        let capacity = self.config.capacity;
+        let usual = || self.decisions.len().max(capacity / USUAL_SHARE).min(capacity / GREATEST_SHARE).max(1);
+        self.config.window.unwrap_or_else(|| if self.window.decides_late { usual() } else { 0 }).min(capacity)
+    }
+
+    /// The entries that left the window in the step under way, oldest first. Some may have gone since.
+    pub(crate) fn left_window(&self) -> &[EntryId] {
+        &self.window.left
+    }
+
+    /// Has the step's facts go into the window as they are stored.
+    #[inline]
+    pub(super) fn open_window(&mut self) {
+        if self.queue.window_start == NO_WINDOW {
+            self.queue.window_start = self.next_serial;
+        }
+        self.window.arrived.clear();
+        self.window.left.clear();
+    }
+
+    /// Moves the window past all but the newest facts, and drops those that leave it unwanted.
+    #[inline]
+    pub(super) fn slide_window(&mut self) {
+        let size = self.window_size();
+        let mut start = self.next_serial.saturating_sub(size as u64);
+        let unreserved = self.config.capacity - self.reserved;
+        if size > unreserved {
+            // Pins come first, and the window has the places that they leave.
+            let newest = self.newest_first();
+            let too_many =
+                newest.take_while(|entry| entry.serial >= start).filter(|e| !e.is_reserved()).nth(unreserved);
+            start = too_many.map_or(start, |entry| entry.serial + 1);
+        }
+        self.queue.window_start = start.max(self.queue.window_start);
+        while let Some(slot) = self.queue.next_to_leave_window(&self.slots) {
+            self.window.left.push(self.slots[slot.index()].id);
+        }
+        if !self.window.unwanted.is_empty() {
+            self.drop_unwanted();
+        }
+    }
+
+    /// A rule's drops all go. A learned policy's go, the least valued first, until there is room.
+    fn drop_unwanted(&mut self) {
+        let Window { left, unwanted, .. } = &mut self.window;
+        let mut going: Vec<_> = left.iter().filter_map(|id| unwanted.remove_entry(id)).collect();
+        going.sort_by(|(_, a), (_, b)| a.unwrap_or(f32::MIN).total_cmp(&b.unwrap_or(f32::MIN)));
+        for (id, advantage) in going {
+            match advantage {
+                Some(_) => self.evict(id, None),
+                None => self.discard(id),
+            }
+        }
+        self.report_drops(None);
+    }
+
+    /// Reports each fact that has been evicted in its own step as dropped, as if it had never been stored. If a curator
+    /// chose it by its value, `bar` is the least value that was enough to stay.
+    pub(super) fn report_drops(&mut self, bar: Option<f32>) {
+        // No id of this step is less than the serial number of its first fact.
+        let first = self.next_serial - self.window.arrived.iter().flatten().count() as u64;
+        let is_new = |id: EntryId| id.number() >= first;
+        let evicted = self.step_changes().iter().filter_map(|change| match *change {
+            Change::Evicted(entry, value) if is_new(entry.id) => Some((entry.id, value)),
+            _ => None,
+        });
+        let dropped: FastMap<EntryId, Option<f32>> = evicted.collect();
+        if dropped.is_empty() {
+            return;
+        }
+        for (decision, id) in self.decisions.iter_mut().zip(&self.window.arrived) {
+            if let Some(&value) = id.and_then(|id| dropped.get(&id)) {
+                decision.keep = false;
+                if let Some(drop) = bar {
+                    decision.values = Some(Values { keep: value.unwrap_or(0.0), drop });
+                }
+            }
+        }
+        self.journal.changes.retain(|change| change.entry().is_none_or(|entry| !dropped.contains_key(&entry.id)));
+    }
+}
