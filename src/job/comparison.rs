@@ -6,11 +6,12 @@ use std::slice;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
+use super::most_asked::MostAsked;
 use super::watch::Meter;
 use crate::agent::{Episode, Symbolic};
 use crate::env::log::Log;
 use crate::env::{Environment, MemoryUse, Purpose};
-use crate::experiment::{Score, Task};
+use crate::experiment::{Played, Score, Task};
 use crate::memory::{Eviction, MemoryConfig, Ranking, Relations, Repeats};
 use crate::policy::Transfer;
 use crate::{Policy, Result, Rule};
@@ -79,6 +80,12 @@ fn keyed(usage: &MemoryUse) -> MemoryUse {
     MemoryUse::new(all_single.over(&others), usage.timing.short_term())
 }
 
+fn most_asked(log: &Log, capacity: usize, meter: &Meter<'_>) -> Score {
+    let log = log.memory_use().map_or_else(|| log.clone(), |usage| log.clone().used_as(keyed(usage)));
+    let agent = || meter.counting(Symbolic::new(MemoryConfig::newest_wins(capacity), MostAsked::default()));
+    Score::of_one_agent(&[Played::new(&[log], 0..1, agent)])
+}
+
 /// The score on a log of a memory with no bound, in which the newest observation answers.
 pub fn ceiling(log: &Log) -> Score {
     Setup::unbounded().score(log, &Meter::new(&(), 0, 0))
@@ -124,6 +131,8 @@ pub(super) struct Comparison {
     pub best_fixed: BestFixed,
     /// One tail for each head and relation, and the least recently used evicted.
     pub keyed_lru: Score,
+    /// One tail for each head and relation, and the least asked for evicted.
+    pub most_asked: Score,
     /// A memory with no bound.
     pub ceiling: Score,
     /// A sentence on whether learning helped.
@@ -134,7 +143,7 @@ pub(super) struct Comparison {
 
 impl Comparison {
     /// The passes that it takes over the training log, and over the test log.
-    pub const PASSES: [u64; 2] = [16, 4];
+    pub const PASSES: [u64; 2] = [16, 5];
 
     /// Sets a policy, whose held-out score is `held_out`, beside the baselines.
     pub fn new(task: &Task<'_, Log>, policy: &Policy, held_out: &Score, meter: &Meter<'_>) -> Result<Self> {
@@ -147,14 +156,19 @@ impl Comparison {
         let in_view = test.clone().used_as(MemoryUse::new(Relations::default(), true));
         let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view, meter).mean;
         let ceiling = Setup::unbounded().score(test, meter);
-        let verdict = verdict(held_out, best_fixed.score.mean.max(keyed_lru.mean), floor, ceiling.mean);
-        Ok(Self { best_fixed, keyed_lru, ceiling, verdict, relations: relations(train, policy, meter)? })
+        let most_asked = most_asked(test, capacity, meter);
+        let rivals =
+            [("the best fixed setting", &best_fixed.score), ("keyed LRU", &keyed_lru), ("most asked", &most_asked)];
+        let strongest = rivals.into_iter().reduce(|best, next| if next.1.mean > best.1.mean { next } else { best });
+        let (rival, score) = strongest.unwrap_or(rivals[0]);
+        let verdict = verdict(held_out, rival, score.mean, floor, ceiling.mean);
+        Ok(Self { best_fixed, keyed_lru, most_asked, ceiling, verdict, relations: relations(train, policy, meter)? })
     }
 }
 
 /// `floor` is the score of each step's own facts. A difference is within noise if it is under twice the
 /// standard error of the policy's count of right answers.
-fn verdict(policy: &Score, fixed: f64, floor: f64, ceiling: f64) -> String {
+fn verdict(policy: &Score, rival: &str, fixed: f64, floor: f64, ceiling: f64) -> String {
     let lead = policy.mean - fixed;
     let noise = 2.0 * (policy.mean * (1.0 - policy.mean / policy.questions)).sqrt();
     let (answers, points) = (lead.abs(), 100.0 * lead.abs() / policy.questions);
@@ -162,13 +176,13 @@ fn verdict(policy: &Score, fixed: f64, floor: f64, ceiling: f64) -> String {
     if policy.mean <= floor && ceiling <= floor {
         "Memory cannot matter here: each step's own facts answer as many questions as a memory with no bound.".into()
     } else if lead.abs() < 0.5 && fixed >= ceiling {
-        "Learning cannot help at this capacity: a fixed setting already scores as a memory with no bound.".into()
+        format!("Learning cannot help at this capacity: {rival} already scores as a memory with no bound.")
     } else if lead.abs() <= noise {
-        format!("Learning made no clear difference: {gap} than the best fixed baseline, which is within noise.")
+        format!("Learning made no clear difference: {gap} than the strongest baseline, {rival}, which is within noise.")
     } else if lead > 0.0 {
-        format!("Learning helped: {gap} than the best fixed baseline.")
+        format!("Learning helped: {gap} than the strongest baseline, {rival}.")
     } else {
-        format!("Learning did not help: {gap} than the best fixed baseline. Use that instead.")
+        format!("Learning did not help: {gap} than the strongest baseline, {rival}.")
     }
 }
 

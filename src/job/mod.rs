@@ -13,6 +13,7 @@
 //! ```
 
 mod comparison;
+mod most_asked;
 pub(crate) mod notes;
 mod play;
 mod player;

@@ -76,12 +76,14 @@ impl TrainingReport {
         let name = self.policy.method().to_string();
         let mut text = format!("Held out: {}\n{}", self.held_out_data, line(&name, &self.held_out));
         let seen = format!("On training data, which flatters the policy\n{}", line(&name, &self.on_training_data));
-        let Some(Comparison { best_fixed, keyed_lru, ceiling, verdict, relations }) = &self.comparison else {
+        let Some(Comparison { best_fixed, keyed_lru, most_asked, ceiling, verdict, relations }) = &self.comparison
+        else {
             text.extend(self.rules.iter().map(|(rule, score)| line(rule.name(), score)));
             return message![text, seen.trim_end()];
         };
         text += &line("best fixed setting", &best_fixed.score);
         text += &line("keyed LRU", keyed_lru);
+        text += &line("most asked", most_asked);
         text += &line("ceiling (no bound)", ceiling);
         text += &format!("{verdict}\nThe best fixed setting on the training steps was ");
         let settings = best_fixed.settings.iter().map(|&(key, value)| message![Setting(key, value.into())]);

@@ -189,7 +189,7 @@ fn declarations_that_do_not_fit_are_refused_or_noted() {
 #[test]
 fn train_names_the_relations_that_it_would_lose_and_a_policy_keeps_its_pins_beside_further_declarations() {
     let (folder, train) = (Folder::new(), "train --log log.csv --capacity 12 --force --out p");
-    folder.write("log.csv", early_facts(0..40) + "ann,fears,wasps,1,fact\n");
+    folder.write("log.csv", early_facts(0..200) + "ann,fears,wasps,1,fact\n");
     assert!(succeeds(folder.kg(train)).0.contains("first to go: said, fears."));
     assert!(succeeds(folder.kg(&format!("{train} --pinned fears"))).0.contains("first to go: said."));
     let printed = succeeds(folder.kg("filter log.csv --policy p --many said --evictions")).0;
