@@ -65,6 +65,7 @@ fn score_row(name: &str, capacity: usize, steps: &[Step]) {
         score(MostAsked::new(capacity), steps),
         score(moka::sync::Cache::new(capacity as u64), steps),
         score(S3Fifo::new(capacity), steps),
+        score(keyed(capacity).window(0).build().unwrap(), steps),
         score(keyed(capacity).build().unwrap(), steps),
         score(Clairvoyant::new(capacity, steps), steps),
     ];
@@ -73,8 +74,8 @@ fn score_row(name: &str, capacity: usize, steps: &[Step]) {
 
 fn scores(logs: &[String]) {
     println!(
-        "\n| Workload | Capacity | LRU | LFU | Most asked | W-TinyLFU | S3-FIFO | adaptive | Knowing the future |\n|{}",
-        "---|".repeat(9)
+        "\n| Workload | Capacity | LRU | LFU | Most asked | TinyLFU | S3-FIFO | adaptive, no window | adaptive | Knowing the future |\n|{}",
+        "---|".repeat(10)
     );
     for (path, capacities) in logs.iter().map(|log| log.rsplit_once(':').expect("LOG:CAPACITY")) {
         let (name, steps) = (path.rsplit('/').next().unwrap_or(path), steps_of(path));
@@ -105,9 +106,9 @@ fn facts(log: Option<&String>) -> Vec<[String; 3]> {
     (0..500_000).map(&mut fact).collect()
 }
 
-/// Seconds for one question and for one fact, in a full cache. A question asks for one of the last
+/// Seconds for one question, for one fact, and for the two by turns, in a full cache. A question asks for one of the last
 /// capacity's worth of facts, so most find theirs.
-fn time(mut cache: impl Cache, capacity: usize, facts: &[[String; 3]]) -> [f64; 2] {
+fn time(mut cache: impl Cache, capacity: usize, facts: &[[String; 3]]) -> [f64; 3] {
     let (mut stream, mut key) = (Stream::new(1), String::new());
     for (at, fact) in facts.iter().enumerate() {
         cache.store(std::slice::from_ref(fact));
@@ -131,14 +132,23 @@ fn time(mut cache: impl Cache, capacity: usize, facts: &[[String; 3]]) -> [f64; 
             ask(&mut cache);
         }
     });
-    [asking, observing]
+    let mut draws = Stream::new(2);
+    let mut at = facts.len();
+    let both = common::best(|| {
+        at += 1;
+        cache.store(std::slice::from_ref(&facts[at % facts.len()]));
+        let [head, relation, tail] = &facts[(at - draws.choice(capacity)) % facts.len()];
+        black_box(cache.answers(head, relation, tail, &mut key));
+    });
+    [asking, observing, both]
 }
 
 fn speed(log: Option<&String>) {
     let facts = facts(log);
-    println!("\n| Cache | Capacity | One question | One fact |\n|---|---|---|---|");
+    println!("\n| Cache | Capacity | One question | One fact | Both by turns |\n|---|---|---|---|---|");
     for capacity in [1000, 100_000] {
-        for (name, [ask, observe]) in [
+        for (name, times) in [
+            ("quick_cache", time(quick_cache::unsync::Cache::new(capacity), capacity, &facts)),
             ("`lru`", time(lru(capacity), capacity, &facts)),
             (
                 "`Memory`, first in first out",
@@ -147,7 +157,7 @@ fn speed(log: Option<&String>) {
             ("moka", time(moka::sync::Cache::new(capacity as u64), capacity, &facts)),
             ("`Memory`, adaptive", time(keyed(capacity).build().unwrap(), capacity, &facts)),
         ] {
-            println!("| {name} | {capacity} | {} | {} |", common::time(ask), common::time(observe));
+            println!("| {name} | {capacity} | {} |", times.map(common::time).join(" | "));
         }
     }
 }

@@ -46,6 +46,16 @@ impl Cache for lru::LruCache<String, String> {
     }
 }
 
+impl Cache for quick_cache::unsync::Cache<String, String> {
+    fn store(&mut self, facts: &[[String; 3]]) {
+        facts.iter().for_each(|[head, relation, tail]| self.insert(joined(head, relation), tail.clone()));
+    }
+
+    fn answers(&mut self, head: &str, relation: &str, truth: &str, key: &mut String) -> bool {
+        self.get(join_in(key, head, relation)).is_some_and(|tail| tail == truth)
+    }
+}
+
 impl Cache for moka::sync::Cache<String, String> {
     fn store(&mut self, facts: &[[String; 3]]) {
         facts.iter().for_each(|[head, relation, tail]| self.insert(joined(head, relation), tail.clone()));
