@@ -1,6 +1,6 @@
 //! What was just said is never dropped, and what is asked for again is kept.
 
-use kg_memory::memory::Stream;
+use kg_memory::memory::{MemoryConfig, Repeats, Stream};
 use kg_memory::{Memory, Query, Rule};
 
 /// Asks for a key, observes it if it is missing, and says whether it was there.
@@ -82,4 +82,25 @@ fn until_something_is_asked_the_newest_facts_are_kept() {
         facts.chunks(step).for_each(|facts| _ = memory.observe(facts.to_vec()));
         assert!(memory.entries().all(|entry| entry.fact.head.parse::<usize>().unwrap() >= 2000), "{step}");
     }
+}
+
+#[test]
+fn dropping_a_repeat_as_it_leaves_the_window_spares_the_first_copy() {
+    let config = MemoryConfig { repeats: Repeats::Append, window: Some(1), ..MemoryConfig::newest_wins(100) };
+    let mut memory = Memory::with_config(config, Rule::Novel).unwrap();
+    for head in ["ann", "ann", "bob"] {
+        memory.observe([(head, "is_in", "den")]);
+    }
+    assert_eq!(memory.len(), 2);
+    assert_eq!(memory.ask(Query::Tail("ann", "is_in")), Some("den"));
+}
+
+#[test]
+fn a_fact_that_comes_twice_in_a_step_stays_if_either_is_kept() {
+    // A coin for each of the two keeps three facts in four, with a window as without.
+    let mut memory = Memory::builder(1000).policy(Rule::Random).window(1).build().unwrap();
+    for head in (0..800).map(|head| head.to_string()) {
+        memory.observe([(&*head, "is_in", "den"); 2]);
+    }
+    assert!((520..680).contains(&memory.len()), "{}", memory.len());
 }

@@ -1,7 +1,8 @@
 //! The guarantees of a [`Memory`](crate::Memory), which hold under any curator and any eviction.
 //!
 //! 1. **No stale answer.** Outside `many` relations, the newest tail of a head and relation answers. An older
-//!    one never takes over because the newest was dropped or evicted: the older ones go first.
+//!    one never takes over because the newest was dropped or evicted: the older ones go first. (A memory that is
+//!    set to answer by `Mfu` has asked for the most used tail instead.)
 //! 2. **Pins stay, and are heard.** A pinned entry is never dropped or evicted. If a newer tail follows it, that one is
 //!    held in the same way, so the question still has an answer. Both are *reserved*, and may fill the memory.
 //! 3. **No needless loss.** A curator that gives values, as learned ones do, drops nothing while there is room.
@@ -68,7 +69,6 @@ impl LongTerm {
     /// Stores a step's facts as far as their decisions and the guarantees agree, and corrects the decisions.
     pub(super) fn admit_all(&mut self, observation: Observation<'_>) {
         self.open_window();
-        let first_serial = self.next_serial;
         let has_window = self.window_size() > 0;
         for (index, &fact) in observation.facts.iter().enumerate() {
             let Decision { keep, values } = self.decisions[index];
@@ -77,15 +77,17 @@ impl LongTerm {
             declared.pinned |= observation.pin == Some(fact);
             // Guarantees 3 and 4: such a fact is stored now, and judged as it leaves the window.
             let may_wait = advantage.is_some() || has_window;
+            let serial = self.next_serial;
             let stored = self.admit(fact, declared, keep || may_wait);
             self.decisions[index].keep = stored.is_some();
             self.window.arrived.push(stored);
-            match (stored, keep) {
-                (Some(id), false) if may_wait && id.number() >= first_serial => {
-                    _ = self.window.unwanted.insert(id, advantage)
-                }
-                (Some(id), true) if id.number() < first_serial => _ = self.window.unwanted.remove(&id),
-                _ => {}
+            // Dropping a repeat leaves its entry as it was, and keeping one makes its entry wanted.
+            let Some(id) = stored else { continue };
+            let is_repeat = id.number() < serial;
+            if is_repeat && keep {
+                self.window.unwanted.remove(&id);
+            } else if !is_repeat && !keep && may_wait {
+                self.window.unwanted.insert(id, advantage);
             }
         }
         self.slide_window();
@@ -102,6 +104,7 @@ impl LongTerm {
         let answering = tails.newest().filter(|_| self.is_guarded() && !declared.many);
         let supersedes = answering.is_some_and(|entry| entry.fact != fact || entry.is_outdated());
         let has_older_pin = || tails.iter().any(|(_, entry)| entry.pinned);
+        // A pin is waiting for an answer if the last tail was pinned or held, or was lost for lack of room.
         let follows_pin = answering.is_some_and(|entry| entry.is_reserved() || entry.is_outdated() && has_older_pin());
 
         if let Some(held) = answering.filter(|entry| entry.standing == Standing::Held) {
@@ -110,16 +113,21 @@ impl LongTerm {
         if supersedes && declared.single {
             self.for_each_tail(fact, Self::replace);
         }
-        let admission = match (has_pin, declared.pinned, follows_pin) {
-            (true, _, _) => Admission::Pin,
-            (_, true, _) | (_, _, true) if self.is_full_of_pins() => Admission::Refuse,
-            (_, true, _) => Admission::Pin,
-            (_, _, true) if declared.single => Admission::Pin,
-            (_, _, true) => Admission::Hold,
-            _ if wanted => Admission::Store,
-            // An older tail that is observed again is the newest again, whatever a rule says of repeats.
-            _ if supersedes && copy_id.is_some() => Admission::Store,
-            _ => Admission::Drop,
+        let needs_pin = declared.pinned || (follows_pin && declared.single);
+        // An older tail that is observed again is the newest again, whatever a rule says of repeats.
+        let comes_back = supersedes && copy_id.is_some();
+        let admission = if has_pin {
+            Admission::Pin
+        } else if (needs_pin || follows_pin) && self.is_full_of_pins() {
+            Admission::Refuse
+        } else if needs_pin {
+            Admission::Pin
+        } else if follows_pin {
+            Admission::Hold
+        } else if wanted || comes_back {
+            Admission::Store
+        } else {
+            Admission::Drop
         };
         if let Admission::Pin | Admission::Hold | Admission::Store = admission {
             let id = self.store(fact, copy_id, admission == Admission::Pin, declared.many);
@@ -205,7 +213,15 @@ impl LongTerm {
 
     /// Evicts an entry that may go, with its older tails, though there is room.
     pub(super) fn discard(&mut self, id: EntryId) {
-        self.evict_down_to(0, id, None);
+        // If the tail before it is a copy, that one goes on giving the same answer, and nothing else need go.
+        let Some(slot) = self.slot_of(id) else { return };
+        let entry = self.slots[slot.index()];
+        if self.may_evict(&entry) && self.superseded_by(&entry).is_some_and(|older| older.fact == entry.fact) {
+            self.remove(slot);
+            self.journal.push(Change::Evicted(entry, None));
+        } else {
+            self.evict_down_to(0, id, None);
+        }
     }
 
     fn evict_down_to(&mut self, len: usize, id: EntryId, value: Option<f32>) {

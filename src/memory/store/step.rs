@@ -1,5 +1,6 @@
 //! One step: a curator's decisions, storing the facts, and evicting down to the capacity.
 
+use super::evict::NO_WINDOW;
 use super::{Change, EntryId, LongTerm, Standing};
 use crate::memory::{Curator, Decision, Observation, Repeats, Stream, Values, View};
 
@@ -146,7 +147,9 @@ impl LongTerm {
     fn keep_decided(&mut self, observation: Observation<'_>) {
         assert_eq!(self.decisions.len(), observation.facts.len(), "each fact needs one decision");
         self.journal.begin_step();
-        if self.is_guarded() || self.window.decides_late || self.window_size() > 0 {
+        // A window that an earlier curator opened must go on sliding.
+        let has_window = self.window.decides_late || self.window_size() > 0 || self.queue.window_start != NO_WINDOW;
+        if self.is_guarded() || has_window {
             return self.admit_all(observation);
         }
         let refreshes = self.config.repeats == Repeats::Refresh;

@@ -1,7 +1,7 @@
 //! The window: the newest facts, which are stored whatever their curator thinks of them.
 //!
 //! It is the paper's short-term memory. A decision to drop a fact takes effect when the fact leaves the window, which
-//! without a window is in its own step.
+//! without a window is in its own step. Its size counts observations, so a fact that is repeated takes a place each time.
 
 use super::evict::NO_WINDOW;
 use super::{Change, EntryId, LongTerm};
