@@ -104,3 +104,11 @@ fn a_fact_that_comes_twice_in_a_step_stays_if_either_is_kept() {
     }
     assert!((520..680).contains(&memory.len()), "{}", memory.len());
 }
+
+#[test]
+fn the_tail_that_follows_a_pin_leads_what_is_known_about_its_head() {
+    let mut memory = Memory::new(10);
+    memory.pin("ann", "lives_in", "rome").unwrap();
+    memory.observe([("ann", "lives_in", "oslo"), ("ann", "likes", "tea")]);
+    assert!(memory.about("ann", 2).into_iter().map(|entry| entry.fact.tail).eq(["oslo".into(), "rome".into()]));
+}

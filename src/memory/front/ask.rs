@@ -67,7 +67,7 @@ impl Memory {
         values.resize(ids.len(), 0.0);
 
         let mut weighed: Vec<_> = ids.iter().filter_map(|&id| self.entries.get(id)).zip(values).collect();
-        let standing = |entry: &Entry| (entry.pinned && !entry.is_outdated(), self.entries.is_current(entry));
+        let standing = |entry: &Entry| (entry.is_reserved() && !entry.is_outdated(), self.entries.is_current(entry));
         weighed.sort_by_key(|(entry, _)| Reverse((entry.last_accessed, entry.serial)));
         weighed.sort_by(|(a, a_value), (b, b_value)| standing(b).cmp(&standing(a)).then(b_value.total_cmp(a_value)));
         let mut seen = FastSet::default();
