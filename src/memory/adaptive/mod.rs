@@ -134,18 +134,18 @@ impl Curator for Adaptive {
             self.demand.observe(digest(view, entry.fact.head), digest(view, entry.fact.relation));
             candidates.push(entry.into());
         }
-        let lessons = self.usefulness.as_mut().map_or(0, |usefulness| usefulness.begin_step(view));
+        let training_samples = self.usefulness.as_mut().map_or(0, |usefulness| usefulness.begin_step(view));
         let mut suspects = 0;
         if excess > 0 {
             add_suspects(view, &mut candidates);
             suspects = candidates.len();
             self.search.gather(view, excess, &mut candidates);
-        } else if lessons > 0 {
-            self.search.sample(view, 2 * lessons, &mut candidates);
+        } else if training_samples > 0 {
+            self.search.sample(view, 2 * training_samples, &mut candidates);
         }
         self.appraise(view, &mut candidates);
         if let Some(usefulness) = &mut self.usefulness {
-            usefulness.take_samples(lessons);
+            usefulness.take_samples(training_samples);
         }
 
         // A fact that a later one of its step has replaced was not valued.
@@ -156,6 +156,7 @@ impl Curator for Adaptive {
         if excess > 0 {
             let negligible = NEGLIGIBLE * self.demand.request_rate / self.demand.entries as f32;
             let least = self.search.choose(view, &candidates, suspects, excess, negligible);
+            // One more than must go, whose value is the least that was enough to stay.
             entries.extend(least.iter().take(excess + 1).map(|appraisal| (appraisal.entry.id, appraisal.value)));
         }
     }
