@@ -151,7 +151,12 @@ impl Comparison {
         let tried: Vec<_> =
             Setup::all(capacity).into_par_iter().map(|setup| (setup, setup.score(train, meter).mean)).collect();
         let best = tried.iter().fold(tried[0], |best, &next| if next.1 > best.1 { next } else { best }).0;
-        let best_fixed = BestFixed { settings: best.settings(test), score: best.score(test, meter) };
+        let mut settings = best.settings(test);
+        if policy.memory().window.is_some_and(|window| window > 0) {
+            // The baselines have no window, so the policy's is not among the settings that they share.
+            settings.push(("window", "0"));
+        }
+        let best_fixed = BestFixed { settings, score: best.score(test, meter) };
         let keyed_lru = Setup::new(capacity, Eviction::Lru, true).score(test, meter);
         let in_view = test.clone().used_as(MemoryUse::new(Relations::default(), true));
         let floor = Setup::new(0, Eviction::Oldest, false).score(&in_view, meter).mean;

@@ -195,3 +195,11 @@ fn train_names_the_relations_that_it_would_lose_and_a_policy_keeps_its_pins_besi
     let printed = succeeds(folder.kg("filter log.csv --policy p --many said --evictions")).0;
     assert!(printed.contains("wasps,keep") && !printed.contains("wasps,evict"));
 }
+
+#[test]
+fn the_flags_of_the_best_fixed_setting_undo_a_window_that_it_was_scored_without() {
+    let (folder, train) = (Folder::new(), "train --log log.csv --capacity 12 --force --out p");
+    folder.write("log.csv", early_facts(0..40));
+    assert!(succeeds(folder.kg(&format!("{train} --window 6"))).0.contains("--window 0"));
+    assert!(!succeeds(folder.kg(train)).0.contains("--window"));
+}
