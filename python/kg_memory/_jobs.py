@@ -37,8 +37,8 @@ def train(
         progress: Whether to show a bar, or a function that takes the share done. The default is a bar in a
             terminal or a notebook.
         threads: How many to use; results do not depend on it. The default is every core.
-        **settings: `steps`, `capacity` and whatever else `kg-memory train --help` lists. For a log also `single`,
-            `many`, `pinned`, `short_term`, `columns`, `step`, `dates` and `time_format`.
+        **settings: `steps`, `capacity`, `window` and whatever else `kg-memory train --help` lists. For a log also
+            `single`, `many`, `pinned`, `short_term`, `columns`, `step`, `dates` and `time_format`.
     """
     if not isinstance(method, str | None):
         raise TypeError(f"method must be a str, not {type(method).__name__}")
@@ -94,8 +94,8 @@ def evaluate(
         episodes: The episodes of each run.
         progress: As for `train`.
         threads: As for `train`. A function is always called on the caller's thread, in order.
-        **memory: `capacity`, `answer`, `explore`, `evict` and `repeats`, which default to those that a policy was
-            trained with, and for a rule to the paper's, which are not `Memory`'s.
+        **memory: `capacity`, `answer`, `explore`, `evict`, `repeats` and `window`, which default to those that a policy
+            was trained with, and for a rule to the paper's, which are not `Memory`'s.
             For a log also `train`'s keywords.
     """
     with Watch("scoring", progress, threads) as watch:

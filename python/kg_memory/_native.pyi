@@ -35,7 +35,11 @@ VERSION: str
 
 @final
 class Memory:
-    """A bounded memory of facts, each a (head, relation, tail) of strings. Threads may share one."""
+    """A bounded memory of facts, each a (head, relation, tail) of strings. Threads may share one.
+
+    The settings are `window`, `answer`, `evict` and `repeats`. `window` is how many of the newest facts cannot be
+    dropped or evicted. By default only "adaptive" has any, and 0 turns that off.
+    """
 
     def __new__(
         cls,
@@ -45,7 +49,7 @@ class Memory:
         many: str | Iterable[str] | None = None,
         pinned: str | Iterable[str] | None = None,
         policy: str | Policy | _Rule | None = None,
-        **settings: str,
+        **settings: str | int | None,
     ) -> Memory: ...
     def observe(self, facts: Iterable[_Fact], source: str | None = None) -> Step:
         """Takes one step: decides on each fact, stores those kept, and evicts down to the capacity."""

@@ -158,7 +158,8 @@ class TransferEnv(_Env):
     """The paper's problem. The action is 1 to keep each row of `facts`; rows that hold no fact are ignored.
 
     Answering, exploring and eviction are the paper's, unless the settings `answer`, `explore`, `evict` or `repeats`
-    say otherwise. With `observe_memory`, the observation includes long-term memory.
+    say otherwise. With `window`, that many of the newest facts stay, and a drop waits until its fact leaves them.
+    With `observe_memory`, the observation includes long-term memory.
     """
 
     def __init__(
@@ -167,7 +168,7 @@ class TransferEnv(_Env):
         capacity: int = 128,
         observe_memory: bool = False,
         render_mode: str | None = None,
-        **settings: str,
+        **settings: str | int | None,
     ) -> None:
         memory = {"capacity": operator.index(capacity), **settings}
         self.observation_space, self.action_space = self._open(world, memory, observe_memory, render_mode)
@@ -265,7 +266,7 @@ class TransferVectorEnv(_VectorEnv):
         observe_memory: bool = False,
         render_mode: str | None = None,
         autoreset_mode: object = "NextStep",
-        **settings: str,
+        **settings: str | int | None,
     ) -> None:
         memory = {"capacity": operator.index(capacity), **settings}
         super().__init__(num_envs, world, memory, observe_memory, render_mode, autoreset_mode)
