@@ -130,7 +130,8 @@ fn policies_and_checkpoints_of_format_2_open_and_play_as_they_did() {
     }
 }
 
-/// Format 2 held another model, whose counts are migrated, so the scores are near the 54.56 of then and not equal to it.
+/// Format 2 held another model, which scored 54.56. Today's scores about 53 when trained afresh, give or take 1.3, and
+/// keeping everything scores 19.
 #[test]
 fn an_adaptive_policy_and_checkpoint_of_format_2_open_and_play_nearly_as_they_did() {
     let world = small();
@@ -140,7 +141,7 @@ fn an_adaptive_policy_and_checkpoint_of_format_2_open_and_play_nearly_as_they_di
     for policy in [Policy::load(kept_2("adaptive.policy")).unwrap(), finish(resumed)] {
         assert_eq!(policy.method(), Method::Adaptive);
         let now = score(policy);
-        assert!(now > 54.56 - 2.0, "{now}");
+        assert!(now > 50.0, "{now}");
     }
 }
 
