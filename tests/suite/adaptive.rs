@@ -130,6 +130,14 @@ fn an_adaptive_policy_of_format_2_scores_within_a_point_of_what_it_did() {
 
 #[cfg(feature = "cli")]
 #[test]
+fn an_adaptive_policy_of_format_3_scores_within_a_point_of_what_it_did() {
+    let policy = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-3/helpdesk.policy");
+    let score = percent_right(keyed(12).policy(kg_memory::Policy::load(policy).unwrap()), &helpdesk());
+    assert!(score >= 100.0 * 287.0 / 300.0 - 1.0, "{score}");
+}
+
+#[cfg(feature = "cli")]
+#[test]
 fn train_measures_learning_against_counting_the_questions() {
     let folder = crate::common::with_helpdesk();
     let report = crate::common::json(&folder, "train --log log.csv --capacity 8 --single all --out p");

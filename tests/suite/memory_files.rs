@@ -62,6 +62,18 @@ fn a_memory_of_format_2_with_a_trained_adaptive_policy_opens_in_any_build_and_ke
 }
 
 #[test]
+fn a_memory_of_format_3_opens_with_its_window_its_held_tail_and_its_learning() {
+    let mut memory = Memory::load(kept(3, "adaptive.memory")).unwrap();
+    assert_eq!((memory.len(), memory.steps()), (6, 62));
+    for visitor in (0..30).map(|i| format!("v{i}")) {
+        memory.observe([(&*visitor, "viewed", "pricing")]);
+    }
+    let sources: Vec<_> = memory.entries().take(3).map(|entry| (entry.fact.tail, entry.source.is_some())).collect();
+    assert_eq!(sources, [("nuts".into(), false), ("dust".into(), true), ("rome".into(), true)]);
+    assert!(["v28", "v29"].iter().all(|visitor| memory.ask(Query::Tail(visitor, "viewed")).is_some()));
+}
+
+#[test]
 fn a_memory_of_format_2_that_predicts_opens_with_what_feedback_taught_it() {
     let mut memory = Memory::load(kept(2, "predicting.memory")).unwrap();
     // The last person was emailed by one name and seen by another, and has only ever called the first kind.
