@@ -170,3 +170,14 @@ def test_a_type_error_names_the_argument_and_the_mend():
         with pytest.raises(TypeError, match=words):
             call()
     assert memory.observe(frame[["head", "relation", "tail"]].to_numpy()).kept == [("a", "b", "c")]
+
+
+@pytest.mark.parametrize(("window", "stays"), [(None, 2), (6, 6), (0, 0)])
+def test_the_window_holds_the_newest_facts_though_only_others_are_asked_for(window, stays):
+    memory = Memory(8, window=window)
+    for step in range(300):
+        for head in (f"asked{i}" for i in range(8)):
+            if memory.ask(head, "is_in") is None:
+                memory.observe([(head, "is_in", "den")])
+        memory.observe([(f"remark{step}.{i}", "said", "hi") for i in range(6)])
+    assert sum(entry.fact.relation == "said" for entry in memory.entries()) == stays
