@@ -132,6 +132,8 @@ impl MemoryBuilder {
             names: Names::default(),
             entries,
             sources: FastMap::default(),
+            times: FastMap::default(),
+            step_time: None,
             stream: Stream::split_mix(0),
             curator: Mutex::new(curator),
             kind,

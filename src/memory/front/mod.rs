@@ -4,6 +4,7 @@ mod ask;
 mod builder;
 mod forget;
 mod predict;
+mod time;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -42,6 +43,10 @@ pub struct Memory {
     pub(crate) entries: LongTerm,
     /// By the number of each entry's id.
     pub(crate) sources: FastMap<u64, Arc<str>>,
+    /// When each entry was said, by the number of its id.
+    times: FastMap<u64, i64>,
+    /// When the step under way was said.
+    step_time: Option<i64>,
     pub(crate) stream: Stream,
     /// Only saving locks this. It is what makes a memory `Sync` whatever its curator holds.
     pub(crate) curator: Mutex<Box<dyn Curator + Send>>,
@@ -120,6 +125,7 @@ impl Memory {
     /// Every call that changes an entry ends with this. `source` is that of any facts that were just kept.
     #[inline]
     fn follow_changes(&mut self, source: Option<&Arc<str>>) -> Step {
+        self.follow_times();
         let Self { names, entries, sources, .. } = self;
         let mut step = Step::default();
         for change in entries.changes() {
