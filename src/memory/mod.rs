@@ -7,6 +7,7 @@ mod curator;
 pub mod fact;
 pub(crate) mod file;
 mod front;
+mod line;
 pub(crate) mod nn;
 mod predictor;
 mod relations;
