@@ -30,3 +30,21 @@ impl fmt::Display for Stored {
 fn harmless(c: char) -> char {
     if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') { ' ' } else { c }
 }
+
+/// Counts down the characters written, and fails when none is left.
+struct Allowance(usize);
+
+impl Write for Allowance {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0 = self.0.checked_sub(text.chars().count()).ok_or(fmt::Error)?;
+        Ok(())
+    }
+}
+
+impl Stored {
+    /// The number of characters in its line, unless that is over `most`. It reads no further than that.
+    pub(super) fn chars_within(&self, most: usize) -> Option<usize> {
+        let mut left = Allowance(most);
+        write!(left, "{self}").ok().map(|()| most - left.0)
+    }
+}

@@ -10,6 +10,7 @@ mod front;
 mod line;
 pub(crate) mod nn;
 mod predictor;
+mod recall;
 mod relations;
 mod rule;
 mod store;

@@ -30,6 +30,7 @@ mod policies;
 mod predict;
 #[cfg(feature = "learn")]
 mod quiz;
+mod recall;
 #[cfg(feature = "cli")]
 mod reproduce;
 #[cfg(feature = "learn")]

@@ -76,7 +76,7 @@ impl Memory {
         self.recall_all(best, false)
     }
 
-    fn recall_all(&mut self, ids: Vec<EntryId>, asked: bool) -> Vec<Stored> {
+    pub(super) fn recall_all(&mut self, ids: Vec<EntryId>, asked: bool) -> Vec<Stored> {
         let recall = |id| self.entries.mark_used(id, asked).copied().map(|entry| self.stored(&entry));
         let recalled = ids.into_iter().filter_map(recall).collect();
         self.follow_uses();

@@ -138,6 +138,7 @@ impl MemoryBuilder {
             curator: Mutex::new(curator),
             kind,
             predictor: None,
+            text_index: None,
             facts: Vec::new(),
         })
     }

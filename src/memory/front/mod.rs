@@ -4,6 +4,7 @@ mod ask;
 mod builder;
 mod forget;
 mod predict;
+mod recall;
 mod time;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use builder::MemoryBuilder;
 
 use super::predictor::Predictor;
+use super::recall::TextIndex;
 use super::text::{stored, triple};
 use super::{
     Change, Curator, CuratorKind, Decided, Decision, Entry, Evicted, LongTerm, MemoryConfig, Observation, Relations,
@@ -54,6 +56,8 @@ pub struct Memory {
     pub(crate) kind: Option<Box<dyn CuratorKind>>,
     /// `None` until the memory is asked to predict.
     pub(crate) predictor: Option<Box<Predictor>>,
+    /// `None` until the memory is asked to recall.
+    text_index: Option<Box<TextIndex>>,
     /// The facts of the step under way.
     facts: Vec<Fact>,
 }
@@ -145,7 +149,10 @@ impl Memory {
                 Change::Used(_) | Change::Pinned(_) | Change::Unpinned(_) | Change::Outdated(_) => {}
             }
         }
-        entries.recycle_names(names, &self.facts);
+        if self.text_index.is_some() {
+            self.update_text_index();
+        }
+        self.entries.recycle_names(&mut self.names, &self.facts);
         self.facts.clear();
         if self.names.bound() > 3 * LongTerm::room(self.len(), self.entries.decisions().len()) {
             self.renumber_names();

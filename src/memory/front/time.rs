@@ -17,7 +17,6 @@ impl Memory {
     }
 
     /// When an entry was said, in seconds since 1970.
-    #[allow(dead_code)]
     pub(super) fn said_at(&self, entry: &Entry) -> Option<i64> {
         self.times.get(&entry.id.number()).copied()
     }
