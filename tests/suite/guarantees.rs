@@ -183,19 +183,47 @@ fn about_puts_a_superseded_tail_last_however_often_it_was_asked_for() {
 }
 
 #[test]
-fn a_source_goes_with_a_name_that_begins_one_of_its_words() {
+fn a_source_goes_if_it_has_all_the_words_of_a_forgotten_name() {
     for (name, source, stays) in [
         ("Anna", "ANNAS Freund", false),
         ("5551234", "call tel5551234", false),
         ("ann", "see 2ann2024.pdf", false),
         ("ann smith", "ann\n smith said", false),
         ("ann", "in planning", true),
+        ("ann", "Anne's annual leave", true),
+        ("al", "I am allergic", true),
+        ("al", "Al’s allergy", false),
+        ("universe", "at university", true),
+        ("bob_smith", "Smith, Bob", false),
+        ("bob_smith", "bob.smith@x.com", false),
+        ("bob_smith", "Bob Jones", true),
+        ("O'Brien", "O’Brien's", false),
+        ("James", "James' hat", false),
+        ("Zoë", "chez ZOE", false),
+        ("Anna", "le chat d'Anna", false),
+        ("田中", "昨日田中さんに会った", false),
+        ("田中", "中国の田んぼ", true),
+        (":-)", "fine :-)", false),
+        (":-)", "fine", true),
+        ("", "fine", true),
     ] {
         let mut memory = Memory::new(10);
         memory.observe_with_source([("bob", "likes", "jam")], source);
         memory.forget_name(name);
         assert_eq!(memory.entries().next().unwrap().source.is_some(), stays, "{source}");
     }
+}
+
+#[test]
+fn a_forgotten_facts_source_goes_from_every_entry_that_has_it() {
+    let mut memory = Memory::new(10);
+    let text = "my password is hunter2; I live in Rome";
+    memory.observe_with_source([("ann", "password", "hunter2"), ("ann", "lives_in", "rome")], text);
+    memory.observe_with_source([("ann", "speaks", "italian")], text);
+    memory.observe_with_source([("ann", "likes", "tea")], "I like tea");
+    assert_eq!(memory.forget("ann", "password", "hunter2"), 1);
+    assert!(memory.entries().map(|entry| entry.source).eq([None, None, Some("I like tea".into())]));
+    assert!(!String::from_utf8_lossy(&memory.to_bytes()).contains("hunter2"));
 }
 
 #[test]

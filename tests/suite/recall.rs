@@ -148,6 +148,17 @@ fn any_limit_is_taken_but_not_a_text_over_a_mebibyte() {
 }
 
 #[test]
+fn erased_text_cannot_be_recalled() {
+    let mut memory = Memory::new(10);
+    memory.observe_with_source([("ann", "password", "x"), ("ann", "lives_in", "rome")], "it is hunter2");
+    memory.observe_with_source([("cat", "likes", "fish")], "Zebediah's tabby");
+    assert_eq!(tails(&mut memory, "hunter2 tabby").len(), 3);
+    memory.forget("ann", "password", "x");
+    memory.forget_name("zebediah");
+    assert!(tails(&mut memory, "hunter2 tabby").is_empty());
+}
+
+#[test]
 fn a_word_in_every_entry_gives_the_newest_and_still_tells_rarer_matches_apart() {
     let mut memory = accumulating(6000);
     memory.observe([("ann", "likes", "tea"), ("bob", "likes", "tea")]);

@@ -5,23 +5,10 @@ use std::sync::Arc;
 use super::{Memory, unlocked};
 use crate::Result;
 use crate::error::ensure;
-use crate::fact::{Question, composed};
-use crate::hash::FastMap;
+use crate::fact::Question;
+use crate::hash::{FastMap, FastSet};
+use crate::memory::recall::NamePattern;
 use crate::memory::{EntryId, Observation, Step};
-
-/// Text in lower case, with one space between its words.
-fn plain(text: &str) -> String {
-    composed(text).to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Whether `text` has `word`, which is [`plain`], other than in the middle or at the end of a longer
-/// word. So `ann` is in "Anns" and "2ann", and not in "planning".
-fn mentions(text: &str, word: &str) -> bool {
-    let text = plain(text);
-    let is_letter = |c: char| c.is_ascii_alphabetic();
-    let begins_there = |(at, _)| !(word.starts_with(is_letter) && text[..at].ends_with(is_letter));
-    !word.is_empty() && text.match_indices(word).any(begins_there)
-}
 
 impl Memory {
     /// Makes a fact safe from eviction. If it is not stored, or no longer answers, it is observed first, and the [`Step`]
@@ -60,17 +47,24 @@ impl Memory {
     }
 
     /// Removes every entry that holds this fact, pinned or not, and says how many there were.
+    /// The text that it came from is erased from every other entry too, which takes one pass over the sources.
     pub fn forget(&mut self, head: &str, relation: &str, tail: &str) -> usize {
         if let Some(predictor) = &mut self.predictor {
             predictor.sightings.forget([head, relation, tail]);
         }
-        let removed = self.known(head, relation, tail).map_or(0, |fact| self.entries.forget(fact));
+        let fact = self.known(head, relation, tail);
+        if let Some(fact) = fact.filter(|_| !self.sources.is_empty()) {
+            let ids: Vec<_> = self.entries.copies(fact).iter().map(|(id, _)| id).collect();
+            self.redact(&ids, None);
+        }
+        let removed = fact.map_or(0, |fact| self.entries.forget(fact));
         self.follow_forgetting();
         removed
     }
 
     /// Removes every entry with this name in any place, pinned or not, and says how many there were.
-    /// Other entries lose their source if it mentions the name, or came with one of those removed.
+    /// Other entries lose their source if one of those had it, or if it has all the name's words, whatever their
+    /// order, case and accents. So "bob_smith" erases "Smith, Bob", but "al" leaves "I am allergic".
     ///
     /// Its cost is that of the entries removed, and of one pass over the entries if any has a source.
     pub fn forget_name(&mut self, name: &str) -> usize {
@@ -79,7 +73,7 @@ impl Memory {
         }
         let ids = self.names.get(name).map(|name| self.entries.naming(name)).unwrap_or_default();
         if !self.sources.is_empty() {
-            self.redact(name, &ids);
+            self.redact(&ids, Some(&NamePattern::new(name)));
         }
         let removed = ids.into_iter().filter(|&id| self.entries.forget_entry(id)).count();
         self.follow_forgetting();
@@ -91,16 +85,28 @@ impl Memory {
         self.follow_changes(None);
     }
 
-    /// Erases each source that mentions `name`, or that one of the `doomed` entries has.
-    fn redact(&mut self, name: &str, doomed: &[EntryId]) {
-        let word = plain(name);
+    /// Erases from the other entries each source that one of the `doomed` has, or that mentions `name`.
+    fn redact(&mut self, doomed: &[EntryId], name: Option<&NamePattern>) {
         let source = |id: EntryId| self.sources.get(&id.number());
-        // Entries share their source, so each is judged once.
-        let mut is_tainted: FastMap<_, _> =
-            doomed.iter().filter_map(|&id| Some((source(id)?.as_ptr(), true))).collect();
-        let mut judge = |text: &Arc<str>| *is_tainted.entry(text.as_ptr()).or_insert_with(|| mentions(text, &word));
-        let ids = self.entries.iter().map(|(id, _)| id);
-        let tainted: Vec<_> = ids.filter(|&id| source(id).is_some_and(&mut judge)).collect();
-        tainted.into_iter().for_each(|id| self.entries.redact(id));
+        // Entries share their source, so each copy of a text is read once.
+        let copies: FastMap<_, _> =
+            doomed.iter().filter_map(|&id| source(id)).map(|text| (text.as_ptr(), text)).collect();
+        if copies.is_empty() && name.is_none() {
+            return;
+        }
+        let texts: foldhash::HashSet<_> = copies.into_values().collect();
+        // Most texts are told apart by their lengths, without being read.
+        let lengths: FastSet<_> = texts.iter().map(|text| text.len()).collect();
+        let is_tainted = |text: &Arc<str>| texts.contains(text) || name.is_some_and(|name| name.is_in(text));
+        let mut verdicts = FastMap::default();
+        let mut tainted: FastSet<_> = (self.sources.iter())
+            .filter(|(_, text)| name.is_some() || lengths.contains(&text.len()))
+            .filter(|(_, text)| *verdicts.entry(text.as_ptr()).or_insert_with(|| is_tainted(text)))
+            .map(|(&number, _)| number)
+            .collect();
+        doomed.iter().for_each(|id| _ = tainted.remove(&id.number()));
+        let ids = self.entries.newest_first().map(|entry| entry.id).filter(|id| tainted.contains(&id.number()));
+        let ids: Vec<_> = ids.take(tainted.len()).collect();
+        ids.into_iter().for_each(|id| self.entries.redact(id));
     }
 }

@@ -20,3 +20,4 @@ mod words;
 
 pub(super) use index::{Described, TextIndex};
 pub(super) use search::Contents;
+pub(super) use words::NamePattern;

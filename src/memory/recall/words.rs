@@ -128,3 +128,42 @@ pub(super) fn is_stop_word(word: &str) -> bool {
         | "very" | "was" | "we" | "were" | "what" | "when" | "where" | "which" | "while" | "who" | "whom" | "whose"
         | "why" | "will" | "with" | "would" | "you" | "your")
 }
+
+/// Tells which texts mention a name, for erasure. It compares whole words and not stems, by which "Ann" is "Anne".
+pub(crate) struct NamePattern {
+    folded: String,
+    words: Vec<String>,
+}
+
+impl NamePattern {
+    pub fn new(name: &str) -> Self {
+        let mut words = Vec::new();
+        split(name, |word| words.push(word.to_owned()));
+        words.sort_unstable();
+        words.dedup();
+        Self { folded: fold(name.trim()), words }
+    }
+
+    /// Whether `text` has all the name's words, in any order. A name with no words, such as ":-)", must be there whole.
+    pub fn is_in(&self, text: &str) -> bool {
+        if self.words.is_empty() {
+            return !self.folded.is_empty() && fold(text).contains(&self.folded);
+        }
+        let mut found = vec![false; self.words.len()];
+        let mut note = |word: &str| {
+            // "Annas" is Anna's, but "his" is not Hi's.
+            let owner = word.strip_suffix('s').filter(|owner| owner.len() > 2);
+            for form in [word].into_iter().chain(owner) {
+                if let Ok(place) = self.words.binary_search_by(|word| word.as_str().cmp(form)) {
+                    found[place] = true;
+                }
+            }
+        };
+        split(text, &mut note);
+        // Erasure must not miss a name that is joined to something else, as in "d'Anna" and "anna1990".
+        let folded = fold(text);
+        runs(&folded, |c| is_in_word(c).then(|| c.is_numeric())).for_each(&mut note);
+        folded.matches(is_unspaced).for_each(&mut note);
+        !found.contains(&false)
+    }
+}
