@@ -48,7 +48,7 @@ pub use learning::{
     learn::{self, Method, Policy},
 };
 pub use memory::{
-    Decided, Evicted, Memory, MemoryBuilder, MemoryConfig, Prediction, Query, Rule, Step, Stored, Triple, fact,
+    Decided, Details, Evicted, Memory, MemoryBuilder, MemoryConfig, Prediction, Query, Rule, Step, Stored, Triple, fact,
 };
 pub use message::{Message, Piece};
 

@@ -133,6 +133,24 @@ fn the_heap_of_a_memory_that_predicts_stays_flat_and_shrinks_after_a_burst() {
 }
 
 #[test]
+fn max_bytes_bounds_the_heap_with_the_text_index_however_many_words_pass_by() {
+    const MAX_BYTES: usize = 100_000;
+    // Every word is new, which is the worst case for the index.
+    for (words, most) in [(0, 8), (10, 20), (2000, 40)] {
+        let before = BYTES.get();
+        let mut memory = Memory::builder(1_000_000).max_bytes(MAX_BYTES).build().unwrap();
+        let mut peak = 0;
+        for round in 0..40 * MAX_BYTES / (200 + 8 * words) {
+            let text: String = (0..words).map(|word| format!("{:07} ", round * words + word)).collect();
+            memory.observe_with_source([(round.to_string().as_str(), "said", "this")], &text);
+            memory.recall("said", 1, None).unwrap();
+            peak = peak.max(BYTES.get() - before);
+        }
+        assert!(peak < most * MAX_BYTES as isize, "{peak} with {words} words");
+    }
+}
+
+#[test]
 fn the_space_that_a_burst_of_facts_took_is_given_back() {
     let before = BYTES.get();
     let mut memory = Memory::with(12, Rule::Always).unwrap();

@@ -3,25 +3,15 @@
 use serde::Serialize;
 
 use super::predictor::Sightings;
-use super::{Entry, EntryId, LongTerm, Query, Relations, Stream};
+use super::text::stored;
+use super::{Arrival, Entry, EntryId, LongTerm, Query, Relations, Stored, Stream};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Fact, Names, Question};
-use crate::hash::FastMap;
 
 /// A source's own features of a fact: up to 64 flags.
 pub(crate) trait Flags {
     fn flags(&self, fact: Fact, view: &View<'_>) -> u64;
-}
-
-/// What scales an entry's value under the adaptive policy. Each is 1 for a bare fact.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Weighting {
-    pub importance: f32,
-    /// The room that it takes.
-    pub size: f32,
-    /// What its text promises, which counts until it is asked for.
-    pub promise: f32,
 }
 
 /// What a step shows, apart from long-term memory.
@@ -36,14 +26,13 @@ pub struct Observation<'a> {
     pub(crate) pin: Option<Fact>,
     /// The counts of a memory that predicts.
     pub(crate) sightings: Option<&'a Sightings>,
-    /// The entries that are not bare facts, by the number of their id.
-    pub(crate) weightings: Option<&'a FastMap<u64, Weighting>>,
+    pub(crate) arrival: &'a Arrival<'a>,
 }
 
 impl<'a> Observation<'a> {
     /// An observation of these facts.
     pub fn new(facts: &'a [Fact], names: &'a Names) -> Self {
-        Self { facts, names, flags: None, pin: None, sightings: None, weightings: None }
+        Self { facts, names, flags: None, pin: None, sightings: None, arrival: &Arrival::TIMELESS }
     }
 }
 
@@ -58,19 +47,18 @@ pub struct View<'a> {
     pub names: &'a Names,
     flags: Option<&'a dyn Flags>,
     pub(crate) sightings: Option<&'a Sightings>,
-    weightings: Option<&'a FastMap<u64, Weighting>>,
 }
 
 impl<'a> View<'a> {
     /// An observation together with a memory.
     pub fn new(observation: Observation<'a>, memory: &'a LongTerm) -> Self {
-        let Observation { facts, names, flags, sightings, weightings, .. } = observation;
-        Self { facts, memory, names, flags, sightings, weightings }
+        let Observation { facts, names, flags, sightings, .. } = observation;
+        Self { facts, memory, names, flags, sightings }
     }
 
-    #[inline]
-    pub(crate) fn weighting(&self, entry: &Entry) -> Option<Weighting> {
-        self.weightings?.get(&entry.id.number()).copied()
+    /// One of the memory's entries, in text.
+    pub fn stored(&self, entry: &Entry) -> Stored {
+        stored(self.memory, self.names, entry, self.memory.is_current(entry))
     }
 
     /// The flags that the source of the facts gives a short-term or stored one.
@@ -115,10 +103,20 @@ pub enum Request<'a> {
     Answers(Query<'a>),
     /// The entries about a name.
     About(&'a str),
+    /// A stored fact that `recall` gave, or that was touched.
+    Recall(&'a str, &'a str, &'a str),
     /// Likely answers to a question, stored or not.
     Predict(Query<'a>),
     /// A question to predict, with its right answer.
     Feedback(Query<'a>, &'a str),
+}
+
+impl Request<'_> {
+    /// The two digests that stand for the three names of a [`Self::Recall`].
+    pub(crate) fn digests_of(fact: Fact, names: &Names) -> [u64; 2] {
+        let [head, relation, tail] = fact.parts().map(|name| names.digest(name));
+        [head ^ tail.rotate_left(u64::BITS / 2), relation]
+    }
 }
 
 /// Decides which facts to keep and, if it likes, the order of answers and which entries to evict.
@@ -135,14 +133,15 @@ pub trait Curator {
     fn rank(&mut self, _view: &View<'_>, _question: Question, _candidates: &mut Vec<(EntryId, f32)>) {}
 
     /// Pushes up to `excess` entries to evict, each with its value. The memory's own eviction
-    /// removes the rest.
+    /// removes the rest. Under a bound in bytes it may come several times in a step, and it comes with no facts when
+    /// the memory is resized.
     fn evict(&mut self, _view: &View<'_>, _excess: usize, _victims: &mut Vec<(EntryId, f32)>) {}
 
     /// Pushes a value for each of `entries`, to order a list by. With none, the most recently used lead.
     fn value(&mut self, _view: &View<'_>, _entries: &[EntryId], _values: &mut Vec<f32>) {}
 
     /// Whether it decides on a fact only when that leaves the window, as the adaptive policy does. It then has the
-    /// usual window by default, its `transfer` keeps everything, and [`Self::review`] takes the place of `evict`.
+    /// usual window by default, its `transfer` keeps everything, and [`Self::review`] comes before any `evict`.
     #[doc(hidden)]
     fn decides_late(&self) -> bool {
         false

@@ -16,6 +16,7 @@ mod rule;
 mod store;
 mod stream;
 mod text;
+mod time;
 mod turtle;
 
 pub use crate::codec::Parts;
@@ -24,14 +25,16 @@ pub use config::{Eviction, MemoryConfig, Ranking, Repeats};
 pub(crate) use curator::Flags;
 pub use curator::{Curator, CuratorKind, Decision, Observation, Request, Values, View};
 pub(crate) use front::unlocked;
-pub use front::{Memory, MemoryBuilder};
+pub use front::{Details, Memory, MemoryBuilder};
+pub use line::Line;
 pub use relations::Relations;
 pub use rule::Rule;
+pub(crate) use store::{Arrival, NO_NOTES, Notes, SavedEntry, SavedStore};
 pub use store::{Change, Entry, EntryId, LongTerm, Matches};
-pub(crate) use store::{SavedEntry, SavedStore};
 #[cfg(feature = "learn")]
 pub(crate) use stream::Generator;
 pub use stream::Stream;
 pub(crate) use stream::{SavedStream, Tie};
 pub use text::{Decided, Evicted, Prediction, Query, Step, Stored, Triple};
+pub(crate) use time::Time;
 pub use turtle::turtle;

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use super::{Entry, Values};
+use super::{Entry, LongTerm, Time, Values};
 use crate::fact::{Fact, Names, Part, Question};
 
 /// A fact, in text.
@@ -85,15 +86,18 @@ impl<'a> Query<'a> {
     }
 }
 
-/// An entry of a [`Memory`](super::Memory). Times are steps, counted from 0.
+/// An entry of a [`Memory`](super::Memory), as it was when it was returned. `to_string` makes it a line for a prompt.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stored {
+    /// It stays the same through any repeat of the fact, and through saving and loading. No other entry of the memory
+    /// ever has it.
+    pub id: u64,
     /// The fact.
     pub fact: Triple,
-    /// When it was kept or last refreshed.
+    /// The step at which it was kept or last refreshed, counted from 0.
     pub time_added: u64,
-    /// When it was last kept, refreshed or used.
+    /// The step at which it was last kept, refreshed or used.
     pub last_accessed: u64,
     /// How many questions it has answered.
     pub num_recalled: u64,
@@ -101,6 +105,12 @@ pub struct Stored {
     pub pinned: bool,
     /// The text that it was last observed with, if any.
     pub source: Option<Arc<str>>,
+    /// Whether it is the present truth: it has not expired, and no newer tail has taken its place.
+    pub current: bool,
+    /// When it was last said. An entry that a release before 0.3 saved has no time.
+    pub at: Option<SystemTime>,
+    /// When it expires or, if that is sooner, when the next tail came.
+    pub until: Option<SystemTime>,
 }
 
 /// A likely answer, from [`Memory::predict`](super::Memory::predict).
@@ -147,9 +157,9 @@ pub struct Step {
     pub decisions: Vec<Decided>,
     /// The entries removed, in order. A fact kept in this very step may be among them.
     pub evicted: Vec<Evicted>,
-    /// The entries removed because a newer tail made them out of date.
+    /// The entries that a newer tail made out of date. They are removed, unless their relation keeps a history.
     pub replaced: Vec<Stored>,
-    /// The facts of pinned relations that could not be kept, because pins fill the memory.
+    /// The facts that could not be kept: those that are too large, and those to be pinned when pins fill the memory.
     pub refused: Vec<Triple>,
 }
 
@@ -172,7 +182,20 @@ pub(super) fn triple(names: &Names, fact: Fact) -> Triple {
 }
 
 #[inline]
-pub(super) fn stored(names: &Names, entry: &Entry, source: Option<Arc<str>>) -> Stored {
-    let Entry { fact, time_added, last_accessed, num_recalled, pinned, .. } = *entry;
-    Stored { fact: triple(names, fact), time_added, last_accessed, num_recalled, pinned, source }
+pub(super) fn stored(store: &LongTerm, names: &Names, entry: &Entry, current: bool) -> Stored {
+    let Entry { id, fact, time_added, last_accessed, num_recalled, pinned, at, .. } = *entry;
+    let notes = store.notes(entry);
+    let until = if current { notes.until } else { store.end_of(entry, names) };
+    Stored {
+        id: id.number(),
+        fact: triple(names, fact),
+        time_added,
+        last_accessed,
+        num_recalled,
+        pinned,
+        source: notes.source.clone(),
+        current,
+        at: at.system(),
+        until: until.and_then(Time::system),
+    }
 }

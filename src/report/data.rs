@@ -106,7 +106,7 @@ impl<'a> Data<'a> {
                 Change::Replaced(entry) => removed.push((self.end(entry, "replaced"), None)),
                 Change::Evicted(entry, value) => removed.push((self.end(entry, "evicted"), *value)),
                 Change::Refused(fact) => _ = refused.insert(*fact),
-                Change::Pinned(_) | Change::Unpinned(_) | Change::Outdated(_) | Change::Redacted(_) => {}
+                _ => {}
             }
         }
         let decided = step.decisions.iter().map(|&(fact, decision)| {

@@ -6,6 +6,9 @@ pub mod workloads;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use kg_memory::{Memory, MemoryBuilder, Rule};
 #[cfg(feature = "learn")]
@@ -17,6 +20,39 @@ use kg_memory::{
 use proptest::test_runner::{Config, RngSeed};
 
 pub const HELPDESK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/helpdesk.csv");
+
+pub const DAY: i64 = 86_400;
+/// 8 May 2023, in seconds since 1970.
+pub const MAY: i64 = 1_683_504_000;
+
+pub fn time(seconds: i64) -> SystemTime {
+    UNIX_EPOCH + Duration::from_secs(seconds.try_into().unwrap())
+}
+
+/// A clock that stands at [`MAY`] until it is moved.
+#[derive(Clone, Default)]
+pub struct TestClock(Arc<AtomicI64>);
+
+impl TestClock {
+    pub fn now(&self) -> i64 {
+        MAY + self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn wait(&self, seconds: i64) {
+        self.0.fetch_add(seconds, Ordering::Relaxed);
+    }
+
+    pub fn reader(&self) -> impl Fn() -> SystemTime + use<> {
+        let clock = self.clone();
+        move || time(clock.now())
+    }
+}
+
+/// A memory whose clock stands still, so that its entries equal those of another.
+pub fn timeless(mut memory: Memory) -> Memory {
+    memory.set_clock(|| time(MAY));
+    memory
+}
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }

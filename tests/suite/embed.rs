@@ -1,6 +1,6 @@
 //! The front door.
 
-use crate::common::{Decider, Folder};
+use crate::common::{Decider, Folder, timeless};
 use kg_memory::fact::Fact;
 use kg_memory::memory::View;
 use kg_memory::{Memory, MemoryConfig, Query, Rule};
@@ -101,13 +101,13 @@ proptest! {
     #[test]
     fn a_saved_and_loaded_memory_goes_on_exactly_as_it_would_have(decider in prop::sample::select(deciders()), capacity in 0..40usize, steps in steps()) {
         let (config, folder) = (MemoryConfig { capacity, ..MemoryConfig::default() }, Folder::new());
-        let [mut unbroken, mut reloaded] = [(); 2].map(|()| decider.builder(0).config(config).build().unwrap());
+        let [mut unbroken, mut reloaded] = [(); 2].map(|()| timeless(decider.builder(0).config(config).build().unwrap()));
         let halfway = steps.len() / 2;
         for (step, (facts, question)) in steps.into_iter().enumerate() {
             prop_assert_eq!(unbroken.observe(facts.clone()), reloaded.observe(facts));
             if step == halfway {
                 reloaded.save(folder.path("memory")).unwrap();
-                reloaded = Memory::load(folder.path("memory")).unwrap();
+                reloaded = timeless(Memory::load(folder.path("memory")).unwrap());
             }
             prop_assert_eq!(ask_all(&mut unbroken, question), ask_all(&mut reloaded, question));
             prop_assert!(unbroken.len() <= capacity && unbroken.entries().eq(reloaded.entries()));

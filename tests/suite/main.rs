@@ -3,6 +3,7 @@
 
 #[cfg(feature = "learn")]
 mod adaptive;
+mod bounds;
 #[cfg(feature = "cli")]
 mod command;
 #[path = "../common/mod.rs"]
@@ -37,6 +38,7 @@ mod reproduce;
 mod roomkg;
 #[cfg(feature = "cli")]
 mod scores;
+mod time;
 #[cfg(feature = "learn")]
 mod training;
 mod window;

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
-use crate::common::Folder;
+use crate::common::{Folder, timeless};
 use kg_memory::memory::{Curator, Decision, EntryId, Parts, Stream, View};
 use kg_memory::{Memory, MemoryConfig, Query, Rule};
 
@@ -93,13 +93,14 @@ fn a_failed_save_leaves_nothing_behind() {
 }
 
 fn copy(memory: &Memory) -> Memory {
-    Memory::from_bytes(&memory.to_bytes(), None).unwrap()
+    timeless(Memory::from_bytes(&memory.to_bytes(), None).unwrap())
 }
 
 #[test]
 fn a_copy_evicts_the_same_entries_after_pins_change() {
     for seed in 0..40 {
-        let (mut memory, mut stream) = (Memory::builder(20).pinned(["p"]).build().unwrap(), Stream::split_mix(seed));
+        let (mut memory, mut stream) =
+            (timeless(Memory::builder(20).pinned(["p"]).build().unwrap()), Stream::split_mix(seed));
         for _ in 0..30 {
             let (size, mut name) = (1 + stream.choice(30), |choices| stream.choice(choices).to_string());
             let facts: Vec<_> = (0..size).map(|_| (name(60), name(8).replace('0', "p"), name(3))).collect();
@@ -116,7 +117,8 @@ fn a_copy_evicts_the_same_entries_after_pins_change() {
 #[test]
 fn a_copy_has_the_same_values_after_a_fact_that_is_not_stored_is_forgotten() {
     for seed in 0..8 {
-        let (mut memory, mut stream) = (Memory::builder(8).many(["all"]).build().unwrap(), Stream::split_mix(seed));
+        let (mut memory, mut stream) =
+            (timeless(Memory::builder(8).many(["all"]).build().unwrap()), Stream::split_mix(seed));
         let mut fact = || [30, 3, 30].map(|choices| stream.choice(choices).to_string()).into();
         let facts: Vec<(String, String, String)> = (0..1500).map(|_| fact()).collect();
         let (before, after) = facts.split_at(500);

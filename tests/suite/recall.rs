@@ -1,13 +1,11 @@
 //! Recall from free text.
 
-use kg_memory::{Memory, Rule};
+use kg_memory::{Details, Memory, Rule};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-const DAY: i64 = 86_400;
-/// 8 May 2023.
-const MAY: i64 = 1_683_504_000;
+use crate::common::{DAY, MAY, time};
 
 fn tails(memory: &mut Memory, text: &str) -> Vec<String> {
     memory.recall(text, 10, None).unwrap().iter().map(|entry| entry.fact.tail.to_string()).collect()
@@ -18,7 +16,7 @@ fn lines(memory: &mut Memory, text: &str, max_chars: Option<usize>) -> Vec<Strin
 }
 
 fn accumulating(capacity: usize) -> Memory {
-    Memory::builder(capacity).many(["all"]).build().unwrap()
+    Memory::builder(capacity).many(["all"]).clock(|| time(MAY)).build().unwrap()
 }
 
 #[test]
@@ -30,6 +28,16 @@ fn a_question_of_two_hops_brings_both_facts() {
     }
     memory.observe([("ida", "coach", "tom")]);
     assert_eq!(tails(&mut memory, "which town does Ida's coach come from?")[..2], ["tom", "bergen"]);
+}
+
+#[test]
+fn the_second_hop_is_not_buried_by_the_first_names_other_facts() {
+    for others in [4, 12, 200] {
+        let mut memory = accumulating(1000);
+        memory.observe([("ann", "coach", "tom"), ("tom", "born_in", "bergen")]);
+        (0..others).for_each(|n| _ = memory.observe([("ann", format!("r{n}").as_str(), "x")]));
+        assert_eq!(tails(&mut memory, "which town does Ann's coach come from?")[..2], ["tom", "bergen"], "{others}");
+    }
 }
 
 #[test]
@@ -94,8 +102,15 @@ fn only_current_entries_are_recalled_and_they_count_as_used() {
 fn an_answer_comes_with_its_question_but_not_across_a_long_pause() {
     for (pause, expected) in [(20, &["1", "2"][..]), (DAY, &["1"])] {
         let mut memory = accumulating(10);
-        memory.observe_at([("bob", "said", "1")], Some("What is your favourite film?"), MAY);
-        memory.observe_at([("ann", "said", "2")], Some("Alien, by far."), MAY + pause);
+        memory
+            .observe_with(
+                [("bob", "said", "1")],
+                Details::default().source("What is your favourite film?").at(time(MAY)),
+            )
+            .unwrap();
+        memory
+            .observe_with([("ann", "said", "2")], Details::default().source("Alien, by far.").at(time(MAY + pause)))
+            .unwrap();
         assert_eq!(tails(&mut memory, "favourite film"), expected);
     }
 }
@@ -104,7 +119,7 @@ fn an_answer_comes_with_its_question_but_not_across_a_long_pause() {
 fn a_date_finds_what_was_said_then() {
     let mut memory = accumulating(10);
     for (place, days) in [("rome", 0), ("oslo", 9), ("bern", 40), ("riga", 400)] {
-        memory.observe_at([("ann", "visited", place)], None, MAY + days * DAY);
+        memory.observe_with([("ann", "visited", place)], Details::default().at(time(MAY + days * DAY))).unwrap();
     }
     assert_eq!(tails(&mut memory, "What did Ann visit in June 2023?")[0], "bern");
     assert_eq!(tails(&mut memory, "What did Ann visit on May 8th?")[0], "rome");
@@ -124,18 +139,37 @@ fn an_entry_that_does_not_fit_is_passed_over_and_not_used() {
     let mut memory = accumulating(200);
     memory.observe([("zoë", "likes", "tea")]);
     for n in 0..100 {
-        memory.observe_with_source([("ann", "likes", format!("tea {n}").as_str())], &format!("green tea {n}"));
+        memory.observe_with_source([("ann", "said", n.to_string().as_str())], &format!("green tea {n}"));
     }
-    assert_eq!(lines(&mut memory, "green tea", Some(17)), ["(zoë, likes, tea)"]);
-    assert!(lines(&mut memory, "green tea", Some(16)).is_empty());
+    assert_eq!(lines(&mut memory, "green tea", Some(35)), ["(zoë, likes, tea) [said 2023-05-08]"]);
+    assert!(lines(&mut memory, "green tea", Some(34)).is_empty());
     assert_eq!(memory.entries().map(|entry| entry.num_recalled).sum::<u64>(), 1);
 }
 
 #[test]
+fn a_long_source_does_not_hide_a_fact_that_matches_by_itself() {
+    let mut memory = accumulating(10);
+    memory.observe_with_source([("ann", "allergic_to", "nuts")], &"Nuts make me ill. ".repeat(20));
+    assert_eq!(lines(&mut memory, "nuts", Some(200)), ["(ann, allergic_to, nuts) [said 2023-05-08]"]);
+}
+
+#[test]
+fn a_source_is_erased_with_a_fact_that_has_since_been_restated_or_replaced() {
+    for (later, by_name) in [("4821", false), ("9999", false), ("9999", true)] {
+        let mut memory = Memory::builder(10).single(["all"]).build().unwrap();
+        memory.observe_with_source([("ann", "code", "4821"), ("ann", "likes", "tea")], "four-eight-two-one, and tea");
+        memory.observe_with_source([("ann", "code", later)], "my code again");
+        let mut memory = Memory::from_bytes(&memory.to_bytes(), None).unwrap();
+        _ = if by_name { memory.forget_name("4821") } else { memory.forget("ann", "code", "4821") };
+        assert!(tails(&mut memory, "eight").is_empty() && memory.contains("ann", "likes", "tea"));
+    }
+}
+
+#[test]
 fn an_entry_is_one_line_whatever_its_text() {
-    let mut memory = Memory::new(10);
+    let mut memory = accumulating(10);
     memory.observe_with_source([("ann", "likes", "tea\r\n")], "a\"\n(b)\u{2028}\u{1b}c");
-    assert_eq!(lines(&mut memory, "tea", None), [r#"(ann, likes, tea  ) from "a\" (b)  c""#]);
+    assert_eq!(lines(&mut memory, "tea", None), [r#"(ann, likes, tea  ) [said 2023-05-08] from "a\" (b)  c""#]);
 }
 
 #[test]

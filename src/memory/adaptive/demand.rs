@@ -31,6 +31,8 @@ pub(super) enum RequestKind {
     AskRelation,
     /// The entries about a name, with 0 for the second.
     About,
+    /// One fact, which free text brings up. Domain 5 is that of relations.
+    Recall = 6,
 }
 
 #[inline]
@@ -47,6 +49,17 @@ impl RequestKind {
     #[inline]
     pub fn key(self, first: u32, second: u32) -> u32 {
         hash(self as u64, first, second) & !OF_RELATION | 1
+    }
+
+    /// What the model takes for the relation of a key with this second name. Kinds that have no relation, or whose
+    /// requests are unlike any question's, are told apart by that.
+    #[inline]
+    pub fn relation(self, second: u32) -> u32 {
+        match self {
+            Self::AskRelation | Self::About => self as u32,
+            Self::Recall => !second,
+            _ => second,
+        }
     }
 }
 
@@ -85,26 +98,25 @@ impl Demand {
     /// Hears of a request for `wanted` entries, whether or not the memory can meet it.
     #[inline]
     pub fn request(&mut self, kind: RequestKind, first: u32, second: u32, wanted: usize) {
-        let key = kind.key(first, second);
-        // Requests that name no relation are told apart by their kind.
-        let relation = if matches!(kind, RequestKind::AskRelation | RequestKind::About) { kind as u32 } else { second };
         self.kinds |= kind.bit();
-        let (record, age) = self.begin_spell(key, relation, true);
+        let (record, age) = self.begin_spell(kind.key(first, second), kind.relation(second), true);
         if record.was_requested() {
             record.previous_gap = record.gap;
             record.gap = Ticks::of(age.saturating_add(record.since_request.ticks() as u32));
         }
         record.since_request = Ticks::ZERO;
         record.count = record.count.saturating_add(ONE_REQUEST as u16);
-        if kind != RequestKind::AskTail {
+        if kind == RequestKind::Recall {
+            record.role = Role::Stored;
+        } else if kind != RequestKind::AskTail {
             record.role = if wanted > 1 { Role::List } else { Role::Ghost };
         }
     }
 
-    /// Hears that a fact was stored or refreshed.
+    /// Hears that a fact which could meet this request was stored or refreshed.
     #[inline]
-    pub fn observe(&mut self, head: u32, relation: u32) {
-        let key = RequestKind::AskTail.key(head, relation);
+    pub fn observe(&mut self, kind: RequestKind, first: u32, second: u32) {
+        let key = kind.key(first, second);
         let now = self.now();
         // Filling a miss at once is part of that request. So a loop has one period, however much of it is stored.
         if let Some(record) = self.table.get_mut(key)
@@ -113,7 +125,7 @@ impl Demand {
             record.role = Role::Stored;
             return;
         }
-        let (record, age) = self.begin_spell(key, relation, false);
+        let (record, age) = self.begin_spell(key, kind.relation(second), false);
         if record.was_requested() {
             record.since_request = Ticks::of(age.saturating_add(record.since_request.ticks() as u32).max(1));
         } else if age > 0 {
@@ -122,11 +134,16 @@ impl Demand {
         record.role = Role::Stored;
     }
 
-    /// Hears that the last entry with this head and relation has gone, for whatever reason.
-    pub fn release(&mut self, head: u32, relation: u32) {
-        if let Some(record) = self.table.get_mut(RequestKind::AskTail.key(head, relation)) {
+    /// Hears that the last entry that could meet this request has gone, for whatever reason.
+    pub fn release(&mut self, kind: RequestKind, first: u32, second: u32) {
+        if let Some(record) = self.table.get_mut(kind.key(first, second)) {
             record.role = Role::Ghost;
         }
+    }
+
+    #[inline]
+    pub fn has_met(&self, kind: RequestKind) -> bool {
+        self.kinds & kind.bit() != 0
     }
 
     #[inline]

@@ -26,7 +26,7 @@ use hazard::HazardModel;
 pub(crate) use hazard::WEIGHTS;
 use table::KeyTable;
 use usefulness::Usefulness;
-use value::{Appraisal, Appraisals, digest};
+use value::{Appraisal, Appraisals, digest, importance_for_size, recall_names};
 use victims::VictimSearch;
 
 use super::predictor::sightings::Digests;
@@ -97,6 +97,22 @@ impl Adaptive {
         if let Some(usefulness) = &mut self.usefulness {
             usefulness.add_worth(view, entries);
         }
+        for appraisal in entries.iter_mut().filter(|appraisal| appraisal.entry.has_notes) {
+            appraisal.value *= importance_for_size(view, appraisal.entry);
+        }
+    }
+
+    /// The `excess` least valued of the `candidates`, of which the first are `suspects`, and then a few more.
+    #[inline(always)]
+    fn least<'a>(
+        &mut self,
+        view: &View<'a>,
+        candidates: &[Appraisal<'a>],
+        suspects: usize,
+        excess: usize,
+    ) -> Appraisals<'a> {
+        let negligible = NEGLIGIBLE * self.demand.request_rate / self.demand.entries as f32;
+        self.search.choose(view, candidates, suspects, excess, negligible)
     }
 }
 
@@ -131,7 +147,11 @@ impl Curator for Adaptive {
         self.demand.resize(memory.len(), memory.config().capacity);
         let mut candidates = Appraisals::new();
         for entry in entries.iter().filter_map(|&(id, _)| memory.get(id)) {
-            self.demand.observe(digest(view, entry.fact.head), digest(view, entry.fact.relation));
+            self.demand.observe(RequestKind::AskTail, digest(view, entry.fact.head), digest(view, entry.fact.relation));
+            if self.demand.has_met(RequestKind::Recall) {
+                let [first, second] = recall_names(view, entry);
+                self.demand.observe(RequestKind::Recall, first, second);
+            }
             candidates.push(entry.into());
         }
         let training_samples = self.usefulness.as_mut().map_or(0, |usefulness| usefulness.begin_step(view));
@@ -154,16 +174,28 @@ impl Curator for Adaptive {
             *value = appraisals.next_if(|appraisal| appraisal.entry.id == *id).map_or(0.0, |appraisal| appraisal.value);
         }
         if excess > 0 {
-            let negligible = NEGLIGIBLE * self.demand.request_rate / self.demand.entries as f32;
-            let least = self.search.choose(view, &candidates, suspects, excess, negligible);
+            let least = self.least(view, &candidates, suspects, excess);
             // One more than must go, whose value is the least that was enough to stay.
             entries.extend(least.iter().take(excess + 1).map(|appraisal| (appraisal.entry.id, appraisal.value)));
         }
     }
 
+    fn evict(&mut self, view: &View<'_>, excess: usize, victims: &mut Vec<(EntryId, f32)>) {
+        self.demand.resize(view.memory.len(), view.memory.config().capacity);
+        let mut candidates = Appraisals::new();
+        self.search.gather(view, excess, &mut candidates);
+        self.appraise(view, &mut candidates);
+        let least = self.least(view, &candidates, 0, excess);
+        victims.extend(least.iter().take(excess).map(|appraisal| (appraisal.entry.id, appraisal.value)));
+    }
+
     fn removed(&mut self, view: &View<'_>, entry: &Entry) {
         if view.memory.matches(entry.fact.question(Part::Tail)).is_empty() {
-            self.demand.release(digest(view, entry.fact.head), digest(view, entry.fact.relation));
+            self.demand.release(RequestKind::AskTail, digest(view, entry.fact.head), digest(view, entry.fact.relation));
+        }
+        if self.demand.has_met(RequestKind::Recall) {
+            let [first, second] = recall_names(view, entry);
+            self.demand.release(RequestKind::Recall, first, second);
         }
     }
 
@@ -183,6 +215,11 @@ impl Curator for Adaptive {
             Request::Ask(Query::Head(..)) | Request::Answers(Query::Head(..)) => (RequestKind::AskHead, second, first),
             Request::Ask(_) | Request::Answers(_) => (RequestKind::AskRelation, first, second),
             Request::About(_) => (RequestKind::About, first, 0),
+            Request::Recall(..) => {
+                // Recall comes with nearly every step, and leaves no runner-up to fall back on.
+                self.search.expect_hard_choice();
+                (RequestKind::Recall, first, second)
+            }
             Request::Predict(_) => return self.usefulness.as_mut().map_or((), |usefulness| usefulness.notice(None)),
             Request::Feedback(query, truth) => {
                 let fact = Digests::of_texts(query.parts().map(|text| text.unwrap_or(truth)));

@@ -3,11 +3,10 @@
 use super::hazard::{BATCH, Exposure, FeatureRows, gittins};
 use super::table::{KeyState, Ticks};
 use super::*;
-use crate::hash::{FastMap, mix};
-use crate::memory::curator::Weighting;
+use crate::hash::mix;
 use crate::memory::nn::matrix::LANES;
 use crate::memory::nn::plain::Plain;
-use crate::memory::{LongTerm, Memory, MemoryConfig, Observation};
+use crate::memory::{Memory, MemoryConfig};
 
 /// A model for 100 entries with arbitrary weights, and a key that uses a row of every feature.
 fn uneven_model() -> (HazardModel<f64>, KeyState) {
@@ -129,18 +128,4 @@ fn what_it_has_learned_serves_at_another_capacity_and_with_no_bound() {
         });
         assert!(resized > fresh - 0.01, "{capacity}: {resized} and {fresh}");
     }
-}
-
-#[test]
-fn importance_size_and_a_texts_promise_scale_the_value_of_a_fact_that_was_never_asked_for() {
-    let (mut names, mut store) = (crate::fact::Names::default(), LongTerm::new(MemoryConfig::newest_wins(5)));
-    let (facts, mut adaptive) = ([names.fact("a", "r", "b")], Adaptive::default());
-    store.commit(Observation::new(&facts, &names), &mut adaptive, &mut Stream::split_mix(0));
-    let weightings = FastMap::from_iter([(0, Weighting { importance: 8.0, size: 4.0, promise: 2.0 })]);
-    let mut values = Vec::new();
-    for weightings in [None, Some(&weightings)] {
-        let view = View::new(Observation { weightings, ..Observation::new(&[], &names) }, &store);
-        adaptive.value(&view, &[store.iter().next().unwrap().0], &mut values);
-    }
-    assert!(values[0] > 0.0 && values[1] == 4.0 * values[0]);
 }

@@ -1,12 +1,18 @@
 //! What an entry is worth.
 //!
 //! ```text
-//! value = (recency + Σ share · index · √(1 + 4 · count)) · importance / size
+//! value = (prior + Σ share · index · √(1 + 4 · count) · promise) · importance / size
 //! ```
 //!
 //! The sum is over the keys of the requests that the entry could meet, each with its Gittins index and its count of
 //! requests. If n entries could meet a request for k, each has the share `min(1, k / n)²`: its chance of being given,
-//! times the same again since another could stand in for it. So a broad request cannot crowd out narrow ones.
+//! times the same again since another could stand in for it. So a broad request cannot crowd out narrow ones. A tail
+//! that has been superseded keeps a tenth of all that.
+//!
+//! | | For a bare fact | For a text, under a bound in bytes |
+//! |---|---|---|
+//! | The promise, or how likely it looks to be wanted | 1 | Its source's novelty over the usual novelty |
+//! | The prior, which tells apart what nobody has asked for | Falls with its age | Follows its promise |
 
 use smallvec::SmallVec;
 
@@ -14,13 +20,19 @@ use super::demand::{Demand, RequestKind, relation_hash};
 use super::hazard::{BATCH, gittins};
 use super::table::{KeyState, ONE_REQUEST, Role};
 use crate::fact::{Name, Part};
-use crate::memory::curator::Weighting;
-use crate::memory::{Entry, View};
+use crate::memory::store::ENTRY_BYTES;
+use crate::memory::{Entry, Request, View};
 
 /// The index counts only the next request, but a fact that is evicted may never return, and so miss the later ones too.
 const COUNT_WEIGHT: f32 = 4.0;
 /// Over an entry's age, this is far below an untrained index. It keeps the newest where the model sees no difference.
 const RECENCY: f32 = 0.0001;
+/// A text with this many new words promises as much as a bare fact.
+const USUAL_NOVELTY: f32 = 4.0;
+/// A fact whose source adds nothing is still a fact, and its importance must have something to multiply.
+const LEAST_NOVELTY: f32 = 0.5;
+/// A usual text's prior is that of a bare fact whose age is the memory's entries over this.
+const TEXT_YOUTH: f32 = 2.0;
 /// A list counts as a request for this many entries, however many it takes.
 const LIST_LENGTH: f32 = 4.0;
 /// What is left of the value of a tail that a newer one has superseded.
@@ -50,6 +62,30 @@ pub(super) fn digest(view: &View<'_>, name: Name) -> u32 {
     view.names.digest(name) as u32
 }
 
+/// The two names in the key of a fact's [`RequestKind::Recall`].
+pub(super) fn recall_names(view: &View<'_>, entry: &Entry) -> [u32; 2] {
+    Request::digests_of(entry.fact, view.names).map(|digest| digest as u32)
+}
+
+/// An entry's share of what its source promises, if that was measured.
+#[inline]
+fn promise(view: &View<'_>, entry: &Entry) -> Option<f32> {
+    let notes = view.memory.max_bytes().map(|_| view.memory.notes(entry))?;
+    Some((LEAST_NOVELTY + notes.novelty? / view.memory.sharers(notes.source.as_ref()?) as f32) / USUAL_NOVELTY)
+}
+
+/// An entry's importance over its size. Under a bound in bytes, that is its bytes and its share of its source's, in
+/// units of a short fact's. Otherwise every entry takes one place.
+#[inline]
+pub(super) fn importance_for_size(view: &View<'_>, entry: &Entry) -> f32 {
+    let notes = view.memory.notes(entry);
+    if notes.bytes == 0 {
+        return notes.importance;
+    }
+    let shared = notes.source.as_ref().map_or(0, |source| source.len() / view.memory.sharers(source));
+    notes.importance * ENTRY_BYTES as f32 / (notes.bytes + shared) as f32
+}
+
 impl Demand {
     /// Values stored entries. Without `by_recency`, something else tells apart those that nobody asks for.
     ///
@@ -62,7 +98,11 @@ impl Demand {
                 let entry = appraisal.entry;
                 appraisal.key =
                     RequestKind::AskTail.key(digest(view, entry.fact.head), digest(view, entry.fact.relation));
-                *record = self.table.get(appraisal.key).copied().unwrap_or_else(|| self.untracked(view, entry));
+                *record = self
+                    .table
+                    .get(appraisal.key)
+                    .copied()
+                    .unwrap_or_else(|| self.untracked(view, entry, RequestKind::AskTail));
             }
             let mut indices = [0.0; BATCH];
             if self.kinds != 0 {
@@ -74,11 +114,11 @@ impl Demand {
         }
     }
 
-    /// Stands in for the record of an entry whose set is crowded with other stored keys.
+    /// Stands in for the record of an entry whose set is crowded with other stored keys, or that came before any recall.
     #[cold]
-    fn untracked(&self, view: &View<'_>, entry: &Entry) -> KeyState {
+    fn untracked(&self, view: &View<'_>, entry: &Entry, kind: RequestKind) -> KeyState {
         let age = (view.memory.next_serial() - entry.serial).try_into().unwrap_or(u32::MAX);
-        KeyState::new(self.now(), age, relation_hash(digest(view, entry.fact.relation)))
+        KeyState::new(self.now(), age, relation_hash(kind.relation(digest(view, entry.fact.relation))))
     }
 
     /// An entry's value, given the record and the index of its head and relation.
@@ -88,21 +128,22 @@ impl Demand {
         let rivals =
             if entry.is_many() && index > 0.0 { view.memory.matches(entry.fact.question(Part::Tail)).len() } else { 1 };
         let as_answer = if is_current { index * weight(record, rivals) } else { 0.0 };
-        let recency =
-            if by_recency { RECENCY / (view.memory.next_serial() - entry.serial + 1) as i64 as f32 } else { 0.0 };
-        let otherwise = if self.kinds > RequestKind::AskTail.bit() { self.other_requests(view, entry) } else { 0.0 };
+        let promise = promise(view, entry);
+        let prior = match promise {
+            _ if !by_recency => 0.0,
+            Some(promise) => RECENCY * promise * TEXT_YOUTH / self.entries.max(1) as f32,
+            None => RECENCY / (view.memory.next_serial() - entry.serial + 1) as i64 as f32,
+        };
+        let otherwise =
+            if self.kinds > RequestKind::AskTail.bit() { self.other_requests(view, entry, promise) } else { 0.0 };
 
         let standing = if is_current { 1.0 } else { SUPERSEDED };
-        let Some(Weighting { importance, size, promise }) = view.weighting(entry) else {
-            return (as_answer + recency + otherwise) * standing;
-        };
-        let promise = if record.was_requested() { 1.0 } else { promise };
-        (promise * (as_answer + recency) + otherwise) * standing * importance / size
+        (as_answer * promise_factor(promise, record) + prior + otherwise) * standing
     }
 
     /// What an entry earns from requests other than for its head's current tail.
     #[inline(never)]
-    fn other_requests(&self, view: &View<'_>, entry: &Entry) -> f32 {
+    fn other_requests(&self, view: &View<'_>, entry: &Entry, promise: Option<f32>) -> f32 {
         let [head, relation, tail] = entry.fact.parts().map(|name| digest(view, name));
         let matches = |part| view.memory.matches(entry.fact.question(part)).len();
         // The rivals are counted only for a request that has been made, since each kind needs an index.
@@ -114,15 +155,31 @@ impl Demand {
             (RequestKind::About, tail, 0, &|| view.names.holders(entry.fact.tail)),
         ];
         let mut earned = 0.0;
-        for (kind, first, second, rivals) in requests.into_iter().filter(|(kind, ..)| self.kinds & kind.bit() != 0) {
+        for (kind, first, second, rivals) in requests.into_iter().filter(|(kind, ..)| self.has_met(*kind)) {
             if let Some(record) = self.table.get(kind.key(first, second)) {
-                let mut index = [0.0; BATCH];
-                gittins(&self.model, &[*record], self.now(), &mut index);
-                earned += index[0] * weight(record, rivals());
+                earned += self.index(record) * weight(record, rivals());
             }
+        }
+        if self.has_met(RequestKind::Recall) {
+            let [first, second] = recall_names(view, entry);
+            let record = self.table.get(RequestKind::Recall.key(first, second)).copied();
+            let record = record.unwrap_or_else(|| self.untracked(view, entry, RequestKind::Recall));
+            earned += self.index(&record) * weight(&record, 1) * promise_factor(promise, &record);
         }
         earned
     }
+
+    fn index(&self, record: &KeyState) -> f32 {
+        let mut indices = [0.0; BATCH];
+        gittins(&self.model, &[*record], self.now(), &mut indices);
+        indices[0]
+    }
+}
+
+/// Once a text has been asked for, a low promise no longer counts against it.
+#[inline]
+fn promise_factor(promise: Option<f32>, record: &KeyState) -> f32 {
+    promise.map_or(1.0, |promise| if record.was_requested() { promise.max(1.0) } else { promise })
 }
 
 /// What a key's index is multiplied by, for one of the `rivals` that could meet its requests.

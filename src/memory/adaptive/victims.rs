@@ -9,6 +9,8 @@ use crate::memory::View;
 const SAMPLES: usize = 5;
 /// Fewer do if the last victim needed no sampling, as in a scan or a loop, or if the next is of negligible value.
 const FEW_SAMPLES: usize = 1;
+/// Under a bound in bytes, this many more are compared. Sizes spread the values widely, and age gives no hint of them.
+const MANY_SAMPLES: usize = 32;
 /// The least valued that were spared compete again at the next step, as they were valued.
 const RUNNERS_UP: usize = 4;
 /// A position may be empty, pinned or in the window, so this many are tried for each sample.
@@ -48,6 +50,11 @@ impl VictimSearch {
         }
     }
 
+    /// Has the next victim sought among as many samples as ever.
+    pub fn expect_hard_choice(&mut self) {
+        self.is_easy = false;
+    }
+
     /// Adds `wanted` entries that may be evicted, from all over the memory.
     #[inline]
     pub fn sample<'a>(&mut self, view: &View<'a>, wanted: usize, candidates: &mut Appraisals<'a>) {
@@ -71,7 +78,12 @@ impl VictimSearch {
     /// Adds the entries to compare when `excess` must go: a sample, and the oldest.
     #[inline]
     pub fn gather<'a>(&mut self, view: &View<'a>, excess: usize, candidates: &mut Appraisals<'a>) {
-        self.sample(view, if self.is_easy && excess == 1 { FEW_SAMPLES } else { SAMPLES * excess }, candidates);
+        let samples = match view.memory.max_bytes() {
+            Some(_) => MANY_SAMPLES + SAMPLES * excess,
+            None if self.is_easy && excess == 1 => FEW_SAMPLES,
+            None => SAMPLES * excess,
+        };
+        self.sample(view, samples, candidates);
         // The oldest need not be valued again if it was spared at the last step.
         let serial = view.memory.oldest_in_line().next().map(|entry| entry.serial);
         if std::mem::replace(&mut self.oldest, serial) != serial || excess > 1 {

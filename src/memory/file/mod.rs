@@ -4,7 +4,7 @@ pub(crate) mod format1;
 mod format2;
 
 use std::path::Path;
-use std::sync::{Arc, PoisonError};
+use std::sync::PoisonError;
 
 use super::adaptive::ADAPTIVE;
 use super::predictor::Predictor;
@@ -12,16 +12,12 @@ use super::{Curator, Memory, MemoryBuilder, MemoryConfig, Rule, unlocked};
 use crate::codec::{self, Parts};
 use crate::fact::Names;
 use crate::frame::{self, BYTES, Kind};
-use crate::hash::FastMap;
 use crate::setting::{Record, SettingsReader};
 use crate::{Error, Result, policies};
 
 fn migrate(version: u32, payload: &[u8]) -> Result<Parts> {
     format2::migrate(if version == 1 { format1::migrate(payload)? } else { codec::decode(payload)? })
 }
-
-/// Each distinct source, with the places of its entries in insertion order.
-type SavedSources = Vec<(Arc<str>, Vec<usize>)>;
 
 impl Memory {
     /// Writes the memory to a file, atomically, with its rule or policy and all that it has learned.
@@ -62,32 +58,17 @@ impl Memory {
         self.curator.lock().unwrap_or_else(PoisonError::into_inner).save(&mut learned);
         parts.put("learned", &learned);
         parts.put("settings", &self.config().declared().record());
-        parts.put("relations", self.relations().lists());
+        parts.put_optional("max-bytes", self.max_bytes());
+        let relations = self.relations();
+        parts.put("relations", relations.lists());
+        parts.put_optional("history", Some(relations.history()).filter(|history| !history.is_empty()));
         let mut names = Names::default();
         parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
         self.entries.save_details(&mut parts);
         parts.put("names", &names.iter().collect::<Vec<_>>());
-        parts.put("sources", &self.saved_sources());
         parts.put_optional("predictor", self.predictor.as_ref().map(|predictor| predictor.saved()));
         parts.put("stream", &self.stream.state);
         parts
-    }
-
-    fn saved_sources(&self) -> SavedSources {
-        let (mut saved, mut indices) = (SavedSources::new(), FastMap::default());
-        let sources = self
-            .entries
-            .iter()
-            .enumerate()
-            .filter_map(|(place, (id, _))| Some((place, self.sources.get(&id.number())?)));
-        for (place, source) in sources {
-            let index = *indices.entry(source.as_ptr()).or_insert_with(|| {
-                saved.push((source.clone(), Vec::new()));
-                saved.len() - 1
-            });
-            saved[index].1.push(place);
-        }
-        saved
     }
 
     /// `own` has the user's curator, if there is one.
@@ -109,15 +90,13 @@ impl Memory {
         };
         let config = MemoryConfig::default().read(&mut SettingsReader::new(&parts.take::<Record>("settings")?))?;
         let [single, many, pinned]: [Vec<String>; 3] = parts.take_optional("relations")?.unwrap_or_default();
-        let mut memory = builder.config(config).single(single).many(many).pinned(pinned).build()?;
+        let history: Vec<String> = parts.take_optional("history")?.unwrap_or_default();
+        let mut memory = builder.config(config).single(single).many(many).pinned(pinned).history(history).build()?;
 
         let names: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| memory.names.intern(text)).collect();
         memory.entries.restore(parts.take("entries")?, &mut parts, |index| names.get(index).copied())?;
         memory.hold_names();
-        let ids: Vec<_> = memory.entries.iter().map(|(id, _)| id.number()).collect();
-        for (source, places) in parts.take_optional::<SavedSources>("sources")?.unwrap_or_default() {
-            memory.sources.extend(places.iter().filter_map(|&place| Some((*ids.get(place)?, source.clone()))));
-        }
+        memory.entries.set_budget(parts.take_optional("max-bytes")?, &memory.names);
         if let Some(learned) = learned {
             learned.read_whole(|learned| unlocked(&mut memory.curator).restore(learned))?;
         }

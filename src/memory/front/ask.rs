@@ -14,6 +14,7 @@ impl Memory {
     ///
     /// Of a head's tails the newest answers. Of a tail's heads, one whose newest tail it is comes first.
     pub fn ask(&mut self, query: Query<'_>) -> Option<&str> {
+        self.expire();
         let curator = unlocked(&mut self.curator);
         let (question, digests) = query.look_up(&self.names);
         self.entries.announce((query, digests), question, None, curator);
@@ -24,7 +25,8 @@ impl Memory {
         Some(self.names.text(answer))
     }
 
-    /// Up to `limit` entries that answer, best first. They count as recalled.
+    /// Up to `limit` entries that answer, best first. They count as recalled. In an undeclared relation they include
+    /// older tails, which are not [`current`](Stored::current).
     ///
     /// ```
     /// use kg_memory::{Memory, Query};
@@ -36,6 +38,7 @@ impl Memory {
     /// # Ok::<(), kg_memory::Error>(())
     /// ```
     pub fn answers(&mut self, query: Query<'_>, limit: usize) -> Vec<Stored> {
+        self.expire();
         let curator = unlocked(&mut self.curator);
         let (question, digests) = query.look_up(&self.names);
         self.entries.announce((query, digests), question, Some(limit), curator);
@@ -45,12 +48,14 @@ impl Memory {
     }
 
     /// Up to `limit` entries with this name as head or tail: the pinned first, then the most
-    /// valuable, and last the tails that a newer one has followed. They count as recalled.
+    /// valuable, and last the tails that a newer one has followed. They count as recalled. Expired facts and a
+    /// history's earlier tails are left out.
     ///
     /// So that a name in a great many entries costs no more than any other, only the newest are
     /// weighed: 256, or four times `limit`, each of the pinned, of those never asked for, and of those
     /// asked for about equally often.
     pub fn about(&mut self, name: &str, limit: usize) -> Vec<Stored> {
+        self.expire();
         let curator = unlocked(&mut self.curator);
         let (known, digest) = self.names.find(name);
         curator.notice(
@@ -77,21 +82,27 @@ impl Memory {
     }
 
     pub(super) fn recall_all(&mut self, ids: Vec<EntryId>, asked: bool) -> Vec<Stored> {
-        let recall = |id| self.entries.mark_used(id, asked).copied().map(|entry| self.stored(&entry));
+        let recall = |id| {
+            let entry = *self.entries.mark_used(id, asked)?;
+            Some(self.stored_as(&entry, self.entries.is_current(&entry)))
+        };
         let recalled = ids.into_iter().filter_map(recall).collect();
         self.follow_uses();
         recalled
     }
 
-    /// [`Self::follow_changes`], after a call that only used entries. No name, source or prediction rests on that.
+    /// [`Self::follow_changes`], after a call that only used entries. No name, word or prediction rests on that.
     #[inline]
     fn follow_uses(&mut self) {
         self.entries.clear_changes();
     }
 
-    /// Every entry that matches, newest first. It changes nothing, and does not count as use.
+    /// Every entry that matches, newest first, current or not. It changes nothing, and does not count as use.
     pub fn matches(&self, query: Query<'_>) -> Vec<Stored> {
-        let all = |question| self.entries.matches(question).iter().map(|(_, entry)| self.stored(entry)).collect();
-        query.look_up(&self.names).0.map(all).unwrap_or_default()
+        let Some(question) = query.look_up(&self.names).0 else { return Vec::new() };
+        let present = self.entries.matches(question).iter().map(|(_, entry)| entry);
+        let mut entries: Vec<_> = present.chain(self.entries.past_matches(question)).collect();
+        entries.sort_by_key(|entry| Reverse(entry.serial));
+        entries.into_iter().map(|entry| self.stored(entry)).collect()
     }
 }

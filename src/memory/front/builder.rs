@@ -1,11 +1,12 @@
 //! Making a memory.
 
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use super::Memory;
+use super::time::Clock;
 use crate::Result;
 use crate::fact::Names;
-use crate::hash::FastMap;
 use crate::memory::adaptive::Untrained;
 use crate::memory::{Curator, CuratorKind, LongTerm, MemoryConfig, Relations, Stream};
 
@@ -22,6 +23,9 @@ use crate::memory::{Curator, CuratorKind, LongTerm, MemoryConfig, Relations, Str
 pub struct MemoryBuilder {
     config: MemoryConfig,
     window: Option<usize>,
+    max_bytes: Option<usize>,
+    clock: Clock,
+    history: Vec<String>,
     single: Vec<String>,
     many: Vec<String>,
     pinned: Vec<String>,
@@ -50,6 +54,9 @@ impl Memory {
         MemoryBuilder {
             config: MemoryConfig::newest_wins(capacity),
             window: None,
+            max_bytes: None,
+            clock: Clock::default(),
+            history: Vec::new(),
             single: Vec::new(),
             many: Vec::new(),
             pinned: Vec::new(),
@@ -80,6 +87,12 @@ impl MemoryBuilder {
         self
     }
 
+    /// Relations that are single, but keep their earlier tails for [`Memory::history`] while there is room.
+    pub fn history<S: AsRef<str>>(mut self, relations: impl IntoIterator<Item = S>) -> Self {
+        self.history.extend(owned(relations));
+        self
+    }
+
     /// Relations whose tails accumulate, all of them true.
     pub fn many<S: AsRef<str>>(mut self, relations: impl IntoIterator<Item = S>) -> Self {
         self.many.extend(owned(relations));
@@ -93,12 +106,37 @@ impl MemoryBuilder {
         self
     }
 
+    /// All of these declarations.
+    pub fn relations(self, relations: &Relations) -> Self {
+        let [single, many, pinned] = relations.lists();
+        self.single(single).many(many).pinned(pinned).history(relations.history())
+    }
+
     /// How many of the newest facts cannot be dropped or evicted. 0 turns the window off.
     ///
     /// By default only the adaptive policy has one. It holds the latest step's facts, or a fiftieth of the capacity
     /// if that is more, but no more than a quarter of the capacity and no fewer than one.
     pub fn window(self, facts: usize) -> Self {
         Self { window: Some(facts), ..self }
+    }
+
+    /// A second bound, on [`Memory::nbytes`].
+    ///
+    /// ```
+    /// use kg_memory::Memory;
+    ///
+    /// let mut memory = Memory::builder(1000).max_bytes(5000).build()?;
+    /// let step = memory.observe_with_source([("ann", "wrote", "a book")], &"word ".repeat(1000));
+    /// assert_eq!((step.refused.len(), memory.nbytes()), (1, 0));
+    /// # Ok::<(), kg_memory::Error>(())
+    /// ```
+    pub fn max_bytes(self, max_bytes: usize) -> Self {
+        Self { max_bytes: Some(max_bytes), ..self }
+    }
+
+    /// What tells the time, in place of the system's clock. See [`Memory::set_clock`].
+    pub fn clock(self, clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
+        Self { clock: Clock::of(clock), ..self }
     }
 
     /// Other settings than [`MemoryConfig::newest_wins`], the capacity included.
@@ -121,19 +159,19 @@ impl MemoryBuilder {
     pub fn build(self) -> Result<Memory> {
         let config = MemoryConfig { window: self.window.or(self.config.window), ..self.config };
         config.validate()?;
-        let declared = Relations::new(&self.single, &self.many, &self.pinned)?;
+        let declared = Relations::new(&self.single, &self.many, &self.pinned)?.with_history(&self.history)?;
         let (relations, curator, kind) = match self.decider {
             Decider::Kind(kind) => (declared.over(&kind.relations()), kind.curator()?, Some(kind)),
             Decider::Own(curator) => (declared, curator, None),
         };
         let mut entries = LongTerm::with_relations(config, Some(Arc::new(relations)));
         entries.record_all_changes();
+        let names = Names::default();
+        entries.set_budget(self.max_bytes, &names);
         Ok(Memory {
-            names: Names::default(),
+            names,
             entries,
-            sources: FastMap::default(),
-            times: FastMap::default(),
-            step_time: None,
+            clock: self.clock,
             stream: Stream::split_mix(0),
             curator: Mutex::new(curator),
             kind,

@@ -3,63 +3,73 @@
 use std::sync::Arc;
 
 use super::{Memory, unlocked};
-use crate::Result;
-use crate::error::ensure;
-use crate::fact::Question;
 use crate::hash::{FastMap, FastSet};
+use crate::memory::predictor::sightings::Digests;
 use crate::memory::recall::NamePattern;
-use crate::memory::{EntryId, Observation, Step};
+use crate::memory::{Arrival, EntryId, Observation, Step};
+use crate::{Error, Result};
+
+/// What is to be erased.
+#[derive(Clone, Copy)]
+enum Target<'a> {
+    Fact([&'a str; 3]),
+    Name(&'a str),
+}
 
 impl Memory {
     /// Makes a fact safe from eviction. If it is not stored, or no longer answers, it is observed first, and the [`Step`]
     /// says what that did. When a `single` relation gets a new tail, the pin passes to it. In an undeclared
     /// relation, the newest tail stays for as long as an older one is pinned.
     ///
-    /// It is refused if pins already fill the memory.
+    /// A pin ends when its fact expires. It is refused if pins already fill the memory.
     pub fn pin(&mut self, head: &str, relation: &str, tail: &str) -> Result<Step> {
+        let now = self.expire_at(self.clock.now());
         let copy = self.newest_copy(head, relation, tail).copied();
         if let Some(entry) = copy.filter(|entry| self.entries.is_current(entry)) {
             self.entries.set_pinned(entry.id, true);
-            return Ok(self.follow_changes(None));
+            return Ok(self.follow_changes());
         }
-        let takes_over = self.names.get(head).zip(self.names.get(relation)).is_some_and(|(head, relation)| {
-            let is_single = self.entries.declared(&self.names, relation).single;
-            // The place of a tail that this one replaces, or of one that is only held for an older pin.
-            let newest = self.entries.matches(Question::tail(head, relation)).newest();
-            newest.is_some_and(|newest| is_single || !newest.pinned && newest.is_reserved())
-        });
-        ensure!(
-            takes_over || copy.is_some() || !self.entries.is_full_of_pins(),
-            "pins fill all {} places, so ({head}, {relation}, {tail}) cannot be pinned; unpin a fact, or use a larger memory",
-            self.config().capacity
-        );
-        self.intern([(head, relation, tail)]);
-        Ok(self.commit(None, Some(self.facts[0])))
+        self.intern([(head, relation, tail)]).inspect_err(|_| self.release_facts())?;
+        // A superseded tail keeps its end and its importance.
+        let notes = copy.map(|copy| self.entries.notes(&copy).clone());
+        let arrival = Arrival { now, at: None, notes: notes.as_ref() };
+        if self
+            .entries
+            .would_refuse_pin(&Observation { arrival: &arrival, ..Observation::new(&self.facts, &self.names) })
+        {
+            self.release_facts();
+            let capacity = self.config().capacity;
+            let reason = match self.max_bytes() {
+                Some(bytes) => format!("the pins would pass {capacity} places or {bytes} bytes"),
+                None => format!("pins fill all {capacity} places"),
+            };
+            let mend = "unpin a fact, or use a larger memory";
+            return Err(Error::Invalid(format!("{reason}, so ({head}, {relation}, {tail}) cannot be pinned; {mend}")));
+        }
+        Ok(self.commit(&arrival, Some(self.facts[0])))
     }
 
     /// Lets a fact be evicted again, and says whether it was pinned. If its relation is pinned, so is
     /// the fact when it is next observed.
     pub fn unpin(&mut self, head: &str, relation: &str, tail: &str) -> bool {
+        self.expire();
         let id = self.newest_copy(head, relation, tail).map(|entry| entry.id);
         let was_pinned = id.is_some_and(|id| self.entries.set_pinned(id, false));
-        self.follow_changes(None);
+        self.follow_changes();
         was_pinned
     }
 
-    /// Removes every entry that holds this fact, pinned or not, and says how many there were.
+    /// Removes every entry that holds this fact, pinned or past, and says how many there were. If it was the newest
+    /// tail, the one before it answers again, if that is stored and has not expired.
+    ///
     /// The text that it came from is erased from every other entry too, which takes one pass over the sources.
     pub fn forget(&mut self, head: &str, relation: &str, tail: &str) -> usize {
+        self.expire();
         if let Some(predictor) = &mut self.predictor {
             predictor.sightings.forget([head, relation, tail]);
         }
-        let fact = self.known(head, relation, tail);
-        if let Some(fact) = fact.filter(|_| !self.sources.is_empty()) {
-            let ids: Vec<_> = self.entries.copies(fact).iter().map(|(id, _)| id).collect();
-            self.redact(&ids, None);
-        }
-        let removed = fact.map_or(0, |fact| self.entries.forget(fact));
-        self.follow_forgetting();
-        removed
+        let ids = self.known(head, relation, tail).map(|fact| self.entries.holding(fact)).unwrap_or_default();
+        self.erase(&ids, Target::Fact([head, relation, tail]))
     }
 
     /// Removes every entry with this name in any place, pinned or not, and says how many there were.
@@ -68,45 +78,56 @@ impl Memory {
     ///
     /// Its cost is that of the entries removed, and of one pass over the entries if any has a source.
     pub fn forget_name(&mut self, name: &str) -> usize {
+        self.expire();
         if let Some(predictor) = &mut self.predictor {
             predictor.sightings.forget_name(name);
         }
         let ids = self.names.get(name).map(|name| self.entries.naming(name)).unwrap_or_default();
-        if !self.sources.is_empty() {
-            self.redact(&ids, Some(&NamePattern::new(name)));
-        }
-        let removed = ids.into_iter().filter(|&id| self.entries.forget_entry(id)).count();
-        self.follow_forgetting();
+        self.erase(&ids, Target::Name(name))
+    }
+
+    fn erase(&mut self, ids: &[EntryId], target: Target<'_>) -> usize {
+        self.redact(ids, target);
+        let removed = self.entries.forget_all(ids, &self.names);
+        self.follow_removals();
         removed
     }
 
-    fn follow_forgetting(&mut self) {
+    /// [`Self::follow_changes`], after entries were removed between two steps.
+    pub(super) fn follow_removals(&mut self) -> Step {
         self.entries.tell_removals(0, Observation::new(&[], &self.names), unlocked(&mut self.curator));
-        self.follow_changes(None);
+        self.follow_changes()
     }
 
-    /// Erases from the other entries each source that one of the `doomed` has, or that mentions `name`.
-    fn redact(&mut self, doomed: &[EntryId], name: Option<&NamePattern>) {
-        let source = |id: EntryId| self.sources.get(&id.number());
+    /// Erases from every entry each source that came with the target, or that mentions it if it is a name.
+    fn redact(&mut self, doomed: &[EntryId], target: Target<'_>) {
+        if self.entries.sources().next().is_none() {
+            return;
+        }
+        let (digests, name) = match target {
+            Target::Fact(texts) => (Digests::of_texts(texts), None),
+            Target::Name(name) => (Digests::of_texts([name; 3]), Some(NamePattern::new(name))),
+        };
+        let is_target = |fact: &Digests| if name.is_some() { fact.0.contains(&digests.0[0]) } else { *fact == digests };
+        let own = doomed.iter().filter_map(|&id| self.entries.notes(self.entries.get(id)?).source.as_ref());
+        let shared =
+            self.entries.sources().filter(|(_, _, facts)| facts.iter().any(is_target)).map(|(_, text, _)| text);
         // Entries share their source, so each copy of a text is read once.
-        let copies: FastMap<_, _> =
-            doomed.iter().filter_map(|&id| source(id)).map(|text| (text.as_ptr(), text)).collect();
+        let copies: FastMap<_, _> = own.chain(shared).map(|text| (text.as_ptr(), text)).collect();
         if copies.is_empty() && name.is_none() {
             return;
         }
         let texts: foldhash::HashSet<_> = copies.into_values().collect();
         // Most texts are told apart by their lengths, without being read.
         let lengths: FastSet<_> = texts.iter().map(|text| text.len()).collect();
-        let is_tainted = |text: &Arc<str>| texts.contains(text) || name.is_some_and(|name| name.is_in(text));
+        let is_tainted = |text: &Arc<str>| texts.contains(text) || name.as_ref().is_some_and(|name| name.is_in(text));
         let mut verdicts = FastMap::default();
-        let mut tainted: FastSet<_> = (self.sources.iter())
-            .filter(|(_, text)| name.is_some() || lengths.contains(&text.len()))
-            .filter(|(_, text)| *verdicts.entry(text.as_ptr()).or_insert_with(|| is_tainted(text)))
-            .map(|(&number, _)| number)
+        let mut tainted: Vec<_> = (self.entries.sources())
+            .filter(|(_, text, _)| name.is_some() || lengths.contains(&text.len()))
+            .filter(|(_, text, _)| *verdicts.entry(text.as_ptr()).or_insert_with(|| is_tainted(text)))
+            .map(|(id, ..)| id)
             .collect();
-        doomed.iter().for_each(|id| _ = tainted.remove(&id.number()));
-        let ids = self.entries.newest_first().map(|entry| entry.id).filter(|id| tainted.contains(&id.number()));
-        let ids: Vec<_> = ids.take(tainted.len()).collect();
-        ids.into_iter().for_each(|id| self.entries.redact(id));
+        tainted.sort_unstable_by_key(|id| id.number());
+        tainted.into_iter().for_each(|id| self.entries.redact(id));
     }
 }

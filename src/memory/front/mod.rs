@@ -3,29 +3,28 @@
 mod ask;
 mod builder;
 mod forget;
+mod observe;
 mod predict;
 mod recall;
+mod settings;
 mod time;
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 pub use builder::MemoryBuilder;
+pub use observe::Details;
+use time::Clock;
 
 use super::predictor::Predictor;
 use super::recall::TextIndex;
 use super::text::{stored, triple};
-use super::{
-    Change, Curator, CuratorKind, Decided, Decision, Entry, Evicted, LongTerm, MemoryConfig, Observation, Relations,
-    Step, Stored, Stream,
-};
+use super::{Change, Curator, CuratorKind, Entry, Evicted, LongTerm, Step, Stored, Stream};
 use crate::fact::{Fact, Names, Part};
-use crate::hash::FastMap;
 
 /// A bounded memory of facts, to put in an agent.
 ///
-/// It holds only the names of its entries, so its size is bounded however many names pass by. Under
+/// It holds only the text of its entries, however many names pass by, and can [bound that](MemoryBuilder::max_bytes). Under
 /// any rule or policy, an older tail never becomes the answer because a newer one was dropped or
 /// evicted, and a pinned fact stays.
 ///
@@ -43,12 +42,7 @@ use crate::hash::FastMap;
 pub struct Memory {
     pub(crate) names: Names,
     pub(crate) entries: LongTerm,
-    /// By the number of each entry's id.
-    pub(crate) sources: FastMap<u64, Arc<str>>,
-    /// When each entry was said, by the number of its id.
-    times: FastMap<u64, i64>,
-    /// When the step under way was said.
-    step_time: Option<i64>,
+    clock: Clock,
     pub(crate) stream: Stream,
     /// Only saving locks this. It is what makes a memory `Sync` whatever its curator holds.
     pub(crate) curator: Mutex<Box<dyn Curator + Send>>,
@@ -67,86 +61,22 @@ pub(crate) fn unlocked(curator: &mut Mutex<Box<dyn Curator + Send>>) -> &mut (dy
 }
 
 impl Memory {
-    /// Takes one step: decides on each fact, stores those kept, and evicts down to the capacity.
-    pub fn observe<S: AsRef<str>>(&mut self, facts: impl IntoIterator<Item = (S, S, S)>) -> Step {
-        self.intern(facts);
-        self.commit(None, None)
-    }
-
-    /// As [`Self::observe`], with the text that the facts came from. Their entries show it as their
-    /// [`source`](Stored::source), and share one copy of it.
-    pub fn observe_with_source<S: AsRef<str>>(
-        &mut self,
-        facts: impl IntoIterator<Item = (S, S, S)>,
-        source: &str,
-    ) -> Step {
-        self.intern(facts);
-        self.commit(Some(source.into()), None)
-    }
-
-    fn intern<S: AsRef<str>>(&mut self, facts: impl IntoIterator<Item = (S, S, S)>) {
-        // Only a curator that panicked leaves any.
-        self.facts.drain(..).for_each(|fact| self.names.release(fact));
-        self.facts.extend(facts.into_iter().map(|(h, r, t)| self.names.fact(h.as_ref(), r.as_ref(), t.as_ref())));
-    }
-
-    /// Takes a step with the facts just interned. If `pin` is one of them, it is stored and pinned.
-    fn commit(&mut self, source: Option<Arc<str>>, pin: Option<Fact>) -> Step {
-        // The adaptive policy reads the step's own sightings. A user's curator cannot, and if it panics
-        // as it decides, nothing must have changed.
-        let now = self.steps();
-        let counts_first = self.kind.is_some();
-        if counts_first {
-            self.count_sightings(now);
-        }
-        let Self { names, entries, predictor, facts, stream, curator, .. } = self;
-        let sightings = predictor.as_ref().map(|predictor| &predictor.sightings);
-        let observation = Observation { pin, sightings, ..Observation::new(facts, names) };
-        entries.transfer_by(observation, unlocked(curator), stream);
-        // The facts are stored now, so the step must be finished even if the curator panics as it evicts.
-        let ended = catch_unwind(AssertUnwindSafe(|| entries.end_step_by(observation, unlocked(curator), stream)));
-        if ended.is_err() {
-            entries.end_step([], stream);
-        }
-        if !counts_first {
-            self.count_sightings(now);
-        }
-
-        let decide = |(&fact, &Decision { keep, values })| Decided { fact: triple(&self.names, fact), keep, values };
-        let decisions = self.facts.iter().zip(self.entries.decisions()).map(decide).collect();
-        let step = Step { decisions, ..self.follow_changes(source.as_ref()) };
-        ended.map_or_else(|panic| resume_unwind(panic), |()| step)
-    }
-
+    /// Brings the names, the text index and the predictor up to date with the store's record, and reports it.
+    /// Every call that changes an entry ends with this.
     #[inline]
-    fn count_sightings(&mut self, step: u64) {
-        if let Some(predictor) = &mut self.predictor {
-            predictor.sightings.observe(&self.facts, step, &self.entries, &self.names);
-        }
-    }
-
-    /// Brings the sources, the names and the predictor up to date with the store's record, and reports it.
-    /// Every call that changes an entry ends with this. `source` is that of any facts that were just kept.
-    #[inline]
-    fn follow_changes(&mut self, source: Option<&Arc<str>>) -> Step {
-        self.follow_times();
-        let Self { names, entries, sources, .. } = self;
+    fn follow_changes(&mut self) -> Step {
         let mut step = Step::default();
-        for change in entries.changes() {
-            let mut take = |entry: &Entry| if sources.is_empty() { None } else { sources.remove(&entry.id.number()) };
-            match change {
-                Change::Added(entry) | Change::Refreshed(entry) => {
-                    if let Some(source) = source {
-                        sources.insert(entry.id.number(), source.clone());
-                    }
+        for change in self.entries.changes() {
+            match *change {
+                Change::Evicted(ref entry, value) => {
+                    let was_current = !entry.is_past() && !entry.is_outdated();
+                    step.evicted.push(Evicted { entry: self.stored_as(entry, was_current), value });
                 }
-                Change::Evicted(entry, value) => {
-                    step.evicted.push(Evicted { entry: stored(names, entry, take(entry)), value: *value });
+                Change::Replaced(ref entry) | Change::Superseded(ref entry) => {
+                    step.replaced.push(self.stored_as(entry, false));
                 }
-                Change::Replaced(entry) => step.replaced.push(stored(names, entry, take(entry))),
-                Change::Forgotten(entry) | Change::Redacted(entry) => drop(take(entry)),
-                Change::Refused(fact) => step.refused.push(triple(names, *fact)),
-                Change::Used(_) | Change::Pinned(_) | Change::Unpinned(_) | Change::Outdated(_) => {}
+                Change::Refused(fact) => step.refused.push(triple(&self.names, fact)),
+                _ => {}
             }
         }
         if self.text_index.is_some() {
@@ -170,7 +100,6 @@ impl Memory {
         self.entries.repack(|fact| self.names.adopt(fact, &old));
         self.hold_names();
         self.facts = Vec::new();
-        self.sources.shrink_to_fit();
     }
 
     /// Counts the entries' names, in a table in which none is counted yet.
@@ -178,8 +107,18 @@ impl Memory {
         self.entries.iter().for_each(|(_, entry)| self.names.hold(entry.fact, 1));
     }
 
+    #[inline]
+    fn stored_as(&self, entry: &Entry, current: bool) -> Stored {
+        stored(&self.entries, &self.names, entry, current)
+    }
+
     fn stored(&self, entry: &Entry) -> Stored {
-        stored(&self.names, entry, self.sources.get(&entry.id.number()).cloned())
+        self.stored_as(entry, self.is_true_now(entry))
+    }
+
+    /// The entry with this [id](Stored::id), if it is still stored. It changes nothing. The first call indexes the ids.
+    pub fn get(&self, id: u64) -> Option<Stored> {
+        self.entries.numbered(id).map(|entry| self.stored(entry))
     }
 
     /// Every entry, oldest first.
@@ -187,9 +126,10 @@ impl Memory {
         self.entries.iter().map(|(_, entry)| self.stored(entry))
     }
 
-    /// Whether a fact is stored. It changes nothing.
+    /// Whether a fact is stored, current or not. It changes nothing.
     pub fn contains(&self, head: &str, relation: &str, tail: &str) -> bool {
-        self.newest_copy(head, relation, tail).is_some()
+        let is_past = |fact| self.entries.past_copies(fact).next().is_some();
+        self.newest_copy(head, relation, tail).is_some() || self.known(head, relation, tail).is_some_and(is_past)
     }
 
     /// The fact, if the memory has all of its names.
@@ -197,6 +137,7 @@ impl Memory {
         Some(Fact::new(self.names.get(head)?, self.names.get(relation)?, self.names.get(tail)?))
     }
 
+    /// The newest entry that holds a fact, but for those of the past.
     fn newest_copy(&self, head: &str, relation: &str, tail: &str) -> Option<&Entry> {
         let fact = self.known(head, relation, tail)?;
         self.entries.newest_copy(fact, self.entries.matches(fact.question(Part::Tail)))
@@ -217,19 +158,9 @@ impl Memory {
         self.entries.now()
     }
 
-    /// The settings.
-    pub fn config(&self) -> MemoryConfig {
-        *self.entries.config()
-    }
-
-    /// What is declared of the relations.
-    pub fn relations(&self) -> Relations {
-        self.entries.relations().map(|relations| (**relations).clone()).unwrap_or_default()
-    }
-
-    /// The entries as RDF 1.2 Turtle.
+    /// The entries as RDF 1.2 Turtle. Only those that are current are asserted.
     pub fn turtle(&self) -> String {
-        super::turtle(&self.entries, &self.names)
+        super::turtle::asserting(&self.entries, &self.names, |entry| self.is_true_now(entry))
     }
 }
 

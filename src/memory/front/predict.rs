@@ -28,6 +28,7 @@ impl Memory {
     /// # Ok::<(), kg_memory::Error>(())
     /// ```
     pub fn predict(&mut self, query: Query<'_>, limit: usize) -> Vec<Prediction> {
+        self.expire();
         let Self { names, entries, predictor, curator, .. } = self;
         unlocked(curator).notice(Request::Predict(query), query.look_up(names).1, 1);
         let predictor = predictor.get_or_insert_with(|| Box::new(Predictor::new(entries, names)));
@@ -48,6 +49,7 @@ impl Memory {
     /// events, give each fact of a step as feedback, and then observe the step. Give it for right
     /// predictions as well as wrong ones, or the probabilities will be too low.
     pub fn feedback(&mut self, query: Query<'_>, truth: &str) {
+        self.expire();
         let Self { names, entries, predictor, curator, .. } = self;
         unlocked(curator).notice(Request::Feedback(query, truth), query.look_up(names).1, 1);
         let predictor = predictor.get_or_insert_with(|| Box::new(Predictor::new(entries, names)));

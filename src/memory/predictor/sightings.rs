@@ -2,6 +2,8 @@
 //!
 //! A role is a name at one end of one relation: `(ann, calls, bob)` has `bob` in the role of a tail of `calls`.
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) use super::sketch::Seen;
 use super::sketch::{SavedSketch, Sketch};
 use crate::Result;
@@ -10,7 +12,7 @@ use crate::hash::mix;
 use crate::memory::LongTerm;
 
 /// A fact without its text: the low bits of the digests of its head, relation and tail.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Digests(pub [u32; 3]);
 
 #[inline]

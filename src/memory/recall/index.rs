@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::dates::{date_words, day_number, tells_time};
+use super::dates::{date_words, tells_time};
 use super::lexicon::{Bag, Field, Lexicon, Term};
 use super::postings::{Holder, Slot};
+use super::rank::PARAGRAPH;
 use super::search::Tally;
 use super::slab::{Slab, is_sparse};
 use super::words::{is_stop_word, split, stem};
-use crate::memory::{Entry, EntryId};
+use crate::memory::{Entry, EntryId, Time};
 
 /// Room for this many words spares most documents a reallocation.
 const USUAL_WORDS: usize = 32;
@@ -21,7 +22,6 @@ pub(crate) struct Described<'a> {
     pub entry: &'a Entry,
     pub names: [&'a str; 3],
     pub source: Option<&'a Arc<str>>,
-    pub at: Option<i64>,
 }
 
 /// What the index knows of an entry.
@@ -29,9 +29,9 @@ pub(super) struct Record {
     pub id: EntryId,
     pub serial: u64,
     pub step: u64,
-    pub at: Option<i64>,
+    pub at: Time,
     /// The terms of its date.
-    date: Option<[Term; 3]>,
+    pub date: Option<[Term; 3]>,
     pub fact: Bag,
     /// The head's terms, less stop words unless it has no others.
     pub head: Box<[Term]>,
@@ -88,13 +88,13 @@ impl TextIndex {
     }
 
     /// Adds an entry as the newest.
-    pub fn push(&mut self, Described { entry, names: [head, relation, tail], source, at }: Described<'_>) {
+    pub fn push(&mut self, Described { entry, names: [head, relation, tail], source }: Described<'_>) {
         let mut terms = Vec::with_capacity(USUAL_WORDS);
         let (head, head_is_stop_words) = self.read_name(head, &mut terms);
         let (relation, _) = self.read_name(relation, &mut terms);
         let tells_time = self.read(tail, &mut terms);
         let length = terms.len();
-        let date = at.map(|at| self.read_date(at));
+        let date = self.read_date(entry.at);
         terms.extend(date.iter().flatten());
         if head_is_stop_words {
             head.iter().for_each(|&term| self.lexicon.stems[term].heads += 1);
@@ -103,7 +103,7 @@ impl TextIndex {
             id: entry.id,
             serial: entry.serial,
             step: entry.time_added,
-            at,
+            at: entry.at,
             date,
             fact: Bag::new(terms, length),
             head,
@@ -135,11 +135,13 @@ impl TextIndex {
         has_time
     }
 
-    /// The terms of a time's date, which are mostly those of the entry before.
-    fn read_date(&mut self, at: i64) -> [Term; 3] {
-        let newest = self.newest.map(|slot| &self.records[slot]);
-        let same_day = newest.filter(|record| record.at.map(day_number) == Some(day_number(at)));
-        same_day.and_then(|record| record.date).unwrap_or_else(|| date_words(at).map(|word| self.lexicon.intern(&word)))
+    /// The terms of a time's date in UTC, which are mostly those of the entry before.
+    fn read_date(&mut self, at: Time) -> Option<[Term; 3]> {
+        let date = |time: Time| time.utc().map(|time| time.date_naive());
+        match self.newest.map(|slot| &self.records[slot]) {
+            Some(newest) if date(newest.at) == date(at) => newest.date,
+            _ => Some(date_words(date(at)?).map(|word| self.lexicon.intern(&word))),
+        }
     }
 
     /// Appends a name's terms. It gives those that stand for the name, and whether they are stop words.
@@ -241,18 +243,26 @@ impl TextIndex {
         is_sparse(self.records.len() + stems.len(), self.records.bound() + stems.bound())
     }
 
-    /// How much a text would add: over its distinct stems, `Σ ln((n + 2) / (df + 1)) / ln(n + 2)`, where `df` of the
-    /// `n` entries have the stem. A new stem adds 1, and one that is everywhere next to nothing.
+    /// How much a text would add: over its distinct stems but for stop words, `Σ ln((n + 2) / (df + 1)) / ln(n + 2)`,
+    /// where `df` of the `n` entries have the stem. A new stem adds 1, and one that is everywhere next to nothing.
+    ///
+    /// A text that is there already adds nothing. A long one has its sum divided by the root of its [`PARAGRAPH`]s, since
+    /// any long text has rare words, and few of them are what it will be wanted for.
     pub fn novelty(&self, text: &str) -> f32 {
+        if self.sources_by_text.contains_key(text) {
+            return 0.0;
+        }
         let entries = self.records.len() as f32;
         let mut seen = foldhash::HashSet::default();
+        let mut words = 0.0;
         let mut sum = 0.0;
         split(text, |word| {
-            if seen.insert(stem(word).into_owned()) {
+            words += 1.0;
+            if !is_stop_word(word) && seen.insert(stem(word).into_owned()) {
                 let documents = self.lexicon.get(word).map_or(0, |term| self.lexicon.stems[term].documents());
                 sum += libm::logf((entries + 2.0) / ((documents as f32).min(entries) + 1.0));
             }
         });
-        sum / libm::logf(entries + 2.0)
+        sum / libm::logf(entries + 2.0) / f32::max(words / PARAGRAPH, 1.0).sqrt()
     }
 }

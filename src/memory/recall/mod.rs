@@ -19,5 +19,5 @@ mod tests;
 mod words;
 
 pub(super) use index::{Described, TextIndex};
-pub(super) use search::Contents;
+pub(super) use rank::Ranked;
 pub(super) use words::NamePattern;

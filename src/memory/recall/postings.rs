@@ -37,6 +37,8 @@ impl Postings {
     }
 
     pub fn insert(&mut self, posting: Posting) {
+        // Most words are in one document.
+        self.list.reserve_exact(usize::from(self.list.is_empty()));
         if self.list.last().is_none_or(|last| last.holder < posting.holder) {
             return self.list.push(posting);
         }

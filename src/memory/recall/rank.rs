@@ -5,9 +5,9 @@ use std::iter::successors;
 use super::graph;
 use super::index::{Record, TextIndex};
 use super::postings::Slot;
-use super::search::{Contents, Match, Search, Tally, TermSet};
+use super::search::{HEAD_BONUS, Match, Search, Tally, TermSet};
 use crate::hash::FastMap;
-use crate::memory::EntryId;
+use crate::memory::{EntryId, LongTerm};
 
 /// A match lends its score to this many steps on either side.
 const REACH: usize = 2;
@@ -18,8 +18,8 @@ const SHARES: [f32; 2 * REACH + 1] = [0.15, 0.2, 0.0, 0.2, 0.2];
 const ANSWER_SHARE: f32 = 0.45;
 /// It lends to no more entries than this on either side, however large those steps are.
 const NEIGHBOURS: usize = 8;
-/// A longer pause, in seconds, ends a session.
-const SESSION_GAP: u64 = 3600;
+/// A longer pause, in microseconds, ends a session: an hour.
+const SESSION_GAP: u64 = 3_600_000_000;
 /// The share of its session's best score that an entry gains.
 const SESSION_SHARE: f32 = 0.4;
 /// An entry gains this share of the weight of the terms in the steps around it, and again of those in its session. Each
@@ -29,7 +29,15 @@ const COVERAGE_SHARE: f32 = 0.25;
 const TIME_FACTOR: f32 = 1.4;
 /// A source of more words than this has its score divided by the cube root of how many times more. It is about many
 /// things, and what it borrows is not otherwise weighed against its length.
-const PARAGRAPH: f32 = 100.0;
+pub(super) const PARAGRAPH: f32 = 100.0;
+
+/// An entry that bears on a text.
+#[derive(Clone, Copy)]
+pub(crate) struct Ranked {
+    pub id: EntryId,
+    /// Whether its fact does, even without its source.
+    pub stands_alone: bool,
+}
 
 /// An entry that may be recalled, with what speaks for it.
 struct Candidate<'a> {
@@ -50,16 +58,16 @@ struct Candidates<'a> {
 
 impl TextIndex {
     /// The entries that bear on a text, best first: its `depth` best matches, and those that they lead to.
-    pub fn rank(&mut self, text: &str, depth: usize, contents: Contents<'_>) -> Vec<EntryId> {
+    pub fn rank(&mut self, text: &str, depth: usize, entries: &LongTerm) -> Vec<Ranked> {
         let mut tallies = std::mem::take(&mut self.tallies);
         tallies.resize(self.records.bound(), Tally::default());
-        let ranked = rank(&Search::new(self, contents, &mut tallies, text, depth), depth);
+        let ranked = rank(&Search::new(self, entries, &mut tallies, text, depth), depth);
         self.tallies = tallies;
         ranked
     }
 }
 
-fn rank(search: &Search<'_>, depth: usize) -> Vec<EntryId> {
+fn rank(search: &Search<'_>, depth: usize) -> Vec<Ranked> {
     let seeds = search.best(depth);
     let room = seeds.len() * (2 * REACH + 1);
     let places = FastMap::with_capacity_and_hasher(room, Default::default());
@@ -76,17 +84,21 @@ fn rank(search: &Search<'_>, depth: usize) -> Vec<EntryId> {
         let best = session.iter().map(|(_, candidate)| candidate.own.score).fold(0.0, f32::max);
         let terms = session.iter().fold(0, |terms, (_, candidate)| terms | candidate.own.terms);
         let from_session = SESSION_SHARE * best + COVERAGE_SHARE * search.weight(terms);
-        let recallable = session.iter().filter(|(_, candidate)| search.contents.may_recall(candidate.record));
-        scored.extend(recallable.map(|(_, candidate)| (candidate.score(search, from_session), candidate.record)));
+        let recallable = session.iter().filter(|(_, candidate)| candidate.record.is_current(search.entries));
+        scored.extend(recallable.map(|(_, candidate)| (candidate.score(search, from_session), *candidate)));
     }
     // Scores are positive, and so in the order of their bits.
-    scored.sort_unstable_by_key(|(score, record)| std::cmp::Reverse((score.to_bits(), record.serial)));
-    scored.into_iter().map(|(_, record)| record.id).collect()
+    scored.sort_unstable_by_key(|(score, candidate)| std::cmp::Reverse((score.to_bits(), candidate.record.serial)));
+    let ranked = |&(_, &Candidate { record, from_graph, .. }): &(f32, &Candidate<'_>)| Ranked {
+        id: record.id,
+        stands_alone: from_graph > 0.0 || record.source.is_some() && search.names_more_than_head(record),
+    };
+    scored.iter().map(ranked).collect()
 }
 
 /// Entries with no time are all of one session.
 fn is_same_session(a: &Record, b: &Record) -> bool {
-    a.at.zip(b.at).map_or(a.at == b.at, |(a, b)| a.abs_diff(b) <= SESSION_GAP)
+    a.at.0.abs_diff(b.at.0) <= SESSION_GAP
 }
 
 impl<'a> Candidates<'a> {
@@ -139,7 +151,9 @@ impl Candidate<'_> {
         let record = self.record;
         let source = record.source.map(|source| &search.index.sources[source]);
         let from_steps = self.lent.iter().sum::<f32>() + COVERAGE_SHARE * search.weight(self.nearby_terms);
-        let mut score = (self.own.score + from_steps + from_session + self.from_graph) * search.head_factor(record);
+        // A chain of facts begins at a head that the text names, however far it has led.
+        let from_graph = self.from_graph * (1.0 + HEAD_BONUS);
+        let mut score = (self.own.score + from_steps + from_session) * search.head_factor(record) + from_graph;
         let paragraphs = source.map_or(0.0, |source| source.bag.length as f32 / PARAGRAPH);
         if paragraphs > 1.0 {
             score /= libm::cbrtf(paragraphs);

@@ -9,7 +9,7 @@ use super::lexicon::{Field, Term};
 use super::postings::Slot;
 use super::words::{is_stop_word, split};
 use crate::hash::FastSet;
-use crate::memory::{Entry, LongTerm};
+use crate::memory::LongTerm;
 
 /// Only this many of a text's terms count, the rarest. Each has a bit in a [`TermSet`].
 const MOST_TERMS: usize = TermSet::BITS as usize;
@@ -22,22 +22,15 @@ const K1: f32 = 1.2;
 /// Words added to every length, in place of BM25's `b`. Length then matters little among remarks, and fully among pages.
 const LENGTH_PRIOR: f32 = 50.0;
 /// What an entry's score gains, as a share, if the text names its head.
-const HEAD_BONUS: f32 = 0.6;
+pub(super) const HEAD_BONUS: f32 = 0.6;
 
 /// Some of a search's terms, by their places in it.
 pub(super) type TermSet = u64;
 
-/// The entries that the index describes.
-#[derive(Clone, Copy)]
-pub(crate) struct Contents<'a> {
-    pub entries: &'a LongTerm,
-    /// Whether an entry may be recalled.
-    pub is_true: &'a dyn Fn(&Entry) -> bool,
-}
-
-impl Contents<'_> {
-    pub(super) fn may_recall(&self, record: &Record) -> bool {
-        self.entries.get(record.id).is_some_and(self.is_true)
+impl Record {
+    /// Whether its entry may be recalled.
+    pub(super) fn is_current(&self, entries: &LongTerm) -> bool {
+        entries.get(self.id).is_some_and(|entry| entries.is_current(entry))
     }
 }
 
@@ -65,7 +58,7 @@ pub(super) struct Tally {
 /// One text, matched against the index.
 pub(super) struct Search<'a> {
     pub index: &'a TextIndex,
-    pub contents: Contents<'a>,
+    pub entries: &'a LongTerm,
     /// The text's terms, rarest first, each with its inverse document frequency.
     terms: Vec<(Term, f32)>,
     /// How many of them had all their postings read.
@@ -80,7 +73,7 @@ impl<'a> Search<'a> {
     /// Finds the entries that match, and at least `depth` of them if there are so many.
     pub fn new(
         index: &'a TextIndex,
-        contents: Contents<'a>,
+        entries: &'a LongTerm,
         tallies: &'a mut [Tally],
         text: &str,
         depth: usize,
@@ -88,14 +81,14 @@ impl<'a> Search<'a> {
         let mean = |field: Field, documents: usize| index.lengths[field as usize] as f32 / documents.max(1) as f32;
         let mean_lengths = [mean(Field::Fact, index.records.len()), mean(Field::Source, index.sources.len())];
         let (terms, asks_when) = parse(index, text);
-        let mut search = Self { index, contents, terms, read: 0, asks_when, mean_lengths, tallies, found: Vec::new() };
+        let mut search = Self { index, entries, terms, read: 0, asks_when, mean_lengths, tallies, found: Vec::new() };
         search.read_postings(depth);
         search.find_sharers(depth);
         search
     }
 
     fn read_postings(&mut self, depth: usize) {
-        let Self { index, contents, .. } = *self;
+        let Self { index, entries, .. } = *self;
         let mut budget = POSTINGS_READ.max(depth);
         for place in 0..self.terms.len() {
             let (term, _) = self.terms[place];
@@ -113,10 +106,10 @@ impl<'a> Search<'a> {
             } else {
                 let most = if place == 0 && self.terms.len() > 1 { POSTINGS_TRIED.max(depth) } else { depth };
                 let [facts, sources] = stem.postings.each_ref().map(|list| list.newest_first().map(|p| p.holder.slot));
-                for slot in facts.filter(|&slot| contents.may_recall(&index.records[slot])).take(most) {
+                for slot in facts.filter(|&slot| index.records[slot].is_current(entries)).take(most) {
                     self.find(slot);
                 }
-                for slot in sources.filter(|&slot| sharers(index, contents, slot).next().is_some()).take(most) {
+                for slot in sources.filter(|&slot| sharers(index, entries, slot).next().is_some()).take(most) {
                     self.find(slot);
                 }
             }
@@ -130,7 +123,7 @@ impl<'a> Search<'a> {
             let slot = self.found[place];
             let Some(source) = index.records[slot].source.map(|source| &index.sources[source]) else { continue };
             if source.holders.len() > 1 && source.posted.slot == slot {
-                sharers(index, self.contents, slot).take(depth).for_each(|sharer| self.find(sharer));
+                sharers(index, self.entries, slot).take(depth).for_each(|sharer| self.find(sharer));
             }
         }
     }
@@ -176,9 +169,9 @@ impl<'a> Search<'a> {
             // Positive floats are in the order of their bits.
             let key = Reverse((score.to_bits(), record.serial, slot));
             if best.len() < depth {
-                best.extend((score > 0.0 && self.contents.may_recall(record)).then_some(key));
+                best.extend((score > 0.0 && record.is_current(self.entries)).then_some(key));
             } else if let Some(mut worst) =
-                best.peek_mut().filter(|worst| key < **worst && self.contents.may_recall(record))
+                best.peek_mut().filter(|worst| key < **worst && record.is_current(self.entries))
             {
                 *worst = key;
             }
@@ -203,6 +196,12 @@ impl<'a> Search<'a> {
         1.0 + HEAD_BONUS * self.spelled(&record.head).score
     }
 
+    /// Whether the text has a word of an entry's relation or tail.
+    pub fn names_more_than_head(&self, record: &Record) -> bool {
+        let is_elsewhere = |term| record.head.contains(term) || record.date.is_some_and(|date| date.contains(term));
+        self.terms.iter().any(|(term, _)| record.fact.count(*term).is_some() && !is_elsewhere(term))
+    }
+
     /// The share of a name's terms that the text has, and which they are.
     pub fn spelled(&self, name: &[Term]) -> Match {
         let mut spelled = Match::default();
@@ -220,9 +219,9 @@ impl Drop for Search<'_> {
 }
 
 /// The entries that have this one's source and may be recalled, newest first.
-fn sharers(index: &TextIndex, contents: Contents<'_>, slot: Slot) -> impl Iterator<Item = Slot> {
+fn sharers(index: &TextIndex, entries: &LongTerm, slot: Slot) -> impl Iterator<Item = Slot> {
     let holders = index.records[slot].source.into_iter().flat_map(|source| index.sources[source].holders.iter().rev());
-    holders.map(|holder| holder.slot).filter(move |&slot| contents.may_recall(&index.records[slot]))
+    holders.map(|holder| holder.slot).filter(move |&slot| index.records[slot].is_current(entries))
 }
 
 /// A text's terms with their weights, and whether it asks "when". Stop words count only if there is nothing else.

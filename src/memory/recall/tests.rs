@@ -6,6 +6,7 @@ use super::dates::{date_words, day_word};
 use super::words::{split, stem};
 use super::{Described, TextIndex};
 use crate::Memory;
+use crate::memory::Time;
 
 fn stems(text: &str) -> Vec<String> {
     let mut stems = Vec::new();
@@ -30,9 +31,9 @@ fn scripts_without_spaces_are_split_into_pairs() {
 /// The dates are from `date -u -d @SECONDS`.
 #[test]
 fn dates_hold_across_leap_days_and_before_1970() {
-    assert_eq!(date_words(951_782_400), ["february", "2000", "february 29"]);
-    assert_eq!(date_words(-1), ["december", "1969", "december 31"]);
-    assert_ne!(date_words(i64::MIN), date_words(i64::MAX));
+    let words = |seconds: i64| date_words(Time(1_000_000 * seconds).utc().unwrap().date_naive());
+    assert_eq!(words(951_782_400), ["february", "2000", "february 29"]);
+    assert_eq!(words(-1), ["december", "1969", "december 31"]);
     assert_eq!([day_word("08", "may"), day_word("may", "8th")], [Some("may 8".into()), Some("may 8".into())]);
 }
 
@@ -45,7 +46,6 @@ fn a_shared_source_is_counted_once_and_nothing_outlives_its_entries() {
         entry,
         names: memory.names.spell(entry.fact),
         source: Some(source),
-        at: Some(0),
     });
     let mut index = TextIndex::new(described);
     assert_eq!(index.lexicon.stems[index.lexicon.get("zebra").unwrap()].documents(), 1);

@@ -1,10 +1,12 @@
 //! The one record of what happens to the entries.
 //!
 //! Whatever must stay in step with the store follows this record, and keeps no books of its own: the table of
-//! names, the sources, a [`Step`](crate::Step), a navigator's map and a recording.
+//! names, the text index, a [`Step`](crate::Step), a navigator's map and a recording.
 
-use super::{Entry, LongTerm};
+use super::repack::USUAL_STEP;
+use super::{Entry, EntryId, LongTerm, Notes};
 use crate::fact::{Fact, Names};
+use crate::hash::FastMap;
 
 /// One thing that happened to an entry. It holds the entry as that left it or, if it was removed, as it was.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,8 +22,12 @@ pub enum Change {
     Pinned(Entry),
     /// It was unpinned.
     Unpinned(Entry),
-    /// A newer tail came and is gone, so that it answers no more. Its pin keeps it stored.
+    /// It stays stored, but a newer tail that has expired or gone keeps it from ever answering.
     Outdated(Entry),
+    /// A newer tail came, and it stays as an earlier one in its relation's history.
+    Superseded(Entry),
+    /// It can never answer again: its time is up, or it is an earlier tail and a later one was lost.
+    Expired(Entry),
     /// The text that it came from was erased.
     Redacted(Entry),
     /// It was removed to make room. It has a value if a curator chose it.
@@ -30,7 +36,7 @@ pub enum Change {
     Replaced(Entry),
     /// It was removed at the user's word.
     Forgotten(Entry),
-    /// A fact that must be pinned was not stored, because pins fill the memory.
+    /// A fact was not stored, because it is too large, or must be pinned and pins fill the memory.
     Refused(Fact),
 }
 
@@ -41,6 +47,7 @@ impl Change {
         match self {
             Self::Added(entry) | Self::Refreshed(entry) | Self::Used(entry) => Some(entry),
             Self::Pinned(entry) | Self::Unpinned(entry) | Self::Outdated(entry) | Self::Redacted(entry) => Some(entry),
+            Self::Superseded(entry) | Self::Expired(entry) => Some(entry),
             Self::Evicted(entry, _) | Self::Replaced(entry) | Self::Forgotten(entry) => Some(entry),
             Self::Refused(_) => None,
         }
@@ -56,6 +63,7 @@ impl Change {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Journal {
     pub changes: Vec<Change>,
+    pub notes_of_removed: FastMap<EntryId, Box<Notes>>,
     /// Where the changes of the latest step begin.
     step_start: usize,
     /// Whether it also has each use, and keeps every change until it is cleared.
@@ -99,6 +107,10 @@ impl LongTerm {
     pub fn clear_changes(&mut self) {
         self.journal.changes.clear();
         self.journal.step_start = 0;
+        if !self.journal.notes_of_removed.is_empty() {
+            self.journal.notes_of_removed.clear();
+            self.journal.notes_of_removed.shrink_to(USUAL_STEP);
+        }
     }
 
     /// Brings a table that holds only the entries' names up to date with the record, and empties that. The names of

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use crate::fact::Fact;
+use crate::memory::Time;
 
 /// Where an entry lies in the store's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,7 +22,7 @@ impl Slot {
 /// Names one entry for as long as it is stored, through any refresh and through saving and loading. No other
 /// entry of that memory ever has the same id.
 #[derive(Clone, Copy, Debug)]
-#[repr(Rust, packed(4))] // So that an entry fits in 64 bytes.
+#[repr(Rust, packed(4))] // It spares each entry four bytes of padding.
 pub struct EntryId {
     number: u64,
     /// Where the entry lay when this id was taken, which nearly always spares a look-up.
@@ -74,6 +75,10 @@ pub struct Entry {
     /// Whether it is safe from eviction.
     pub pinned: bool,
     pub(crate) standing: Standing,
+    /// When it was last said.
+    pub(crate) at: Time,
+    /// Whether it has [`Notes`](super::Notes).
+    pub(crate) has_notes: bool,
     /// How often it was the answer to a question, up to 255. Being listed by `about` does not count.
     pub(crate) times_asked: u8,
     /// Its place in the order that policies sample by.
@@ -91,6 +96,10 @@ pub(crate) enum Standing {
     Held,
     /// A newer one came and is gone, so it answers no more. Only a pin can have kept it through that.
     Outdated,
+    /// It is of the [past](super::past), and would be current again if the tails after it were forgotten.
+    Earlier,
+    /// It is of the past for good.
+    Expired,
 }
 
 /// The serial number of an empty slot.
@@ -105,6 +114,11 @@ impl Entry {
     #[inline]
     pub(crate) fn is_outdated(&self) -> bool {
         self.standing == Standing::Outdated
+    }
+
+    #[inline]
+    pub(crate) fn is_past(&self) -> bool {
+        matches!(self.standing, Standing::Earlier | Standing::Expired)
     }
 
     /// Whether a pin keeps it from eviction: its own, or that of an older tail.

@@ -27,7 +27,7 @@ pub(super) struct Queue {
     /// The window holds the entries with this serial number or a later one.
     pub window_start: u64,
     /// The oldest of them.
-    window_edge: Slot,
+    pub window_edge: Slot,
 }
 
 #[inline]
@@ -172,6 +172,15 @@ impl Queue {
         } else {
             self.pop_recalled(entries, stream)
         }
+    }
+
+    /// Whether [`Self::choose`] has an entry to give.
+    pub fn has_evictable(&mut self, entries: &[Entry]) -> bool {
+        if self.policy == Eviction::Oldest {
+            self.pass_pins(entries);
+            return entries.get(self.cursor.index()).is_some_and(|entry| self.may_evict(entry));
+        }
+        self.front_is_next(entries) || self.least_recalled(entries).is_some()
     }
 
     /// Undoes [`Self::choose`].

@@ -13,29 +13,85 @@
 //! | The relation is | If Oslo is kept, Rome | If Oslo is dropped, Rome | When Oslo is to be evicted, Rome |
 //! |---|---|---|---|
 //! | `single` | Is replaced, and any pin passes to Oslo | Is replaced | Is gone already |
+//! | `history` | Joins the [past](super::past), and any pin passes to Oslo | Expires | Is gone already |
 //! | Undeclared | Stays, behind Oslo | Is replaced | Goes first |
 //! | `many` | Stays | Stays | Stays |
 //!
 //! A pinned tail cannot go where the table says so. That happens only if there is no room to hold Oslo, or if Oslo has
 //! in turn been followed. Rome is then marked as outdated, and answers no more.
+//!
+//! If the caller dates Oslo before Rome, it is Oslo that joins the past, or is dropped if its relation keeps none.
 
 use std::sync::Arc;
 
-use super::entry::Standing;
-use super::{Change, Entry, EntryId, LongTerm, Slot};
+use super::{Change, Entry, EntryId, Fresh, LongTerm, Matches, Notes, Slot, Standing};
 use crate::fact::{Fact, Name, Names, Part};
 use crate::memory::relations::Declared;
-use crate::memory::{Decision, Observation, Relations, Repeats};
+use crate::memory::{Decision, Observation, Relations, Repeats, Time};
 
 /// What becomes of an arriving fact.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Admission {
     Pin,
     Hold,
-    /// It should be pinned or held, but every place is reserved.
-    Refuse,
     Store,
+    /// It is too large, or it should be pinned or held and there is no room for that.
+    Refuse,
     Drop,
+    /// It is dated before what the memory knows of its head and relation.
+    Backdate,
+}
+
+/// What the memory has of an arriving fact's head and relation.
+#[derive(Clone, Copy)]
+struct Rivals<'a> {
+    tails: Matches<'a>,
+    /// The tail that has answered until now, if only one can.
+    answering: Option<&'a Entry>,
+    /// Whether the fact takes that one's place.
+    supersedes: bool,
+    /// The entry that the fact would refresh.
+    copy: Option<&'a Entry>,
+    /// The time that the fact must not be dated before.
+    latest: Time,
+}
+
+impl<'a> Rivals<'a> {
+    /// Whether the fact must be pinned or held.
+    #[inline(always)]
+    fn reservation(&self, declared: Declared) -> Option<Admission> {
+        let has_older_pin = || self.tails.iter().any(|(_, entry)| entry.pinned);
+        // A pin is waiting for an answer if the last tail was pinned or held, or was lost for lack of room.
+        let follows_pin =
+            self.answering.is_some_and(|entry| entry.is_reserved() || entry.is_outdated() && has_older_pin());
+        if declared.pinned || self.copy.is_some_and(|copy| copy.pinned) || follows_pin && declared.single {
+            Some(Admission::Pin)
+        } else {
+            follows_pin.then_some(Admission::Hold)
+        }
+    }
+
+    #[inline]
+    fn held(&self) -> Option<&'a Entry> {
+        self.answering.filter(|entry| entry.standing == Standing::Held)
+    }
+
+    /// The reserved entries whose room the fact may take.
+    fn giving_way(&self, declared: Declared) -> [Option<&'a Entry>; 2] {
+        let passes_its_pin = if declared.single { self.answering } else { self.copy };
+        [passes_its_pin.filter(|entry| entry.pinned), self.held()]
+    }
+}
+
+/// An admission, with what was found out on the way to it.
+struct Plan {
+    admission: Admission,
+    copy: Option<EntryId>,
+    supersedes: bool,
+    /// The tail that has been held for a pin until now.
+    held: Option<Slot>,
+    at: Time,
+    notes: Option<Box<Notes>>,
 }
 
 impl LongTerm {
@@ -45,7 +101,7 @@ impl LongTerm {
     }
 
     #[inline]
-    pub(super) fn is_guarded(&self) -> bool {
+    pub(crate) fn is_guarded(&self) -> bool {
         self.relations.is_some()
     }
 
@@ -57,13 +113,18 @@ impl LongTerm {
     /// Whether nothing that the memory knows of has taken the place of one of its entries.
     #[inline]
     pub(crate) fn is_current(&self, entry: &Entry) -> bool {
-        entry.is_many() || (!entry.is_outdated() && self.by_head_and_relation.links.next(entry.id.slot) == Slot::NONE)
+        match entry.standing {
+            Standing::Many | Standing::Held => true,
+            Standing::Plain => self.by_head_and_relation.links.next(entry.id.slot) == Slot::NONE,
+            Standing::Outdated | Standing::Earlier | Standing::Expired => false,
+        }
     }
 
     /// The tail that answered before this entry came, if that is still stored.
     #[inline]
     pub(crate) fn superseded_by(&self, entry: &Entry) -> Option<&Entry> {
-        self.slots.get(self.by_head_and_relation.links.previous(entry.id.slot).index()).filter(|_| !entry.is_many())
+        let previous = || self.slots.get(self.by_head_and_relation.links.previous(entry.id.slot).index());
+        if entry.is_many() || entry.is_past() { None } else { previous() }
     }
 
     /// Stores a step's facts as far as their decisions and the guarantees agree, and corrects the decisions.
@@ -78,7 +139,7 @@ impl LongTerm {
             // Guarantees 3 and 4: such a fact is stored now, and judged as it leaves the window.
             let may_wait = advantage.is_some() || has_window;
             let serial = self.next_serial;
-            let stored = self.admit(fact, declared, keep || may_wait);
+            let stored = self.admit(fact, declared, keep || may_wait, &observation);
             self.decisions[index].keep = stored.is_some();
             self.window.arrived.push(stored);
             // Dropping a repeat leaves its entry as it was, and keeping one makes its entry wanted.
@@ -90,82 +151,159 @@ impl LongTerm {
                 self.window.unwanted.insert(id, advantage);
             }
         }
+        self.expire(observation.arrival.now);
         self.slide_window();
+    }
+
+    /// Whether the one fact of an observation would be refused, if it came now to be pinned.
+    pub(crate) fn would_refuse_pin(&self, observation: &Observation<'_>) -> bool {
+        let declared = Declared { pinned: true, ..self.declared(observation.names, observation.facts[0].relation) };
+        self.plan(observation.facts[0], declared, true, observation).admission == Admission::Refuse
+    }
+
+    #[inline(always)]
+    fn rivals(&self, fact: Fact, declared: Declared) -> Rivals<'_> {
+        let tails = self.matches(fact.question(Part::Tail));
+        let answering = tails.newest().filter(|_| self.is_guarded() && !declared.many);
+        let supersedes = answering.is_some_and(|entry| entry.fact != fact || entry.is_outdated());
+        // In a history, a tail that comes back is a new entry.
+        let copy = self.newest_copy(fact, tails).filter(|_| !(declared.history && supersedes));
+        let latest = answering.or(copy).map_or(Time::UNKNOWN, |entry| entry.at);
+        if !self.timeline.has_past() {
+            return Rivals { tails, answering, supersedes, copy, latest };
+        }
+        let copy = copy.or_else(|| self.past_copies(fact).next_back().filter(|_| !declared.history));
+        let last = if declared.many { copy } else { self.past_tails(fact).next_back() };
+        Rivals { tails, answering, supersedes, copy, latest: last.map_or(latest, |last| latest.max(last.at)) }
+    }
+
+    /// Works out what is to become of a fact. Nothing changes.
+    #[inline(always)]
+    fn plan(&self, fact: Fact, declared: Declared, wanted: bool, observation: &Observation<'_>) -> Plan {
+        let rivals = self.rivals(fact, declared);
+        let Rivals { supersedes, copy, latest, .. } = rivals;
+        let arrival = observation.arrival;
+        let is_backdated = arrival.at.is_some_and(|at| at < latest);
+        let inherits = copy.filter(|_| !is_backdated);
+        let notes = self.arriving_notes(fact, observation.names, arrival, inherits, declared.history);
+        let admission = match rivals.reservation(declared) {
+            _ if is_backdated => Admission::Backdate,
+            _ if self.is_too_large(notes.as_deref()) => Admission::Refuse,
+            Some(reservation) if self.has_room_to_reserve(notes.as_deref(), &rivals.giving_way(declared)) => {
+                reservation
+            }
+            Some(_) => Admission::Refuse,
+            None if wanted => Admission::Store,
+            // An older tail that is observed again is the newest again, whatever a rule says of repeats.
+            None if supersedes && copy.is_some() => Admission::Store,
+            None => Admission::Drop,
+        };
+        // A clock that has stepped back must not date a fact before the one that it follows.
+        let at = arrival.at.unwrap_or(arrival.now.max(latest));
+        let held = rivals.held().map(|held| held.id.slot);
+        Plan { admission, copy: copy.map(|copy| copy.id), supersedes, held, at, notes }
     }
 
     /// Stores, drops or refuses one fact, and gives its entry if it has one now.
     #[inline]
-    fn admit(&mut self, fact: Fact, declared: Declared, wanted: bool) -> Option<EntryId> {
-        let tails = self.matches(fact.question(Part::Tail));
-        let copy = self.newest_copy(fact, tails);
-        let copy_id = copy.map(|copy| copy.id);
-        let has_pin = copy.is_some_and(|copy| copy.pinned);
-        // The tail that has answered until now, if only one can.
-        let answering = tails.newest().filter(|_| self.is_guarded() && !declared.many);
-        let supersedes = answering.is_some_and(|entry| entry.fact != fact || entry.is_outdated());
-        let has_older_pin = || tails.iter().any(|(_, entry)| entry.pinned);
-        // A pin is waiting for an answer if the last tail was pinned or held, or was lost for lack of room.
-        let follows_pin = answering.is_some_and(|entry| entry.is_reserved() || entry.is_outdated() && has_older_pin());
-
-        if let Some(held) = answering.filter(|entry| entry.standing == Standing::Held) {
-            self.set_held(held.id.slot, false);
-        }
-        if supersedes && declared.single {
-            self.for_each_tail(fact, Self::replace);
-        }
-        let needs_pin = declared.pinned || (follows_pin && declared.single);
-        // An older tail that is observed again is the newest again, whatever a rule says of repeats.
-        let comes_back = supersedes && copy_id.is_some();
-        let admission = if has_pin {
-            Admission::Pin
-        } else if (needs_pin || follows_pin) && self.is_full_of_pins() {
-            Admission::Refuse
-        } else if needs_pin {
-            Admission::Pin
-        } else if follows_pin {
-            Admission::Hold
-        } else if wanted || comes_back {
-            Admission::Store
-        } else {
-            Admission::Drop
-        };
-        if let Admission::Pin | Admission::Hold | Admission::Store = admission {
-            let id = self.store(fact, copy_id, admission == Admission::Pin, declared.many);
-            if admission == Admission::Hold {
-                self.set_held(id.slot, true);
+    fn admit(
+        &mut self,
+        fact: Fact,
+        declared: Declared,
+        wanted: bool,
+        observation: &Observation<'_>,
+    ) -> Option<EntryId> {
+        let Plan { admission, copy, supersedes, held, at, notes } = self.plan(fact, declared, wanted, observation);
+        match admission {
+            Admission::Backdate => return self.backdate(fact, declared, wanted, at, notes),
+            Admission::Refuse | Admission::Drop => {
+                if admission == Admission::Refuse {
+                    self.journal.push(Change::Refused(fact));
+                }
+                if supersedes {
+                    self.retire_tails(fact, declared, at);
+                }
+                return None;
             }
-            return Some(id);
+            Admission::Pin | Admission::Hold | Admission::Store => {}
         }
-        if admission == Admission::Refuse {
-            self.journal.push(Change::Refused(fact));
+        if let Some(held) = held {
+            self.set_held(held, false);
         }
-        if supersedes {
-            // Guarantee 1: the fact is lost, and the tails before it must not answer in its place.
-            self.for_each_tail(fact, Self::retire);
+        if declared.history && supersedes {
+            self.for_each_tail(fact, Self::supersede);
+        } else if declared.single && !declared.history {
+            if supersedes {
+                self.for_each_tail(fact, Self::replace);
+            }
+            if self.timeline.has_past() {
+                self.replace_past(fact, |entry| Some(entry.id) != copy);
+            }
         }
-        None
+        let pinned = admission == Admission::Pin;
+        let fresh = Fresh { pinned, standing: if declared.many { Standing::Many } else { Standing::Plain }, at, notes };
+        // A pinned fact never has two entries.
+        let refreshes = pinned || self.config.repeats == Repeats::Refresh;
+        let id = match copy.filter(|_| refreshes).and_then(|id| self.slot_of(id)) {
+            Some(slot) => self.refresh(slot, fresh),
+            None => self.add(fact, fresh),
+        };
+        if admission == Admission::Hold {
+            self.set_held(id.slot, true);
+        }
+        Some(id)
     }
 
-    /// Refreshes the fact's `copy`, or adds an entry. A pinned fact never has two.
-    #[inline]
-    fn store(&mut self, fact: Fact, copy: Option<EntryId>, pinned: bool, many: bool) -> EntryId {
-        let refreshes = pinned || self.config.repeats == Repeats::Refresh;
-        let standing = if many { Standing::Many } else { Standing::Plain };
-        match copy.filter(|_| refreshes).and_then(|id| self.slot_of(id)) {
-            Some(slot) => self.refresh(slot, pinned, standing),
-            None => self.add(fact, pinned, standing),
+    /// Puts a fact into the past, unless it is known already or its relation keeps none. No answer changes.
+    #[cold]
+    fn backdate(
+        &mut self,
+        fact: Fact,
+        declared: Declared,
+        wanted: bool,
+        at: Time,
+        notes: Option<Box<Notes>>,
+    ) -> Option<EntryId> {
+        let present = self.newest_copy(fact, self.matches(fact.question(Part::Tail)));
+        // Only a history can have a fact twice. There, a copy is the same one if it was said both before and after.
+        let copy = match declared.history {
+            true => present
+                .into_iter()
+                .chain(self.past_copy_from(fact, at))
+                .find(|copy| (self.since(copy)..=copy.at).contains(&at)),
+            false => present.or_else(|| self.past_copies(fact).next_back()),
+        };
+        let copy = copy.copied();
+        if let Some(known) = copy.filter(|copy| at <= copy.at || copy.pinned) {
+            return Some(known.id);
         }
+        let is_too_large = self.is_too_large(notes.as_deref());
+        if is_too_large {
+            self.journal.push(Change::Refused(fact));
+        }
+        if declared.single && !declared.history {
+            return None;
+        }
+        self.demote_tails(fact, |older| older.at <= at);
+        if is_too_large || !wanted {
+            self.close_past(fact, at, None);
+            return None;
+        }
+        if let Some(older) = copy {
+            self.replace(older.id.slot);
+        }
+        Some(self.add(fact, Fresh { pinned: false, standing: Standing::Earlier, at, notes }))
     }
 
     /// The slot of the oldest entry with the head and relation of `fact`.
     #[inline]
-    fn oldest_tail(&self, fact: Fact) -> Slot {
+    pub(super) fn oldest_tail(&self, fact: Fact) -> Slot {
         self.matches(fact.question(Part::Tail)).oldest().map_or(Slot::NONE, |entry| entry.id.slot)
     }
 
     /// Visits those entries from the oldest on. `visit` may remove the one that it is given.
     #[inline]
-    fn for_each_tail(&mut self, fact: Fact, visit: impl Fn(&mut Self, Slot)) {
+    pub(super) fn for_each_tail(&mut self, fact: Fact, visit: impl Fn(&mut Self, Slot)) {
         let mut slot = self.oldest_tail(fact);
         while slot != Slot::NONE {
             let next = self.by_head_and_relation.links.next(slot);
@@ -174,73 +312,38 @@ impl LongTerm {
         }
     }
 
-    fn replace(&mut self, slot: Slot) {
+    pub(super) fn replace(&mut self, slot: Slot) {
         let entry = self.remove(slot);
         self.journal.push(Change::Replaced(entry));
     }
 
-    /// Keeps an older tail from answering.
-    fn retire(&mut self, slot: Slot) {
+    /// Removes some of the past of a fact's head and relation.
+    pub(super) fn replace_past(&mut self, fact: Fact, goes: impl Fn(&Entry) -> bool) {
+        let slots: Vec<_> = self.past_tails(fact).filter(|entry| goes(entry)).map(|entry| entry.id.slot).collect();
+        slots.into_iter().for_each(|slot| self.replace(slot));
+    }
+
+    pub(super) fn supersede(&mut self, slot: Slot) {
+        let standing = if self.slots[slot.index()].is_outdated() { Standing::Expired } else { Standing::Earlier };
+        self.move_to_past(slot, standing, Change::Superseded);
+    }
+
+    /// Guarantee 1: a fact of this time is lost, and the tails before it must not answer in its place.
+    fn retire_tails(&mut self, fact: Fact, declared: Declared, at: Time) {
+        self.for_each_tail(fact, |store, slot| match store.slots[slot.index()].pinned {
+            true => store.outdate(slot),
+            false if declared.history => store.supersede(slot),
+            false => store.replace(slot),
+        });
+        self.close_past(fact, at, None);
+    }
+
+    /// Keeps a tail that must stay from answering.
+    pub(super) fn outdate(&mut self, slot: Slot) {
         let entry = &mut self.slots[slot.index()];
-        if !entry.pinned {
-            self.replace(slot);
-        } else if !entry.is_outdated() {
+        if !entry.is_outdated() {
             entry.standing = Standing::Outdated;
             self.journal.push(Change::Outdated(*entry));
-        }
-    }
-
-    /// Whether removing this entry could make an older tail the answer.
-    #[inline]
-    pub(super) fn hides_older_tails(&self, slot: Slot) -> bool {
-        self.is_guarded()
-            && !self.slots[slot.index()].is_many()
-            && self.by_head_and_relation.links.previous(slot) != Slot::NONE
-    }
-
-    /// Whether an entry is neither reserved nor in the window.
-    #[inline]
-    pub(crate) fn may_evict(&self, entry: &Entry) -> bool {
-        self.queue.may_evict(entry)
-    }
-
-    /// Evicts an entry that may go, if the memory is over its capacity. By guarantee 1 the older tails go first, and
-    /// if that makes room the entry stays.
-    #[inline]
-    pub(super) fn evict(&mut self, id: EntryId, value: Option<f32>) {
-        self.evict_down_to(self.config.capacity, id, value);
-    }
-
-    /// Evicts an entry that may go, with its older tails, though there is room.
-    pub(super) fn discard(&mut self, id: EntryId) {
-        // If the tail before it is a copy, that one goes on giving the same answer, and nothing else need go.
-        let Some(slot) = self.slot_of(id) else { return };
-        let entry = self.slots[slot.index()];
-        if self.may_evict(&entry) && self.superseded_by(&entry).is_some_and(|older| older.fact == entry.fact) {
-            self.remove(slot);
-            self.journal.push(Change::Evicted(entry, None));
-        } else {
-            self.evict_down_to(0, id, None);
-        }
-    }
-
-    fn evict_down_to(&mut self, len: usize, id: EntryId, value: Option<f32>) {
-        let Some(victim) = self.slot_of(id).filter(|slot| self.may_evict(&self.slots[slot.index()])) else { return };
-        let fact = self.slots[victim.index()].fact;
-        let mut older = if self.hides_older_tails(victim) { self.oldest_tail(fact) } else { victim };
-        while older != victim && self.len() > len {
-            let next = self.by_head_and_relation.links.next(older);
-            if self.slots[older.index()].pinned {
-                self.retire(older);
-            } else {
-                let entry = self.remove(older);
-                self.journal.push(Change::Evicted(entry, None));
-            }
-            older = next;
-        }
-        if self.len() > len {
-            let entry = self.remove(victim);
-            self.journal.push(Change::Evicted(entry, value));
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::fact::{Fact, Name, Part, Question};
 use crate::memory::Ranking;
 
 /// Up to this many entries are looked through, which spares most memories an index of whole facts.
-const FEW_RIVALS: usize = 8;
+pub(super) const FEW_RIVALS: usize = 8;
 
 impl LongTerm {
     /// The entries that could answer `question`.
@@ -44,6 +44,12 @@ impl LongTerm {
         index.find(index.pattern(Fact::new(name, name, name)), &self.slots)
     }
 
+    /// The entry whose id is this number.
+    pub(crate) fn numbered(&self, number: u64) -> Option<&Entry> {
+        let slots = self.by_number.get_or_init(|| self.iter().map(|(id, _)| (id.number(), id.slot)).collect());
+        slots.get(&number).map(|slot| &self.slots[slot.index()])
+    }
+
     #[inline]
     fn other_index(&self, missing: Option<Part>) -> &Index {
         let build = || self.filled(Index::new(|part| Some(part) == missing, self.config.answer));
@@ -51,7 +57,7 @@ impl LongTerm {
     }
 
     fn filled(&self, mut index: Index) -> Index {
-        self.queue.oldest_first().for_each(|slot| index.insert(slot, &self.slots[slot.index()]));
+        self.iter().filter(|(_, entry)| !entry.is_past()).for_each(|(id, entry)| index.insert(id.slot, entry));
         index
     }
 

@@ -8,10 +8,11 @@ use crate::fact::Name;
 /// How an entry holds a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Mention {
-    Relation,
+    /// As its relation, or in any place if it is of the past.
+    Other,
     /// As its head or tail, with the number of binary digits in the count of the questions that it has answered.
     Asked(u8),
-    Pinned,
+    Reserved,
 }
 
 /// By name, kind of mention and serial number.
@@ -21,12 +22,16 @@ pub(super) struct Mentions(BTreeMap<(Name, Mention, u64), Slot>);
 fn keys(entry: &Entry) -> [(Name, Mention, u64); 3] {
     let Entry { fact, serial, .. } = *entry;
     let digits = (u8::BITS - entry.times_asked.leading_zeros()) as u8;
-    let mention = if entry.pinned { Mention::Pinned } else { Mention::Asked(digits) };
-    [(fact.head, mention, serial), (fact.relation, Mention::Relation, serial), (fact.tail, mention, serial)]
+    let mention = match entry {
+        _ if entry.is_past() => Mention::Other,
+        _ if entry.is_reserved() => Mention::Reserved,
+        _ => Mention::Asked(digits),
+    };
+    [(fact.head, mention, serial), (fact.relation, Mention::Other, serial), (fact.tail, mention, serial)]
 }
 
 fn as_head_or_tail() -> impl Iterator<Item = Mention> {
-    (0..=u8::BITS as u8).map(Mention::Asked).chain([Mention::Pinned])
+    (0..=u8::BITS as u8).map(Mention::Asked).chain([Mention::Reserved])
 }
 
 impl Mentions {
@@ -62,7 +67,7 @@ impl LongTerm {
         kinds.flat_map(newest).map(|(_, slot)| slots[slot.index()].id).collect()
     }
 
-    /// Entries with `name` as head or tail: up to `each` of the newest that are pinned, that were never asked for, that
+    /// Entries with `name` as head or tail: up to `each` of the newest that are reserved, that were never asked for, that
     /// were asked for once, 2 or 3 times, 4 to 7 times, and so on. So only its equals can hide one that is often asked for.
     pub(crate) fn about(&mut self, name: Name, each: usize) -> Vec<EntryId> {
         self.mentioning(name, as_head_or_tail(), each)
@@ -70,6 +75,6 @@ impl LongTerm {
 
     /// Every entry with `name` in any place, some of them twice.
     pub(crate) fn naming(&mut self, name: Name) -> Vec<EntryId> {
-        self.mentioning(name, as_head_or_tail().chain([Mention::Relation]), usize::MAX)
+        self.mentioning(name, as_head_or_tail().chain([Mention::Other]), usize::MAX)
     }
 }

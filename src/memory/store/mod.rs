@@ -1,17 +1,24 @@
 //! The bounded long-term store, at the level of interned names.
 
 mod answers;
+mod budget;
 mod chain;
 mod change;
+mod declare;
 mod entry;
 mod evict;
+mod forget;
 mod guard;
 mod heap;
 mod index;
 mod lookup;
 mod mentions;
+mod notes;
+mod past;
 mod pins;
+mod placing;
 mod repack;
+mod room;
 mod sampling;
 mod saved;
 mod step;
@@ -21,6 +28,8 @@ mod window;
 
 use std::sync::{Arc, OnceLock};
 
+use budget::Budget;
+pub(crate) use budget::ENTRY_BYTES;
 pub use change::Change;
 use change::Journal;
 pub use entry::{Entry, EntryId};
@@ -29,12 +38,15 @@ use evict::Queue;
 use index::Index;
 pub use index::Matches;
 use mentions::Mentions;
+pub(crate) use notes::{Arrival, NO_NOTES, Notes};
+use past::Timeline;
+use placing::Fresh;
 use sampling::SampleOrder;
 pub(crate) use saved::{SavedEntry, SavedStore};
 use window::Window;
 
 use super::{Decision, MemoryConfig, Ranking, Relations};
-use crate::fact::{Fact, Part};
+use crate::fact::Part;
 use crate::hash::FastMap;
 
 /// A bounded list of annotated facts, with its own step counter.
@@ -65,6 +77,12 @@ pub struct LongTerm {
     by_name: OnceLock<Box<[Index; 3]>>,
     /// Likewise.
     mentions: Option<Mentions>,
+    by_number: OnceLock<FastMap<u64, Slot>>,
+    /// By slot, as far as any entry has had notes.
+    notes: Vec<Option<Box<Notes>>>,
+    timeline: Timeline,
+    /// `None` unless there is a bound in bytes.
+    budget: Option<Box<Budget>>,
     /// The declarations that [`guard`] holds to. The paper's memory has none, and does just as it is told.
     relations: Option<Arc<Relations>>,
     decisions: Vec<Decision>,
@@ -99,6 +117,10 @@ impl LongTerm {
             others: Default::default(),
             by_name: OnceLock::new(),
             mentions: None,
+            by_number: OnceLock::new(),
+            notes: Vec::new(),
+            timeline: Timeline::default(),
+            budget: None,
             relations,
             decisions: Vec::new(),
             journal: Journal::default(),
@@ -119,6 +141,10 @@ impl LongTerm {
         self.decisions.clear();
         self.clear_changes();
         self.mentions = None;
+        self.by_number.take();
+        self.notes.clear();
+        self.timeline = Timeline::default();
+        self.budget = self.max_bytes().map(Budget::of);
         self.reserved = 0;
         self.window.unwanted.clear();
         self.update_indexes(|index, _| index.clear());
@@ -208,118 +234,9 @@ impl LongTerm {
         }
         self.update_mentions(slot, &before);
         self.queue.touched(slot, &self.slots);
-        self.update_indexes(|index, slots| index.touched(slot, &before, slots));
+        if !before.is_past() {
+            self.update_indexes(|index, slots| index.touched(slot, &before, slots));
+        }
         Some(&self.slots[slot.index()])
-    }
-
-    /// Removes every copy of `fact`, pinned or not, and says how many there were.
-    pub fn forget(&mut self, fact: Fact) -> usize {
-        let mut copies = 0;
-        while let Some(copy) = self.newest_copy(fact, self.matches(fact.question(Part::Tail))) {
-            copies += usize::from(self.forget_entry(copy.id));
-        }
-        copies
-    }
-
-    /// Removes an entry between two steps, and says whether it was still stored.
-    pub(crate) fn forget_entry(&mut self, id: EntryId) -> bool {
-        let Some(slot) = self.slot_of(id) else { return false };
-        let entry = self.remove(slot);
-        self.journal.push(Change::Forgotten(entry));
-        if entry.is_reserved() {
-            self.update_hold(entry.fact);
-        }
-        self.shrink(usize::MAX);
-        true
-    }
-
-    /// Records that an entry's source is to be erased. The store itself holds none.
-    pub(crate) fn redact(&mut self, id: EntryId) {
-        self.journal.changes.extend(self.get(id).copied().map(Change::Redacted));
-    }
-
-    #[inline(always)]
-    fn add(&mut self, fact: Fact, pinned: bool, standing: Standing) -> EntryId {
-        let slot = self.free.pop().unwrap_or(Slot(self.slots.len() as u32));
-        let id = EntryId::new(self.next_serial, slot);
-        let entry = Entry {
-            id,
-            fact,
-            time_added: self.now,
-            last_accessed: self.now,
-            num_recalled: 0,
-            serial: self.next_serial,
-            pinned,
-            standing,
-            times_asked: 0,
-            position: self.sampling.insert(slot),
-        };
-        self.next_serial += 1;
-        self.journal.push(Change::Added(entry));
-        self.place(slot, entry);
-        id
-    }
-
-    /// Makes an entry the newest.
-    fn refresh(&mut self, slot: Slot, pinned: bool, standing: Standing) -> EntryId {
-        let before = self.slots[slot.index()];
-        self.queue.remove(slot, &self.slots);
-        let entry = Entry {
-            time_added: self.now,
-            last_accessed: self.now,
-            serial: self.next_serial,
-            pinned,
-            standing,
-            position: self.sampling.insert(slot),
-            ..before
-        };
-        self.next_serial += 1;
-        self.sampling.remove(before.position);
-        self.slots[slot.index()] = entry;
-        self.queue.insert(slot, &entry);
-        self.update_mentions(slot, &before);
-        self.update_indexes(|index, slots| index.refreshed(slot, &before, slots));
-        self.reserved = self.reserved + usize::from(pinned) - usize::from(before.is_reserved());
-        self.journal.push(Change::Refreshed(entry));
-        entry.id
-    }
-
-    /// Makes `entry` the newest, in a slot that is free or is the next past the end.
-    #[inline(always)]
-    fn place(&mut self, slot: Slot, entry: Entry) {
-        match self.slots.get_mut(slot.index()) {
-            Some(vacant) => *vacant = entry,
-            None => self.slots.push(entry),
-        }
-        // A reference to `entry` itself would put it on the stack, and copying it from there stalls.
-        self.queue.insert(slot, &self.slots[slot.index()]);
-        if let Some(mentions) = &mut self.mentions {
-            mentions.insert(&self.slots[slot.index()]);
-        }
-        self.update_indexes(|index, slots| index.insert(slot, &slots[slot.index()]));
-        self.reserved += usize::from(entry.is_reserved());
-    }
-
-    fn remove(&mut self, slot: Slot) -> Entry {
-        self.queue.remove(slot, &self.slots);
-        self.vacate(slot)
-    }
-
-    /// Frees the slot of an entry that has left the queue.
-    #[inline(always)]
-    fn vacate(&mut self, slot: Slot) -> Entry {
-        self.update_indexes(|index, slots| index.remove(slot, slots));
-        self.free.push(slot);
-        if let Some(mentions) = &mut self.mentions {
-            mentions.remove(&self.slots[slot.index()]);
-        }
-        let entry = self.slots[slot.index()];
-        self.sampling.remove(entry.position);
-        self.reserved -= usize::from(entry.is_reserved());
-        if !self.window.unwanted.is_empty() {
-            self.window.unwanted.remove(&entry.id);
-        }
-        self.slots[slot.index()].serial = VACANT;
-        entry
     }
 }

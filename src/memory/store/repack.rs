@@ -1,10 +1,10 @@
 //! Giving back the space that a burst of facts took.
 
-use super::{Entry, EntryId, LongTerm, SampleOrder, Slot};
+use super::{Budget, Entry, EntryId, LongTerm, SampleOrder, Slot};
 use crate::fact::Fact;
 
 /// Room for a step of up to this many facts stays, for as long as such steps go on.
-const USUAL_STEP: usize = 1024;
+pub(super) const USUAL_STEP: usize = 1024;
 const SLACK: usize = 64;
 
 impl LongTerm {
@@ -42,14 +42,18 @@ impl LongTerm {
         let empty = Self::with_relations(self.config, self.relations().cloned());
         let old = std::mem::replace(self, empty.clone());
         let entries: Vec<_> = old.iter().map(|(_, entry)| Entry { fact: rename(entry.fact), ..*entry }).collect();
-        let Self { now, next_serial, sampling, decisions, journal, mut window, queue, .. } = old;
+        let Self { now, next_serial, sampling, decisions, journal, mut window, queue, mut notes, budget, .. } = old;
         window.release();
-        *self = Self { now, next_serial, sampling, decisions, journal, window, ..empty };
+        let budget = budget.map(|old| Budget::of(old.max_bytes));
+        *self = Self { now, next_serial, sampling, decisions, journal, window, budget, ..empty };
         self.queue.window_start = queue.window_start;
+        for (slot, entry) in (0..).map(Slot).zip(&entries).filter(|(_, entry)| entry.has_notes) {
+            self.set_notes(slot, notes[entry.id.slot.index()].take());
+        }
         self.fill(entries);
     }
 
-    /// Puts entries, oldest first, into a store that has none, and at their positions.
+    /// Puts entries, oldest first, into a store that has none, and at their positions. They take the slots in order.
     pub(super) fn fill(&mut self, entries: Vec<Entry>) {
         self.moved_below = self.next_serial;
         for (slot, entry) in (0..).map(Slot).zip(entries) {

@@ -1,13 +1,17 @@
 //! A store as files hold it. These types are frozen; the indexes are built again on reading.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::evict::NO_WINDOW;
-use super::{Entry, EntryId, LongTerm, SampleOrder, Slot, Standing};
+use super::{Entry, EntryId, LongTerm, NO_NOTES, Notes, SampleOrder, Slot, Standing};
 use crate::codec::Parts;
 use crate::error::ensure;
 use crate::fact::{Fact, Name, Part};
-use crate::hash::FastSet;
+use crate::hash::{FastMap, FastSet};
+use crate::memory::Time;
+use crate::memory::predictor::sightings::Digests;
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -19,7 +23,7 @@ pub(crate) struct SavedEntry {
     pub num_recalled: u64,
     pub serial: u64,
     pub position: u32,
-    /// Bit 0: pinned. Bit 1: of a `many` relation. Bit 2: outdated.
+    /// Bit 0: pinned. Bit 1: of a `many` relation. Bit 2: outdated. Bit 3: an earlier tail. Bit 4: expired.
     pub flags: u8,
 }
 
@@ -40,6 +44,36 @@ struct SavedDetails {
     /// The ids of the unwanted entries in the window, each with any value.
     unwanted: Vec<(u64, Option<f32>)>,
 }
+
+/// Each value that entries share, with the places of those entries in insertion order.
+type Shared<T> = Vec<(Arc<T>, Vec<usize>)>;
+
+/// `None` if no entry has a value.
+fn shared<'a, T: ?Sized + 'a>(values: impl Iterator<Item = (usize, &'a Option<Arc<T>>)>) -> Option<Shared<T>> {
+    let mut shared = Shared::new();
+    let mut indices = FastMap::default();
+    for (place, value) in values.filter_map(|(place, value)| Some((place, value.as_ref()?))) {
+        let index = *indices.entry(Arc::as_ptr(value).addr()).or_insert_with(|| {
+            shared.push((value.clone(), Vec::new()));
+            shared.len() - 1
+        });
+        shared[index].1.push(place);
+    }
+    Some(shared).filter(|shared| !shared.is_empty())
+}
+
+/// An entry's notes, but for its source.
+#[derive(Serialize, Deserialize)]
+struct SavedNotes {
+    place: usize,
+    until: Option<i64>,
+    since: Option<i64>,
+    importance: f32,
+    novelty: Option<f32>,
+}
+
+/// The standings that have a flag, from bit 1 on.
+const FLAGGED: [Standing; 4] = [Standing::Many, Standing::Outdated, Standing::Earlier, Standing::Expired];
 
 impl SavedDetails {
     fn before_format_3(saved: &SavedStore) -> Self {
@@ -68,7 +102,8 @@ impl LongTerm {
         let save = |(_, entry): (_, &Entry)| {
             let Entry { fact, time_added, last_accessed, num_recalled, serial, position, .. } = *entry;
             let names = rename(fact).parts().map(|name| name.index() as u32);
-            let flags = u8::from(entry.pinned) | u8::from(entry.is_many()) << 1 | u8::from(entry.is_outdated()) << 2;
+            let standing = FLAGGED.iter().position(|&standing| standing == entry.standing);
+            let flags = u8::from(entry.pinned) | standing.map_or(0, |place| 2 << place);
             SavedEntry { names, time_added, last_accessed, num_recalled, serial, position, flags }
         };
         let entries = self.iter().map(save).collect();
@@ -84,6 +119,49 @@ impl LongTerm {
             "details",
             &SavedDetails { entries, window_start: self.queue.window_start, unwanted: unwanted.collect() },
         );
+        // Each time is saved as its difference from the one before, which is mostly small.
+        let mut before = 0;
+        let times = self.iter().map(|(_, entry)| entry.at.0.wrapping_sub(std::mem::replace(&mut before, entry.at.0)));
+        parts.put_optional("times", self.is_guarded().then(|| times.collect::<Vec<_>>()));
+        self.save_notes(parts);
+    }
+
+    fn save_notes(&self, parts: &mut Parts) {
+        let annotated = || self.iter().map(|(_, entry)| self.notes(entry)).enumerate();
+        let save = |(place, &Notes { until, since, importance, novelty, .. }): (usize, &Notes)| {
+            let is_bare = Notes { until, since, importance, novelty, ..NO_NOTES.clone() } == NO_NOTES;
+            let [until, since] = [until, since].map(|time| time.map(|time| time.0));
+            (!is_bare).then_some(SavedNotes { place, until, since, importance, novelty })
+        };
+        let notes: Vec<_> = annotated().filter_map(save).collect();
+        parts.put_optional("notes", Some(notes).filter(|notes| !notes.is_empty()));
+        parts.put_optional("sources", shared(annotated().map(|(place, notes)| (place, &notes.source))));
+        parts.put_optional("companions", shared(annotated().map(|(place, notes)| (place, &notes.companions))));
+    }
+
+    /// Takes the notes of `entries`, which are yet to be placed.
+    fn restore_notes(&mut self, entries: &mut [Entry], parts: &mut Parts) -> Result<()> {
+        let mut annotate = |place: usize, change: &dyn Fn(&mut Notes)| {
+            ensure!(place < entries.len(), "it has notes of an entry that is not there");
+            entries[place].has_notes = true;
+            self.notes.resize(entries.len(), None);
+            change(self.notes[place].get_or_insert_with(|| Box::new(NO_NOTES.clone())));
+            Ok(())
+        };
+        for saved in parts.take_optional::<Vec<SavedNotes>>("notes")?.unwrap_or_default() {
+            let SavedNotes { place, importance, novelty, .. } = saved;
+            let [until, since] = [saved.until, saved.since].map(|time| time.map(Time));
+            annotate(place, &|notes| *notes = Notes { until, since, importance, novelty, ..NO_NOTES.clone() })?;
+        }
+        for (source, places) in parts.take_optional::<Shared<str>>("sources")?.unwrap_or_default() {
+            places.into_iter().try_for_each(|place| annotate(place, &|notes| notes.source = Some(source.clone())))?;
+        }
+        for (facts, places) in parts.take_optional::<Shared<[Digests]>>("companions")?.unwrap_or_default() {
+            places
+                .into_iter()
+                .try_for_each(|place| annotate(place, &|notes| notes.companions = Some(facts.clone())))?;
+        }
+        Ok(())
     }
 
     /// This empty store, with the contents of a saved one and any details among `parts`. `name_at` gives the name that
@@ -97,18 +175,19 @@ impl LongTerm {
         let details = parts.take_optional("details")?.unwrap_or_else(|| SavedDetails::before_format_3(&saved));
         let is_whole = details.entries.len() == saved.entries.len();
         ensure!(is_whole && saved.is_sound(self.config.capacity), "its entries contradict each other");
+        let times = parts.take_optional::<Vec<i64>>("times")?.unwrap_or_default();
+        let mut times = times.iter().scan(0, |time: &mut i64, difference| {
+            *time = time.wrapping_add(*difference);
+            Some(Time(*time))
+        });
         let mut entries = Vec::with_capacity(saved.entries.len());
         for (entry, &(offset, times_asked)) in saved.entries.iter().zip(&details.entries) {
             let SavedEntry { names, time_added, last_accessed, num_recalled, serial, position, flags } = *entry;
             let [Some(head), Some(relation), Some(tail)] = names.map(|index| name_at(index as usize)) else {
                 return Err(Error::Invalid("an entry has a name with no text".into()));
             };
-            let [pinned, many, outdated] = [0, 1, 2].map(|bit| flags >> bit & 1 == 1);
-            let standing = match (many, outdated) {
-                (true, _) => Standing::Many,
-                (_, true) => Standing::Outdated,
-                _ => Standing::Plain,
-            };
+            let pinned = flags & 1 == 1;
+            let standing = FLAGGED.get((flags >> 1).trailing_zeros() as usize).copied().unwrap_or(Standing::Plain);
             let id = EntryId::new(serial.saturating_sub(offset), Slot::NONE);
             let fact = Fact::new(head, relation, tail);
             entries.push(Entry {
@@ -120,10 +199,13 @@ impl LongTerm {
                 serial,
                 pinned,
                 standing,
+                at: times.next().unwrap_or(Time::UNKNOWN),
+                has_notes: false,
                 times_asked,
                 position,
             });
         }
+        self.restore_notes(&mut entries, parts)?;
         self.now = saved.now;
         self.next_serial = saved.next_serial;
         let slots = vec![Slot::NONE; entries.len() + saved.free_positions.len()];

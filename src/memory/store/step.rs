@@ -1,7 +1,7 @@
 //! One step: a curator's decisions, storing the facts, and evicting down to the capacity.
 
 use super::evict::NO_WINDOW;
-use super::{Change, EntryId, LongTerm, Standing};
+use super::{Change, EntryId, Fresh, LongTerm};
 use crate::memory::{Curator, Decision, Observation, Repeats, Stream, Values, View};
 
 impl LongTerm {
@@ -43,7 +43,9 @@ impl LongTerm {
             return self.end_step_late(observation, curator, stream);
         }
         let mut victims = std::mem::take(&mut self.valued);
-        if let excess @ 1.. = self.excess() {
+        if self.excess_bytes() > 0 {
+            self.make_room_by(observation, curator, stream);
+        } else if let excess @ 1.. = self.excess() {
             curator.evict(&View::new(observation, self), excess, &mut victims);
         }
         self.end_step(victims.drain(..), stream);
@@ -57,7 +59,7 @@ impl LongTerm {
         curator: &mut (impl Curator + ?Sized),
         stream: &mut Stream,
     ) {
-        let excess = self.excess();
+        let excess = self.victims_wanted();
         let mut valued = std::mem::take(&mut self.valued);
         valued.extend(self.window.arrived.iter().flatten().map(|&id| (id, 0.0)));
         let arrived = valued.len();
@@ -68,7 +70,11 @@ impl LongTerm {
         for (decision, &(_, keep)) in stored.zip(arrived) {
             decision.values = Some(Values { keep, drop: 0.0 });
         }
-        self.evict_excess(victims.iter().copied(), stream);
+        self.evict_chosen(victims.iter().copied());
+        if self.excess_bytes() > 0 {
+            self.make_room_by(observation, curator, stream);
+        }
+        self.make_room(stream);
         self.tell_removals(0, observation, curator);
         if excess > 0 && self.decisions.len() > self.window_size().min(self.config.capacity - self.reserved) {
             self.report_drops(victims.last().map(|&(_, value)| value));
@@ -101,40 +107,13 @@ impl LongTerm {
         self.keep_decided(observation);
     }
 
-    /// The number of entries that must go before the step ends.
-    pub fn excess(&self) -> usize {
-        self.len().saturating_sub(self.config.capacity)
-    }
-
     /// Evicts down to the capacity, first the `victims` that are still stored and then by the
     /// memory's own eviction, and begins the next step.
     #[inline]
     pub fn end_step(&mut self, victims: impl IntoIterator<Item = (EntryId, f32)>, stream: &mut Stream) {
-        self.evict_excess(victims, stream);
+        self.evict_chosen(victims);
+        self.make_room(stream);
         self.next_step();
-    }
-
-    #[inline]
-    fn evict_excess(&mut self, victims: impl IntoIterator<Item = (EntryId, f32)>, stream: &mut Stream) {
-        for (id, value) in victims {
-            if self.excess() == 0 {
-                break;
-            }
-            self.evict(id, Some(value));
-        }
-        while self.len() > self.config.capacity {
-            let slot = self.queue.choose(&self.slots, stream);
-            if self.hides_older_tails(slot) {
-                self.queue.spare(slot, &self.slots);
-                self.evict(self.slots[slot.index()].id, None);
-            } else {
-                self.queue.unlink(slot);
-                self.journal.push(Change::Evicted(self.slots[slot.index()], None));
-                self.vacate(slot);
-            }
-        }
-        self.queue.pass_pins(&self.slots);
-        self.queue.rest(&self.slots);
     }
 
     #[inline]
@@ -156,8 +135,8 @@ impl LongTerm {
         for (index, &fact) in observation.facts.iter().enumerate() {
             if self.decisions[index].keep {
                 match refreshes.then(|| self.copies(fact).newest()).flatten() {
-                    Some(copy) => self.refresh(copy.id.slot, false, Standing::Plain),
-                    None => self.add(fact, false, Standing::Plain),
+                    Some(copy) => self.refresh(copy.id.slot, Fresh::PLAIN),
+                    None => self.add(fact, Fresh::PLAIN),
                 };
             }
         }

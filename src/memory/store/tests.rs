@@ -3,7 +3,7 @@
 use super::chain::{Chain, Links};
 use super::heap::Heap;
 use super::*;
-use crate::fact::Names;
+use crate::fact::{Fact, Names};
 use crate::memory::{Observation, Rule, Stream};
 
 #[test]

@@ -20,6 +20,8 @@ pub(super) struct Window {
     /// The entries that their curator wished to drop. One with a value, that of keeping it less that of dropping it,
     /// goes only for lack of room.
     pub unwanted: FastMap<EntryId, Option<f32>>,
+    /// The serial number that was next as the step began.
+    first_serial: u64,
     /// The entry of each of the step's facts, if it got one.
     pub arrived: Vec<Option<EntryId>>,
     /// The entries that left the window in this step, oldest first.
@@ -39,9 +41,9 @@ impl LongTerm {
     /// How many of the newest facts the window holds after the step under way.
     #[inline]
     pub(super) fn window_size(&self) -> usize {
-        let capacity = self.config.capacity;
-        let usual = || self.decisions.len().max(capacity / USUAL_SHARE).min(capacity / GREATEST_SHARE).max(1);
-        self.config.window.unwrap_or_else(|| if self.window.decides_late { usual() } else { 0 }).min(capacity)
+        let usual = |places: usize| self.decisions.len().max(places / USUAL_SHARE).min(places / GREATEST_SHARE).max(1);
+        let default = || if self.window.decides_late { usual(self.places()) } else { 0 };
+        self.config.window.unwrap_or_else(default).min(self.config.capacity)
     }
 
     /// The entries that left the window in the step under way, oldest first. Some may have gone since.
@@ -55,11 +57,13 @@ impl LongTerm {
         if self.queue.window_start == NO_WINDOW {
             self.queue.window_start = self.next_serial;
         }
+        self.window.first_serial = self.next_serial;
         self.window.arrived.clear();
         self.window.left.clear();
     }
 
-    /// Moves the window past all but the newest facts, and drops those that leave it unwanted.
+    /// Moves the window past all but the newest facts, and drops those that leave it unwanted. Then, if room is
+    /// still needed, the past goes.
     #[inline]
     pub(super) fn slide_window(&mut self) {
         let size = self.window_size();
@@ -72,6 +76,22 @@ impl LongTerm {
                 newest.take_while(|entry| entry.serial >= start).filter(|e| !e.is_reserved()).nth(unreserved);
             start = too_many.map_or(start, |entry| entry.serial + 1);
         }
+        self.move_window(start);
+        self.evict_past();
+    }
+
+    /// The bound in bytes comes before the window. If nothing else may be evicted, that gives up its oldest facts.
+    pub(super) fn free_some_of_window(&mut self) {
+        while self.is_over()
+            && !self.queue.has_evictable(&self.slots)
+            && let Some(oldest) = self.slots.get(self.queue.window_edge.index())
+        {
+            self.move_window(oldest.serial + 1);
+        }
+    }
+
+    #[inline]
+    fn move_window(&mut self, start: u64) {
         self.queue.window_start = start.max(self.queue.window_start);
         while let Some(slot) = self.queue.next_to_leave_window(&self.slots) {
             self.window.left.push(self.slots[slot.index()].id);
@@ -88,7 +108,10 @@ impl LongTerm {
         going.sort_by(|(_, a), (_, b)| a.unwrap_or(f32::MIN).total_cmp(&b.unwrap_or(f32::MIN)));
         for (id, advantage) in going {
             match advantage {
-                Some(_) => self.evict(id, None),
+                Some(_) => {
+                    self.evict_past();
+                    self.evict(id, None);
+                }
                 None => self.discard(id),
             }
         }
@@ -98,9 +121,7 @@ impl LongTerm {
     /// Reports each fact that has been evicted in its own step as dropped, as if it had never been stored. If a curator
     /// chose it by its value, `bar` is the least value that was enough to stay.
     pub(super) fn report_drops(&mut self, bar: Option<f32>) {
-        // No id of this step is less than the serial number of its first fact.
-        let first = self.next_serial - self.window.arrived.iter().flatten().count() as u64;
-        let is_new = |id: EntryId| id.number() >= first;
+        let is_new = |id: EntryId| id.number() >= self.window.first_serial;
         let evicted = self.step_changes().iter().filter_map(|change| match *change {
             Change::Evicted(entry, value) if is_new(entry.id) => Some((entry.id, value)),
             _ => None,
