@@ -1,5 +1,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any, ClassVar, TypeAlias, final
 
 import numpy as np
@@ -22,12 +23,15 @@ __all__ = [
     "evaluate",
     "explain",
     "forecast",
+    "line",
     "train",
 ]
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Fact: TypeAlias = Sequence[str] | Entry
 _Rule: TypeAlias = Callable[[Fact, View], object]
+_Names: TypeAlias = str | Iterable[str] | None
+_Time: TypeAlias = datetime | float
 _Arrays: TypeAlias = dict[str, NDArray[Any]]
 _Histories: TypeAlias = list[tuple[int, list[int]] | None]
 
@@ -45,20 +49,44 @@ class Memory:
         cls,
         capacity: int,
         *,
-        single: str | Iterable[str] | None = None,
-        many: str | Iterable[str] | None = None,
-        pinned: str | Iterable[str] | None = None,
+        single: _Names = None,
+        many: _Names = None,
+        pinned: _Names = None,
+        history: _Names = None,
+        max_bytes: int | None = None,
         policy: str | Policy | _Rule | None = None,
+        clock: Callable[[], _Time] | None = None,
         **settings: str | int | None,
     ) -> Memory: ...
-    def observe(self, facts: Iterable[_Fact], source: str | None = None) -> Step:
-        """Takes one step: decides on each fact, stores those kept, and evicts down to the capacity."""
+    def observe(
+        self,
+        facts: Iterable[_Fact],
+        source: str | None = None,
+        at: _Time | None = None,
+        until: _Time | None = None,
+        importance: float = 1.0,
+    ) -> Step:
+        """Takes one step: decides on each fact, stores those kept, and evicts down to the bounds."""
+    def recall(self, text: str, limit: int | None = 10, max_chars: int | None = None) -> list[Entry]:
+        """The current entries that bear most on a free text. `max_chars` bounds the sum of `len(str(entry))`."""
+    def touch(self, entries: Iterable[_Fact]) -> int:
+        """Counts entries or facts as used, and says how many of them are stored and current."""
+    def get(self, id: int) -> Entry | None:
+        """The entry with this id, if it is still stored."""
+    def history(self, head: str, relation: str) -> list[Entry]:
+        """All the stored tails of a head and a relation, newest first, true or not."""
+    def resize(self, capacity: int | None = None, **bound: int | None) -> Step:
+        """Changes the capacity or, by that keyword, `max_bytes`, and evicts down to them."""
+    def declare(
+        self, *, single: _Names = None, many: _Names = None, pinned: _Names = None, history: _Names = None
+    ) -> Step:
+        """Adds to the declarations, and holds the stored facts to them."""
     def ask(self, head: str | None = None, relation: str | None = None, tail: str | None = None) -> str | None:
         """The best stored answer. Give two of head, relation and tail; the third is asked for."""
     def answers(
         self, head: str | None = None, relation: str | None = None, limit: int | None = None, *, tail: str | None = None
     ) -> list[Entry]:
-        """The current entries that answer, best first."""
+        """The entries that answer, best first."""
     def about(self, name: str, limit: int | None = None) -> list[Entry]:
         """The entries with this name as head or tail: the pinned first, then the most valuable."""
     def predict(
@@ -80,16 +108,20 @@ class Memory:
     def forget(self, head: str | _Fact, relation: str | None = None, tail: str | None = None) -> int:
         """Removes every entry that holds this fact, and says how many there were."""
     def forget_name(self, name: str) -> int:
-        """Removes every entry with this name, and clears every source in which a word begins with it."""
+        """Removes every entry with this name, and erases every source that has all its words."""
     def turtle(self) -> str:
         """The entries as RDF 1.2 Turtle."""
     def save(self, path: _Path) -> None:
         """Writes the memory to a file, atomically, with all that it has learned."""
     @staticmethod
-    def load(path: _Path, rule: _Rule | None = None) -> Memory:
+    def load(path: _Path, rule: _Rule | None = None, *, clock: Callable[[], _Time] | None = None) -> Memory:
         """Reads a saved memory, which goes on exactly as it would have."""
     @property
     def capacity(self) -> int: ...
+    @property
+    def max_bytes(self) -> int | None: ...
+    @property
+    def nbytes(self) -> int: ...
     @property
     def steps(self) -> int: ...
     @property
@@ -190,6 +222,9 @@ class Batch:
     def histories(self) -> _Histories: ...
     def replay(self, histories: _Histories) -> None: ...
 
+def line(
+    fact: tuple[str, str, str], source: str | None, current: bool, at: datetime | None, until: datetime | None
+) -> str: ...
 def after_fork() -> None: ...
 def close() -> None: ...
 def train(

@@ -1,6 +1,7 @@
 """The plain values that calls return."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,20 +15,33 @@ class Fact(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A stored fact with its annotations, as it was when it was returned. Times are steps, counted from 0."""
+    """A stored fact with its annotations, as it was when it was returned. `str` makes it a line for a prompt."""
 
     head: str
     relation: str
     tail: str
     time_added: int
-    """When it was kept or last refreshed."""
+    """The step at which it was kept or last refreshed, counted from 0."""
     last_accessed: int
-    """When it was last kept, refreshed or used."""
+    """The step at which it was last kept, refreshed or used."""
     num_recalled: int
     """How many questions it has answered."""
     pinned: bool
     source: str | None
     """The text that it was last observed with."""
+    id: int
+    """It stays the same through any repeat of the fact, and through saving and loading."""
+    current: bool
+    """Whether it is the present truth: it has not expired, and no newer tail has taken its place."""
+    at: datetime | None
+    """When it was last said, in UTC."""
+    until: datetime | None
+    """When it expires or, if that is sooner, when the next tail came."""
+
+    def __str__(self) -> str:
+        from ._native import line  # That module imports this one.
+
+        return line(self[:3], self.source, self.current, self.at, self.until)
 
     @property
     def fact(self) -> Fact:

@@ -11,6 +11,7 @@ mod memory;
 mod policy;
 mod records;
 mod rule;
+mod time;
 mod worker;
 
 /// The parts of kg_memory that are written in Rust. Import them from kg_memory itself.
@@ -26,7 +27,7 @@ mod _native {
         jobs::{Source, compare, evaluate, explain, train},
         memory::Memory,
         policy::Policy,
-        records::Step,
+        records::{Step, line},
         rule::View,
     };
 

@@ -1,15 +1,25 @@
 //! What a memory gives back: the named tuples of `kg_memory._records`, and [`Step`].
 
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use kg_memory::memory::Line;
 use kg_memory::{Decided, Prediction, Stored, Triple};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PyTuple, PyType};
+use pyo3::types::{PyList, PyString, PyTuple, PyType};
+
+use crate::time::{datetime, epoch, time};
+
+/// A source of fewer bytes than this takes longer to look up than to copy.
+const SHORT_SOURCE: usize = 256;
 
 /// A named tuple's class.
 pub struct Record(&'static str, PyOnceLock<Py<PyType>>);
 
 pub static FACT: Record = Record("Fact", PyOnceLock::new());
-pub static ENTRY: Record = Record("Entry", PyOnceLock::new());
+static ENTRY: Record = Record("Entry", PyOnceLock::new());
 static PREDICTION: Record = Record("Prediction", PyOnceLock::new());
 static DECISION: Record = Record("Decision", PyOnceLock::new());
 
@@ -32,6 +42,7 @@ fn tuple_new(py: Python<'_>) -> PyResult<&'static Py<PyAny>> {
 /// Looks everything up now. A child that was forked during another thread's first look-up would wait for it for good.
 pub fn look_up(py: Python<'_>) -> PyResult<()> {
     tuple_new(py)?;
+    epoch(py)?;
     [&FACT, &ENTRY, &PREDICTION, &DECISION].into_iter().try_for_each(|record| record.class(py).map(drop))
 }
 
@@ -39,10 +50,52 @@ pub fn is_entry(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     value.is_instance(ENTRY.class(value.py())?)
 }
 
+/// Makes entries. Those that share a source or a time share one object for it.
+#[derive(Default)]
+struct EntryMaker<'py> {
+    /// By the address of each text.
+    sources: HashMap<usize, Bound<'py, PyString>>,
+    last_time: Option<(SystemTime, Bound<'py, PyAny>)>,
+}
+
+impl<'py> EntryMaker<'py> {
+    fn make(&mut self, py: Python<'py>, stored: &Stored) -> PyResult<Bound<'py, PyAny>> {
+        let &Stored { id, time_added, last_accessed, num_recalled, pinned, current, .. } = stored;
+        let (head, relation, tail) = stored.fact.parts();
+        let source = stored.source.as_ref().map(|text| match text.len() {
+            ..SHORT_SOURCE => PyString::new(py, text),
+            _ => self.sources.entry(text.as_ptr().addr()).or_insert_with(|| PyString::new(py, text)).clone(),
+        });
+        let [at, until] = [stored.at, stored.until].map(|time| time.map(|time| self.datetime(py, time)).transpose());
+        ENTRY.make(
+            py,
+            (head, relation, tail, time_added, last_accessed, num_recalled, pinned, source, id, current, at?, until?),
+        )
+    }
+
+    fn datetime(&mut self, py: Python<'py>, time: SystemTime) -> PyResult<Bound<'py, PyAny>> {
+        let known = self.last_time.take().filter(|(last, _)| *last == time);
+        let made = known.map_or_else(|| datetime(py, time), |(_, made)| Ok(made))?;
+        Ok(self.last_time.insert((time, made)).1.clone())
+    }
+}
+
 pub fn entry<'py>(py: Python<'py>, stored: &Stored) -> PyResult<Bound<'py, PyAny>> {
-    let Stored { fact, time_added, last_accessed, num_recalled, pinned, source, .. } = stored;
-    let (head, relation, tail) = fact.parts();
-    ENTRY.make(py, (head, relation, tail, time_added, last_accessed, num_recalled, pinned, source.as_deref()))
+    EntryMaker::default().make(py, stored)
+}
+
+/// An entry as one line for a prompt.
+#[pyfunction]
+pub fn line(
+    fact: (PyBackedStr, PyBackedStr, PyBackedStr),
+    source: Option<&str>,
+    current: bool,
+    at: Option<&Bound<'_, PyAny>>,
+    until: Option<&Bound<'_, PyAny>>,
+) -> PyResult<String> {
+    let [at, until] =
+        [("at", at), ("until", until)].map(|(key, value)| value.map(|value| time(key, value)).transpose());
+    Ok(Line { fact: (&fact.0, &fact.1, &fact.2), source, current, at: at?, until: until? }.to_string())
 }
 
 fn list<'py>(
@@ -53,7 +106,8 @@ fn list<'py>(
 }
 
 pub fn entries<'py, 'a>(py: Python<'py>, stored: impl IntoIterator<Item = &'a Stored>) -> PyResult<Bound<'py, PyList>> {
-    list(py, stored.into_iter().map(|stored| entry(py, stored)))
+    let mut maker = EntryMaker::default();
+    list(py, stored.into_iter().map(|stored| maker.make(py, stored)))
 }
 
 pub fn predictions<'py>(py: Python<'py>, predictions: &[Prediction]) -> PyResult<Bound<'py, PyList>> {
@@ -126,7 +180,7 @@ impl Step {
         self.list(py, 1)
     }
 
-    /// The entries removed because a newer tail made them out of date.
+    /// The entries that a newer tail made out of date. They are removed, unless their relation keeps a history.
     #[getter]
     fn replaced<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         self.list(py, 2)
@@ -138,7 +192,7 @@ impl Step {
         self.list(py, 3)
     }
 
-    /// The facts of pinned relations that could not be kept, because pins fill the memory.
+    /// The facts that could not be kept: those that are too large, and those to be pinned when pins fill the memory.
     #[getter]
     fn refused<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         self.list(py, 4)

@@ -16,7 +16,7 @@ use crate::arguments::{self, query, wrong_type};
 use crate::errors::{OrRaise, abandon};
 use crate::exit::calling;
 use crate::policy::Policy;
-use crate::records::{ENTRY, FACT};
+use crate::records::{self, FACT};
 
 /// The step that a rule is deciding on this thread, with the number that its [`View`] holds.
 #[derive(Clone, Copy)]
@@ -104,15 +104,13 @@ fn spelled<'py>(py: Python<'py>, view: &memory::View<'_>, fact: Fact) -> PyResul
 }
 
 fn entry<'py>(py: Python<'py>, view: &memory::View<'_>, entry: &Entry) -> PyResult<Bound<'py, PyAny>> {
-    let [head, relation, tail] = view.names.spell(entry.fact);
-    let Entry { time_added, last_accessed, num_recalled, pinned, .. } = *entry;
-    ENTRY.make(py, (head, relation, tail, time_added, last_accessed, num_recalled, pinned, None::<&str>))
+    records::entry(py, &view.stored(entry))
 }
 
 /// What a rule sees: the step's facts, and long-term memory as it was before any of them.
 ///
 /// `len(view)` counts the entries, and `fact in view` says whether a fact is stored. Looking changes
-/// nothing. A view can be used only while the rule is deciding that step, and its entries show no source.
+/// nothing. A view can be used only while the rule is deciding that step.
 #[pyclass(frozen, module = "kg_memory")]
 pub struct View(u64);
 

@@ -28,7 +28,8 @@ def test_a_question_may_lack_any_part():
     assert memory.ask(relation="is_in", tail="garden") == "ann"
     assert memory.ask("ann", tail="garden") == "is_in"
     assert memory.ask("bob", "is_in") is None
-    assert memory.answers(relation="is_in", tail="garden") == [Entry(*GARDEN, 0, 1, 4, False, None)]
+    [entry] = memory.answers(relation="is_in", tail="garden")
+    assert entry == Entry(*GARDEN, 0, 1, 4, False, None, 0, True, entry.at, None)
 
 
 def test_a_step_lists_what_it_did():
@@ -69,10 +70,12 @@ def test_a_pin_stays_until_it_is_undone():
 
 
 def test_a_saved_pickled_or_copied_memory_goes_on_as_the_original_does(tmp_path):
-    memory = Memory(20, single=["is_in"])
+    # `int()` is 0, so this clock stands still, and it can be pickled.
+    memory = Memory(20, single=["is_in"], clock=int)
     used(memory, 0)
     memory.save(tmp_path / "m")
-    twins = [Memory.load(tmp_path / "m"), pickle.loads(pickle.dumps(memory)), copy.copy(memory), copy.deepcopy(memory)]
+    loaded = Memory.load(tmp_path / "m", clock=int)
+    twins = [loaded, pickle.loads(pickle.dumps(memory)), copy.copy(memory), copy.deepcopy(memory)]
     said = used(memory, 1)
     assert all(used(twin, 1) == said and twin.entries() == memory.entries() for twin in twins)
 
