@@ -1,40 +1,55 @@
-//! A recipe for an assistant's memory. `docs/assistant.md` goes through it.
+//! An assistant's memory, from the first message to erasure. `docs/assistant.md` goes through it.
 
-use kg_memory::{Memory, Query, Result};
+use std::time::{Duration, SystemTime};
 
-fn new_memory() -> Result<Memory> {
-    Memory::builder(10_000)
-        .single(["lives_in", "works_at"])
-        .many(["allergic_to", "likes", "mentioned"])
-        .pinned(["allergic_to"])
-        .build()
-}
+use kg_memory::{Details, Memory, Query, Result};
 
-/// The lines to put in a prompt about `name`, each with the message that it came from.
-fn context(memory: &mut Memory, name: &str) -> Vec<String> {
-    let entries = memory.about(name, 20);
-    entries.iter().map(|entry| format!("{}, from {:?}", entry.fact, entry.source.as_deref().unwrap_or(""))).collect()
-}
+const DAY: Duration = Duration::from_secs(86_400);
 
 fn main() -> Result<()> {
-    let mut memory = new_memory()?;
+    let builder = Memory::builder(200).max_bytes(30_000);
+    let mut memory = builder.history(["lives_in"]).many(["allergic_to", "said"]).pinned(["allergic_to"]).build()?;
+    let now = SystemTime::now();
+
     // Your own extractor turns each message into facts.
     for (message, facts) in [
-        ("I'm in Paris, and nuts make me ill", vec![("ann", "lives_in", "paris"), ("ann", "allergic_to", "nuts")]),
-        ("Bob helped me move to Rome", vec![("ann", "lives_in", "rome"), ("ann", "mentioned", "bob")]),
+        ("I'm in Leeds. Nuts make me ill.", [("ann", "lives_in", "Leeds"), ("ann", "allergic_to", "nuts")]),
+        ("Tom coaches me. He's from Bergen.", [("ann", "coach", "Tom"), ("Tom", "born_in", "Bergen")]),
     ] {
-        let step = memory.observe_with_source(facts, message);
-        step.replaced.iter().for_each(|old| println!("no longer true: {}", old.fact));
-        step.refused.iter().for_each(|fact| println!("no room to pin {fact}"));
+        memory.observe_with_source(facts, message);
     }
-    assert_eq!(memory.ask(Query::Tail("ann", "lives_in")), Some("rome"));
-    context(&mut memory, "ann").iter().for_each(|line| println!("{line}"));
 
-    memory.forget_name("bob");
-    let path = std::env::temp_dir().join(format!("assistant-{}.memory", std::process::id()));
-    memory.save(&path)?;
-    let mut memory = Memory::load(&path)?;
-    let _ = std::fs::remove_file(path);
-    assert!(context(&mut memory, "ann").iter().all(|line| !line.to_lowercase().contains("bob")));
+    // An update.
+    let step = memory.observe_with_source([("ann", "lives_in", "Oslo")], "We have moved to Oslo!");
+    println!("Replaced: {}", step.replaced[0]);
+
+    // A correction.
+    memory.observe_with_source([("ann", "lives_in", "Rome")], "Rome would be a fine place to live.");
+    memory.forget("ann", "lives_in", "Rome");
+    assert_eq!(memory.ask(Query::Tail("ann", "lives_in")), Some("Oslo"));
+
+    // A temporary fact. A clock of our own lets the example skip ahead.
+    memory.observe_with([("ann", "is_visiting", "Paris")], Details::default().until(now + 3 * DAY))?;
+    assert_eq!(memory.ask(Query::Tail("ann", "is_visiting")), Some("Paris"));
+    memory.set_clock(move || now + 3 * DAY);
+    assert_eq!(memory.ask(Query::Tail("ann", "is_visiting")), None);
+
+    // The past.
+    memory.observe_with([("ann", "lives_in", "York")], Details::default().at(now - 2000 * DAY))?;
+    println!("Ann's homes:");
+    memory.history("ann", "lives_in").iter().for_each(|entry| println!("  {entry}"));
+
+    // Far more chatter than it can hold, and a prompt of bounded size.
+    for turn in 0..2000 {
+        memory.observe_with_source([("ann", "said", turn.to_string().as_str())], "OK, thanks!");
+    }
+    let prompt = memory.recall("Which town does Ann's coach come from?", 10, Some(130))?;
+    println!("For the prompt:");
+    prompt.iter().for_each(|entry| println!("  {entry}"));
+    assert!(&*prompt[1].fact.tail == "Bergen" && memory.contains("ann", "allergic_to", "nuts"));
+
+    // Erasure. These are the bytes that `save` writes.
+    memory.forget_name("Tom");
+    assert!(!String::from_utf8_lossy(&memory.to_bytes()).contains("Bergen"));
     Ok(())
 }
