@@ -133,6 +133,20 @@ fn the_heap_of_a_memory_that_predicts_stays_flat_and_shrinks_after_a_burst() {
 }
 
 #[test]
+fn a_small_memory_that_predicts_has_a_small_model() {
+    let before = BYTES.get();
+    let mut memory = Memory::new(100);
+    memory.observe((0..20).map(|n| (format!("p{}", n % 7), format!("r{}", n % 3), format!("p{n}"))));
+    let query = Query::Tail("p0", "r0");
+    let mut sizes = vec![(BYTES.get() - before, memory.to_bytes().len())];
+    memory.predict(query, 5);
+    sizes.push((BYTES.get() - before, memory.to_bytes().len()));
+    memory.feedback(query, "p1");
+    sizes.push((BYTES.get() - before, memory.to_bytes().len()));
+    assert!(sizes[1].0 < 100_000 && sizes[2].0 < 145_000 && sizes[2].1 < 45_000, "{sizes:?}");
+}
+
+#[test]
 fn max_bytes_bounds_the_heap_with_the_text_index_however_many_words_pass_by() {
     const MAX_BYTES: usize = 100_000;
     // Every word is new, which is the worst case for the index.

@@ -83,7 +83,7 @@ feature_table! {
     ("claim", 3)          => kind as u8,
     ("relation", 256)     => entry.relation_hash,
 }
-const DESIGN: ModelDesign = ModelDesign { name: "usefulness", sections: &FEATURES, hashed: 1 };
+const DESIGN: ModelDesign<'_> = ModelDesign { name: "usefulness", sections: &FEATURES, hashed: 1 };
 const TERMS: usize = 8;
 
 /// Its value is the right answers that are expected to have the key. Files hold these, so the fields are frozen.

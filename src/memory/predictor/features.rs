@@ -6,7 +6,7 @@ use super::asked::{Knowledge, ResolvedQuery};
 use super::candidate::{Candidate, LINKS_EACH};
 use crate::fact::Part;
 use crate::hash::mix;
-use crate::memory::predictor::model::{FeatureBatch, ModelDesign, Section, feature_table};
+use crate::memory::predictor::model::{FeatureBatch, Section, feature_table};
 use crate::memory::predictor::sightings::Seen;
 
 /// What is measured of a candidate, such as `bob` for `(ann, calls, ?)`.
@@ -69,7 +69,7 @@ const NONE: usize = CURRENT + 3;
 const KINDS: usize = NONE + 1;
 
 /// The quantities, the kind for each missing part, and then the hashed features.
-const SECTIONS: [Section; COUNT + 4] = {
+pub(super) const SECTIONS: [Section; COUNT + 4] = {
     let mut sections = [("kind", 3 * KINDS); _];
     let mut i = 0;
     while i < COUNT {
@@ -88,7 +88,8 @@ const ASKED_AND_LINK_ROWS: Range<usize> = rows_of(COUNT + 3);
 /// A link's relation is hashed with how many of these ages it has passed.
 const LINK_AGES: [u64; 3] = [1, 4, 24];
 
-pub(super) const DESIGN: ModelDesign = ModelDesign { name: "predictor", sections: &SECTIONS, hashed: 3 };
+/// The rows from this one on stand for hashes. They start at 0, so that one never met says nothing.
+pub(super) const FIRST_HASHED_ROW: usize = ASKED_ROWS.start;
 pub(super) const ROWS: usize = ASKED_AND_LINK_ROWS.end;
 pub(super) const TERMS: usize = 12;
 /// What a slow and a lasting count are worth beside a fast one, until feedback says otherwise.

@@ -19,6 +19,7 @@ mod asked;
 mod candidate;
 mod features;
 pub(crate) mod model;
+mod ranker;
 mod search;
 pub(crate) mod sightings;
 pub(crate) mod sketch;
@@ -27,18 +28,18 @@ mod tests;
 
 use asked::Knowledge;
 pub(crate) use asked::ResolvedQuery;
-use features::{Context, DESIGN, ROWS, TERMS};
+use features::{Context, TERMS};
+use ranker::Ranker;
 use search::Candidates;
 
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::{Name, Names};
 use crate::memory::{EntryId, LongTerm};
-use crate::nn::{AdaGrad, Real, SavedTensor};
-use model::{FeatureBatch, ValueModel};
+use crate::nn::Real;
+use model::FeatureBatch;
 pub(crate) use sightings::Sightings;
 
-const LEARNING_RATE: f64 = 0.05;
 /// Less likely candidates pool their gradients, and one of them takes each such amount. That spares
 /// most of the backward pass.
 const LEAST_GRADIENT: f32 = 0.03;
@@ -62,8 +63,7 @@ fn softmax_gradient<T: Real>(values: &mut [T], truth: usize) {
 #[derive(Clone, Debug)]
 pub(crate) struct Predictor {
     pub sightings: Sightings,
-    model: ValueModel<f32, TERMS>,
-    optimiser: AdaGrad,
+    ranker: Ranker,
     candidates: Candidates,
     /// The candidates, their groups, and the answer being none of them.
     batch: FeatureBatch<f32, TERMS>,
@@ -75,14 +75,12 @@ pub(crate) struct Predictor {
 
 impl Predictor {
     pub fn new(memory: &LongTerm, names: &Names) -> Self {
-        Self::untrained(Sightings::of_entries(memory, names))
+        Self::of(Sightings::of_entries(memory, names), Ranker::new(Vec::new()))
     }
 
-    fn untrained(sightings: Sightings) -> Self {
-        let model = ValueModel::new(DESIGN);
-        let optimiser = AdaGrad::new(&model.layout, ROWS);
+    fn of(sightings: Sightings, ranker: Ranker) -> Self {
         let (candidates, batch, values, trained, gradients) = Default::default();
-        Self { sightings, model, optimiser, candidates, batch, values, trained, gradients }
+        Self { sightings, ranker, candidates, batch, values, trained, gradients }
     }
 
     /// Notes that the memory's entries or names have changed.
@@ -103,7 +101,8 @@ impl Predictor {
             context.describe(&group.candidate(first), group.weight / first.weight, &mut self.batch);
         }
         context.describe_none(&mut self.batch);
-        self.model.value(&self.batch, &mut self.values);
+        self.ranker.place(&mut self.batch);
+        self.ranker.model.value(&self.batch, &mut self.values);
     }
 
     /// Up to `limit` answers, the likeliest first.
@@ -132,7 +131,7 @@ impl Predictor {
         let none = self.values.len() - 1;
         softmax_gradient(&mut self.values, truth.and_then(|name| self.candidates.value_of(name)).unwrap_or(none));
 
-        let Self { model, batch, trained, gradients, optimiser, .. } = self;
+        let Self { ranker, batch, trained, gradients, .. } = self;
         trained.clear();
         gradients.clear();
         let mut pooled = 0.0;
@@ -145,21 +144,18 @@ impl Predictor {
                 gradients.push(if is_pooled { std::mem::take(&mut pooled) } else { gradient });
             }
         }
-        model.descend(trained, gradients, |params, grads| optimiser.step(params, grads, &trained.bags, LEARNING_RATE));
+        ranker.descend(trained, gradients);
     }
 
     pub fn saved(&self) -> Parts {
         let mut parts = Parts::default();
-        parts.put("weights", &self.model.tensors());
-        parts.put("squares", &self.optimiser.saved(&self.model.layout));
+        self.ranker.save(&mut parts);
         parts.put("sightings", &self.sightings.saved());
         parts
     }
 
     pub fn restored(mut parts: Parts) -> Result<Self> {
-        let mut predictor = Self::untrained(Sightings::restored(parts.take("sightings")?)?);
-        predictor.model = predictor.model.with_tensors(&parts.take::<Vec<SavedTensor>>("weights")?)?;
-        predictor.optimiser.restore(&predictor.model.layout, &parts.take::<Vec<SavedTensor>>("squares")?)?;
+        let predictor = Self::of(Sightings::restored(parts.take("sightings")?)?, Ranker::restored(&mut parts)?);
         parts.finish().map(|()| predictor)
     }
 }

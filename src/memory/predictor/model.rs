@@ -9,7 +9,7 @@ use crate::Result;
 use crate::hash::mix;
 use crate::nn::{Axis, Bags, Init, Layout, Params, Real, SavedTensor, Scorer, Tensor};
 
-const WIDTH: usize = 16;
+pub(crate) const WIDTH: usize = 16;
 const LEARNING_RATE: f32 = 0.015;
 /// The terms' weights are few and every sample speaks of them, so they learn this many times faster.
 const TERM_RATE_FACTOR: f32 = 15.0;
@@ -38,9 +38,9 @@ pub(crate) use feature_table;
 
 /// The features of one model.
 #[derive(Clone, Copy)]
-pub(crate) struct ModelDesign {
+pub(crate) struct ModelDesign<'a> {
     pub name: &'static str,
-    pub sections: &'static [Section],
+    pub sections: &'a [Section],
     /// How many, at the end, have a row for each hash of some names. They start at 0, so that one never met says nothing.
     pub hashed: usize,
 }
@@ -81,9 +81,15 @@ impl<T, const TERMS: usize> FeatureBatch<T, TERMS> {
     }
 }
 
+/// The first value of the pair of weights with this number.
+pub(crate) fn first_weight(pair: u64) -> f32 {
+    let uniform = (mix(mix(pair + 1)) >> 40) as f32 / (1 << 24) as f32;
+    0.3 * (uniform - 0.5)
+}
+
 /// Hidden units come in equal pairs with opposite outputs. So the network starts at 0, which leaves
 /// the rule as it is, and yet every weight has a gradient.
-fn first_weights<T: Real>(layout: &Layout, design: ModelDesign) -> Params<T> {
+fn first_weights<T: Real>(layout: &Layout, design: ModelDesign<'_>) -> Params<T> {
     let mut tensors = layout.export(&layout.zeros::<T>());
     let mut pairs = 0..;
     let stays_zero = |tensor: &str| {
@@ -92,8 +98,7 @@ fn first_weights<T: Real>(layout: &Layout, design: ModelDesign) -> Params<T> {
     };
     for SavedTensor { name, values, .. } in tensors.iter_mut().filter(|tensor| !stays_zero(&tensor.name)) {
         for (pair, number) in values.as_chunks_mut().0.iter_mut().zip(&mut pairs) {
-            let uniform = (mix(mix(number + 1)) >> 40) as f32 / (1 << 24) as f32;
-            let first = if name.ends_with(".weight") { [0.3, -0.3] } else { [0.3 * (uniform - 0.5); 2] };
+            let first = if name.ends_with(".weight") { [0.3, -0.3] } else { [first_weight(number); 2] };
             *pair = first.map(|weight| T::of(weight.into()));
         }
     }
@@ -130,7 +135,7 @@ pub(crate) struct ValueModel<T, const TERMS: usize> {
 
 impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
     /// The model that follows its rule alone. The rows of its features are the first blocks of its parameters.
-    pub fn new(design: ModelDesign) -> Self {
+    pub fn new(design: ModelDesign<'_>) -> Self {
         let mut layout = Layout::default();
         let scorer = Scorer::new(&mut layout, design.name, WIDTH, design.sections.iter().copied(), 0);
         let log_weights = layout.vector(&format!("{}.terms", design.name), Axis::Plain(TERMS), Init::Constant(0.0));
@@ -142,6 +147,11 @@ impl<T: Real, const TERMS: usize> ValueModel<T, TERMS> {
         self.params = params;
         self.read_weights();
         self
+    }
+
+    pub fn set_row(&mut self, row: usize, weights: [T; WIDTH]) {
+        let mut table = self.params.get_mut(self.scorer.table);
+        (0..WIDTH).for_each(|column| *table.at(row, column) = weights[column]);
     }
 
     /// Lets go of the buffers that a large batch took.
