@@ -22,7 +22,7 @@ struct Selection {
     chars_left: Option<usize>,
     /// Each entry, and whether it shows its source.
     chosen: Vec<(EntryId, bool)>,
-    shown: FastSet<Arc<str>>,
+    shown: FastSet<u32>,
     has_passed_over: bool,
 }
 
@@ -60,10 +60,12 @@ impl Memory {
             shown: FastSet::default(),
             has_passed_over: false,
         };
-        self.select(index.rank(text, depth, &self.entries), &mut selection);
+        // Any number may be passed over for their length.
+        let most = if max_chars.is_some() { usize::MAX } else { limit };
+        self.select(index.rank(text, depth, most, &self.entries), &mut selection);
         if selection.has_passed_over && selection.chosen.len() < limit {
             let chosen: FastSet<_> = selection.chosen.iter().map(|&(id, _)| id).collect();
-            let mut further = index.rank(text, depth.saturating_mul(DEEPER), &self.entries);
+            let mut further = index.rank(text, depth.saturating_mul(DEEPER), most, &self.entries);
             further.retain(|ranked| !chosen.contains(&ranked.id));
             self.select(further, &mut selection);
         }
@@ -98,10 +100,10 @@ impl Memory {
 
     /// Adds to a selection those of the `ranked` entries that fit.
     fn select(&self, ranked: Vec<Ranked>, selection: &mut Selection) {
-        for Ranked { id, stands_alone } in ranked {
+        for Ranked { id, source: text, stands_alone } in ranked {
             let Some(entry) = self.entries.get(id).filter(|_| selection.chosen.len() < selection.limit) else { return };
-            let mut source =
-                self.entries.notes(entry).source.as_ref().filter(|&source| !selection.shown.contains(source));
+            let is_shown = text.is_some_and(|text| selection.shown.contains(&text));
+            let mut source = self.entries.notes(entry).source.as_ref().filter(|_| !is_shown);
             if let Some(left) = &mut selection.chars_left {
                 let stored = self.stored_as(entry, true);
                 let chars = |source: Option<&Arc<str>>| {
@@ -118,7 +120,7 @@ impl Memory {
                 *left -= chars;
             }
             selection.chosen.push((id, source.is_some()));
-            selection.shown.extend(source.cloned());
+            selection.shown.extend(source.and(text));
         }
     }
 

@@ -72,6 +72,8 @@ pub(crate) struct TextIndex {
     latest_source: Option<(Arc<str>, u32)>,
     /// For each [`Field`], the sum of its documents' lengths.
     pub(super) lengths: [u64; 2],
+    /// How many entries have a head that is made of stop words. Mostly none has.
+    pub(super) stop_word_heads: usize,
     /// Room for a search's scores, by slot. All are zero between searches.
     pub(super) tallies: Vec<Tally>,
 }
@@ -97,6 +99,7 @@ impl TextIndex {
         let date = self.read_date(entry.at);
         terms.extend(date.iter().flatten());
         if head_is_stop_words {
+            self.stop_word_heads += 1;
             head.iter().for_each(|&term| self.lexicon.stems[term].heads += 1);
         }
         let record = Record {
@@ -194,6 +197,7 @@ impl TextIndex {
             None => self.newest = record.previous,
         }
         if record.head_is_stop_words {
+            self.stop_word_heads -= 1;
             record.head.iter().for_each(|&term| self.lexicon.stems[term].heads -= 1);
         }
         self.lengths[Field::Fact as usize] -= u64::from(record.fact.length);

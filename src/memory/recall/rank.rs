@@ -1,5 +1,6 @@
 //! Ranking the best matches, and the entries around them.
 
+use std::cmp::Reverse;
 use std::iter::successors;
 
 use super::graph;
@@ -35,6 +36,8 @@ pub(super) const PARAGRAPH: f32 = 100.0;
 #[derive(Clone, Copy)]
 pub(crate) struct Ranked {
     pub id: EntryId,
+    /// A number for the text of its source.
+    pub source: Option<u32>,
     /// Whether its fact does, even without its source.
     pub stands_alone: bool,
 }
@@ -57,17 +60,17 @@ struct Candidates<'a> {
 }
 
 impl TextIndex {
-    /// The entries that bear on a text, best first: its `depth` best matches, and those that they lead to.
-    pub fn rank(&mut self, text: &str, depth: usize, entries: &LongTerm) -> Vec<Ranked> {
+    /// Up to `most` entries that bear on a text, best first, from its `depth` best matches, and those that they lead to.
+    pub fn rank(&mut self, text: &str, depth: usize, most: usize, entries: &LongTerm) -> Vec<Ranked> {
         let mut tallies = std::mem::take(&mut self.tallies);
         tallies.resize(self.records.bound(), Tally::default());
-        let ranked = rank(&Search::new(self, entries, &mut tallies, text, depth), depth);
+        let ranked = rank(&Search::new(self, entries, &mut tallies, text, depth), depth, most);
         self.tallies = tallies;
         ranked
     }
 }
 
-fn rank(search: &Search<'_>, depth: usize) -> Vec<Ranked> {
+fn rank(search: &Search<'_>, depth: usize, most: usize) -> Vec<Ranked> {
     let seeds = search.best(depth);
     let room = seeds.len() * (2 * REACH + 1);
     let places = FastMap::with_capacity_and_hasher(room, Default::default());
@@ -88,10 +91,16 @@ fn rank(search: &Search<'_>, depth: usize) -> Vec<Ranked> {
         scored.extend(recallable.map(|(_, candidate)| (candidate.score(search, from_session), *candidate)));
     }
     // Scores are positive, and so in the order of their bits.
-    scored.sort_unstable_by_key(|(score, candidate)| std::cmp::Reverse((score.to_bits(), candidate.record.serial)));
+    let order = |(score, candidate): &(f32, &Candidate<'_>)| Reverse((score.to_bits(), candidate.record.serial));
+    if most < scored.len() {
+        scored.select_nth_unstable_by_key(most, order);
+        scored.truncate(most);
+    }
+    scored.sort_unstable_by_key(order);
     let ranked = |&(_, &Candidate { record, from_graph, .. }): &(f32, &Candidate<'_>)| Ranked {
         id: record.id,
-        stands_alone: from_graph > 0.0 || record.source.is_some() && search.names_more_than_head(record),
+        source: record.source,
+        stands_alone: from_graph > 0.0 || search.names_more_than_head(record),
     };
     scored.iter().map(ranked).collect()
 }

@@ -228,23 +228,23 @@ fn sharers(index: &TextIndex, entries: &LongTerm, slot: Slot) -> impl Iterator<I
 fn parse(index: &TextIndex, text: &str) -> (Vec<(Term, f32)>, bool) {
     let lexicon = &index.lexicon;
     let mut terms = Vec::new();
-    let mut stop_terms = Vec::new();
     let mut has_subject = false;
     let mut asks_when = false;
     let mut previous = String::new();
     split(text, |word| {
-        let term = lexicon.get(word);
-        if is_stop_word(word) && term.is_none_or(|term| lexicon.stems[term].heads == 0) {
-            stop_terms.extend(term);
-        } else {
+        let is_in_head =
+            || index.stop_word_heads > 0 && lexicon.get(word).is_some_and(|term| lexicon.stems[term].heads > 0);
+        if !is_stop_word(word) || is_in_head() {
             has_subject = true;
-            terms.extend(term);
+            terms.extend(lexicon.get(word));
         }
         asks_when |= matches!((previous.as_str(), word), ("", "when") | ("how", "long"));
         terms.extend(day_word(&previous, word).and_then(|day| lexicon.get(&day)));
         word.clone_into(&mut previous);
     });
-    let mut terms = if has_subject { terms } else { stop_terms };
+    if !has_subject {
+        split(text, |word| terms.extend(lexicon.get(word)));
+    }
     let mut seen = FastSet::default();
     terms.retain(|&term| seen.insert(term));
     terms.sort_by_key(|&term| lexicon.stems[term].documents());
