@@ -1,6 +1,7 @@
 //! The crate's one error type.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fmt, io};
 
 use crate::message::{Message, message};
@@ -35,6 +36,15 @@ pub enum Error {
         /// The file.
         path: PathBuf,
     },
+    /// Another writer held a database for as long as a call waits. Nothing has changed.
+    Busy {
+        /// The database.
+        path: PathBuf,
+        /// How long the call waited.
+        waited: Duration,
+    },
+    /// Something was erased from a database, but its text may still be on the disk, for this reason.
+    NotCleared(Box<Error>),
     /// Training met a loss or a gradient that is not finite.
     Diverged {
         /// The update at which it happened, counted from 1.
@@ -70,6 +80,16 @@ impl fmt::Display for Error {
             Self::Unreadable { path, reason } => write!(f, "{}: {reason}", path.display()),
             Self::OwnCurator { path } => {
                 write!(f, "{}: this memory had a curator of your own; pass that to `Memory::load_with`", path.display())
+            }
+            Self::Busy { path, waited } => {
+                write!(
+                    f,
+                    "{} was still in use after {waited:?}; end any long transaction, or try again",
+                    path.display()
+                )
+            }
+            Self::NotCleared(cause) => {
+                write!(f, "it is forgotten, but its text may be on the disk until this call is repeated: {cause}")
             }
             Self::Interrupted => f.write_str("the work was interrupted"),
             Self::Diverged { update } => {

@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 // Each part has a few calls that only later parts make. A build of all the parts finds any that nothing makes.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+#![cfg_attr(not(all(feature = "cli", feature = "sqlite")), allow(dead_code))]
 
 // The source is laid out by part, each of which uses only those before it. `DESIGN.md` has the map.
 mod codec;
@@ -15,6 +15,9 @@ mod message;
 mod setting;
 
 pub mod memory;
+
+#[cfg(feature = "sqlite")]
+mod database;
 
 #[cfg(feature = "learn")]
 mod learning;
@@ -39,6 +42,8 @@ use learning::files as policies;
 mod policies;
 
 // The public names are laid out by topic.
+#[cfg(feature = "sqlite")]
+pub use database::{Database, SharedMemory, Transaction};
 pub use error::{Error, Result};
 #[cfg(feature = "formats")]
 pub use learning::formats;

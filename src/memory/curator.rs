@@ -161,6 +161,17 @@ pub trait Curator {
     /// many entries it takes: 1, or more for a list that several entries fill.
     fn notice(&mut self, _request: Request<'_>, _digests: [u64; 2], _wanted: usize) {}
 
+    /// What it has heard of since these bytes were last taken, if other processes' curators can learn from that. The first
+    /// call has it begin to record them.
+    #[doc(hidden)]
+    fn lessons(&mut self) -> Option<&mut Vec<u8>> {
+        None
+    }
+
+    /// Learns from the lessons of another process's curator of the same memory.
+    #[doc(hidden)]
+    fn learn(&mut self, _lessons: &[u8], _memory: &LongTerm) {}
+
     /// Forgets what it has learned in an episode, as the next begins.
     fn begin(&mut self) {}
 
@@ -225,6 +236,14 @@ impl Curator for Box<dyn Curator + Send + '_> {
 
     fn notice(&mut self, request: Request<'_>, digests: [u64; 2], wanted: usize) {
         (**self).notice(request, digests, wanted);
+    }
+
+    fn lessons(&mut self) -> Option<&mut Vec<u8>> {
+        (**self).lessons()
+    }
+
+    fn learn(&mut self, lessons: &[u8], memory: &LongTerm) {
+        (**self).learn(lessons, memory);
     }
 
     fn begin(&mut self) {

@@ -38,3 +38,8 @@ pub(crate) use stream::{SavedStream, Tie};
 pub use text::{Decided, Evicted, Prediction, Query, Step, Stored, Triple};
 pub(crate) use time::Time;
 pub use turtle::turtle;
+#[cfg(feature = "sqlite")]
+pub(crate) use {
+    front::{Clock, OWN_CURATOR, Progress, Taught},
+    store::Standing,
+};

@@ -8,6 +8,8 @@ mod bounds;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+#[cfg(feature = "sqlite")]
+mod database;
 mod embed;
 #[cfg(feature = "learn")]
 mod environments;

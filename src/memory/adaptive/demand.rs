@@ -4,6 +4,7 @@
 //! clock. The table remembers each key's last events, and the model learns from the time between them.
 
 use super::hazard::{self, Exposure, HazardModel};
+use super::lessons::Event;
 use super::table::{KeyState, KeyTable, ONE_REQUEST, Role, Ticks, Way};
 use crate::hash::mix;
 
@@ -81,6 +82,8 @@ pub(super) struct Demand {
     pub request_rate: f32,
     /// The most entries that the memory has held, within its capacity.
     pub entries: usize,
+    /// `None` unless its events are recorded for other processes.
+    pub lessons: Option<Vec<u8>>,
 }
 
 impl Demand {
@@ -98,6 +101,7 @@ impl Demand {
     /// Hears of a request for `wanted` entries, whether or not the memory can meet it.
     #[inline]
     pub fn request(&mut self, kind: RequestKind, first: u32, second: u32, wanted: usize) {
+        self.record(if wanted > 1 { Event::ListRequest } else { Event::Request }, kind, first, second);
         self.kinds |= kind.bit();
         let (record, age) = self.begin_spell(kind.key(first, second), kind.relation(second), true);
         if record.was_requested() {
@@ -116,6 +120,7 @@ impl Demand {
     /// Hears that a fact which could meet this request was stored or refreshed.
     #[inline]
     pub fn observe(&mut self, kind: RequestKind, first: u32, second: u32) {
+        self.record(Event::Observation, kind, first, second);
         let key = kind.key(first, second);
         let now = self.now();
         // Filling a miss at once is part of that request. So a loop has one period, however much of it is stored.
@@ -136,6 +141,7 @@ impl Demand {
 
     /// Hears that the last entry that could meet this request has gone, for whatever reason.
     pub fn release(&mut self, kind: RequestKind, first: u32, second: u32) {
+        self.record(Event::Release, kind, first, second);
         if let Some(record) = self.table.get_mut(kind.key(first, second)) {
             record.role = Role::Ghost;
         }

@@ -7,10 +7,12 @@
 //! | `hazard` | Learn from those how soon a request will come |
 //! | `value`, `usefulness` | Turn that into an entry's value, and add what it is worth to prediction |
 //! | `victims` | Find the least valued entries |
+//! | `lessons` | Pass those events on to other processes |
 
 mod demand;
 pub(crate) mod format2;
 mod hazard;
+mod lessons;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -30,7 +32,7 @@ use value::{Appraisal, Appraisals, digest, importance_for_size, recall_names};
 use victims::VictimSearch;
 
 use super::predictor::sightings::Digests;
-use super::{Curator, CuratorKind, Decision, Entry, EntryId, Query, Request, Stream, View};
+use super::{Curator, CuratorKind, Decision, Entry, EntryId, LongTerm, Query, Request, Stream, View};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::Part;
@@ -230,12 +232,24 @@ impl Curator for Adaptive {
         self.demand.request(kind, first, second, wanted);
     }
 
+    fn lessons(&mut self) -> Option<&mut Vec<u8>> {
+        Some(self.demand.lessons.get_or_insert_default())
+    }
+
+    fn learn(&mut self, lessons: &[u8], memory: &LongTerm) {
+        if !lessons.is_empty() {
+            self.demand.resize(memory.len(), memory.config().capacity);
+            self.search.reprieve(None);
+            self.demand.learn(lessons);
+        }
+    }
+
     fn begin(&mut self) {
         *self = Self::starting_with(self.trained.take());
     }
 
     fn save(&self, parts: &mut Parts) {
-        let Demand { model, table, clock, kinds, request_rate, entries } = &self.demand;
+        let Demand { model, table, clock, kinds, request_rate, entries, .. } = &self.demand;
         // Until something is asked, every weight is 0.
         parts.put_optional("hazard", (*kinds != 0).then(|| model.tensors()));
         parts.put("clock", &(clock, kinds, request_rate, entries));
@@ -252,7 +266,7 @@ impl Curator for Adaptive {
             None => model.resize(entries, entries),
         }
         let table = KeyTable::restored(parts.take("keys")?, clock as u32)?;
-        self.demand = Demand { model, table, clock, kinds, request_rate, entries };
+        self.demand = Demand { model, table, clock, kinds, request_rate, entries, lessons: None };
         self.search = parts.take("search")?;
         self.usefulness = parts.take_optional("usefulness")?.map(Usefulness::restored).transpose()?.map(Box::new);
         Ok(())

@@ -10,6 +10,7 @@ use super::adaptive::ADAPTIVE;
 use super::predictor::Predictor;
 use super::{Curator, Memory, MemoryBuilder, MemoryConfig, Rule, unlocked};
 use crate::codec::{self, Parts};
+use crate::error::ensure;
 use crate::fact::Names;
 use crate::frame::{self, BYTES, Kind};
 use crate::setting::{Record, SettingsReader};
@@ -49,37 +50,71 @@ impl Memory {
         Self::from_parts(parts, own).map_err(Error::in_file(Path::new(BYTES)))
     }
 
+    /// A copy that goes on as this memory would, with the system's clock. One with a curator of your own has none.
+    pub fn duplicate(&self) -> Result<Self> {
+        ensure!(self.kind.is_some(), "a memory with a function or a curator of your own cannot be copied without it");
+        Self::from_parts(self.to_parts(), None)
+    }
+
     fn to_parts(&self) -> Parts {
+        let mut parts = self.settings_parts();
+        self.save_learning(&mut parts);
+        let mut names = Names::default();
+        parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
+        self.entries.save_details(&mut parts);
+        parts.put("names", &names.iter().collect::<Vec<_>>());
+        parts.put("stream", &self.stream.state);
+        parts
+    }
+
+    /// Its rule or policy, its bounds and its declarations.
+    pub(crate) fn settings_parts(&self) -> Parts {
         let mut parts = Parts::default();
         if let Some(kind) = &self.kind {
             kind.save(&mut parts);
         }
-        let mut learned = Parts::default();
-        self.curator.lock().unwrap_or_else(PoisonError::into_inner).save(&mut learned);
-        parts.put("learned", &learned);
         parts.put("settings", &self.config().declared().record());
         parts.put_optional("max-bytes", self.max_bytes());
         let relations = self.relations();
         parts.put("relations", relations.lists());
         parts.put_optional("history", Some(relations.history()).filter(|history| !history.is_empty()));
-        let mut names = Names::default();
-        parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
-        self.entries.save_details(&mut parts);
-        parts.put("names", &names.iter().collect::<Vec<_>>());
-        parts.put_optional("predictor", self.predictor.as_ref().map(|predictor| predictor.saved()));
-        parts.put("stream", &self.stream.state);
         parts
+    }
+
+    pub(crate) fn save_learning(&self, parts: &mut Parts) {
+        let mut learned = Parts::default();
+        self.curator.lock().unwrap_or_else(PoisonError::into_inner).save(&mut learned);
+        parts.put("learned", &learned);
+        parts.put_optional("predictor", self.predictor.as_ref().map(|predictor| predictor.saved()));
     }
 
     /// `own` has the user's curator, if there is one.
     fn from_parts(mut parts: Parts, own: Option<MemoryBuilder>) -> Result<Self> {
+        let mut memory = Self::take_settings(&mut parts, own)?;
+        let max_bytes = memory.max_bytes();
+        memory.entries.set_budget(None, &memory.names);
+        let names: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| memory.names.intern(text)).collect();
+        memory.entries.restore(parts.take("entries")?, &mut parts, |index| names.get(index).copied())?;
+        memory.hold_names();
+        // Setting the bound now counts the entries' bytes.
+        memory.entries.set_budget(max_bytes, &memory.names);
+        memory.restore_learning(&mut parts)?;
+        memory.stream.restore(parts.take("stream")?);
+        parts.finish().map(|()| memory)
+    }
+
+    /// An empty memory with these [`Self::settings_parts`].
+    pub(crate) fn from_settings(parts: Parts) -> Result<Self> {
+        parts.read_whole(|parts| Self::take_settings(parts, None))
+    }
+
+    fn take_settings(parts: &mut Parts, own: Option<MemoryBuilder>) -> Result<Self> {
         let (rule, policy) = (parts.take_optional::<String>("rule")?, parts.take_optional("policy")?);
-        let mut learned: Option<Parts> = parts.take_optional("learned")?;
-        let builder = match (own, rule, policy) {
+        let mut builder = match (own, rule, policy) {
             (Some(own), None, None) => own,
             (Some(own), ..) => {
                 // What another curator learned is of no use to this one.
-                learned = None;
+                parts.discard("learned");
                 own
             }
             (_, Some(rule), _) if rule == ADAPTIVE => Self::builder(0),
@@ -88,20 +123,20 @@ impl Memory {
             // The caller names the file.
             _ => return Err(Error::OwnCurator { path: Default::default() }),
         };
+        if let Some(max_bytes) = parts.take_optional("max-bytes")? {
+            builder = builder.max_bytes(max_bytes);
+        }
         let config = MemoryConfig::default().read(&mut SettingsReader::new(&parts.take::<Record>("settings")?))?;
         let [single, many, pinned]: [Vec<String>; 3] = parts.take_optional("relations")?.unwrap_or_default();
         let history: Vec<String> = parts.take_optional("history")?.unwrap_or_default();
-        let mut memory = builder.config(config).single(single).many(many).pinned(pinned).history(history).build()?;
+        builder.config(config).single(single).many(many).pinned(pinned).history(history).build()
+    }
 
-        let names: Vec<_> = parts.take::<Vec<String>>("names")?.iter().map(|text| memory.names.intern(text)).collect();
-        memory.entries.restore(parts.take("entries")?, &mut parts, |index| names.get(index).copied())?;
-        memory.hold_names();
-        memory.entries.set_budget(parts.take_optional("max-bytes")?, &memory.names);
-        if let Some(learned) = learned {
-            learned.read_whole(|learned| unlocked(&mut memory.curator).restore(learned))?;
+    pub(crate) fn restore_learning(&mut self, parts: &mut Parts) -> Result<()> {
+        if let Some(learned) = parts.take_optional::<Parts>("learned")? {
+            learned.read_whole(|learned| unlocked(&mut self.curator).restore(learned))?;
         }
-        memory.predictor = parts.take_optional("predictor")?.map(Predictor::restored).transpose()?.map(Box::new);
-        memory.stream.restore(parts.take("stream")?);
-        parts.finish().map(|()| memory)
+        self.predictor = parts.take_optional("predictor")?.map(Predictor::restored).transpose()?.map(Box::new);
+        Ok(())
     }
 }

@@ -21,7 +21,7 @@ impl Memory {
         let question = question?;
         let entry = self.entries.recall(question, Observation::new(&[], &self.names), curator, &mut self.stream)?;
         let answer = entry.fact.part(question.missing());
-        self.follow_uses();
+        self.follow_uses(true);
         Some(self.names.text(answer))
     }
 
@@ -87,13 +87,18 @@ impl Memory {
             Some(self.stored_as(&entry, self.entries.is_current(&entry)))
         };
         let recalled = ids.into_iter().filter_map(recall).collect();
-        self.follow_uses();
+        self.follow_uses(asked);
         recalled
     }
 
     /// [`Self::follow_changes`], after a call that only used entries. No name, word or prediction rests on that.
     #[inline]
-    fn follow_uses(&mut self) {
+    #[cfg_attr(not(feature = "sqlite"), expect(unused_variables))]
+    fn follow_uses(&mut self, asked: bool) {
+        #[cfg(feature = "sqlite")]
+        if let Some(unwritten) = &mut self.unwritten {
+            unwritten.note_uses(self.entries.changes(), asked);
+        }
         self.entries.clear_changes();
     }
 

@@ -24,16 +24,18 @@ pub struct MemoryBuilder {
     config: MemoryConfig,
     window: Option<usize>,
     max_bytes: Option<usize>,
-    clock: Clock,
+    pub(super) clock: Clock,
     history: Vec<String>,
     single: Vec<String>,
     many: Vec<String>,
     pinned: Vec<String>,
-    decider: Decider,
+    pub(super) decider: Decider,
 }
 
 /// Who is to decide what the memory keeps.
-enum Decider {
+pub(super) enum Decider {
+    /// The adaptive policy, for want of a choice.
+    Usual,
     Kind(Box<dyn CuratorKind>),
     Own(Box<dyn Curator + Send>),
 }
@@ -60,7 +62,7 @@ impl Memory {
             single: Vec::new(),
             many: Vec::new(),
             pinned: Vec::new(),
-            decider: Decider::Kind(Box::new(Untrained)),
+            decider: Decider::Usual,
         }
     }
 
@@ -77,6 +79,13 @@ impl Memory {
     /// A memory with a curator of your own, such as a closure.
     pub fn with_curator(config: MemoryConfig, curator: impl Curator + Send + 'static) -> Result<Self> {
         Self::builder(0).config(config).curator(curator).build()
+    }
+}
+
+/// A builder with no capacity but the [limit](MemoryConfig::MAX_CAPACITY).
+impl Default for MemoryBuilder {
+    fn default() -> Self {
+        Memory::builder(MemoryConfig::MAX_CAPACITY)
     }
 }
 
@@ -161,6 +170,7 @@ impl MemoryBuilder {
         config.validate()?;
         let declared = Relations::new(&self.single, &self.many, &self.pinned)?.with_history(&self.history)?;
         let (relations, curator, kind) = match self.decider {
+            Decider::Usual => (declared, Untrained.curator()?, Some(Box::new(Untrained) as _)),
             Decider::Kind(kind) => (declared.over(&kind.relations()), kind.curator()?, Some(kind)),
             Decider::Own(curator) => (declared, curator, None),
         };
@@ -177,6 +187,8 @@ impl MemoryBuilder {
             kind,
             predictor: None,
             text_index: None,
+            #[cfg(feature = "sqlite")]
+            unwritten: None,
             facts: Vec::new(),
         })
     }

@@ -87,6 +87,10 @@ impl Memory {
     }
 
     fn erase(&mut self, ids: &[EntryId], target: Target<'_>) -> usize {
+        #[cfg(feature = "sqlite")]
+        if let Some(unwritten) = &mut self.unwritten {
+            unwritten.has_erased = true;
+        }
         self.redact(ids, target);
         let removed = self.entries.forget_all(ids, &self.names);
         self.follow_removals();

@@ -7,14 +7,22 @@ mod observe;
 mod predict;
 mod recall;
 mod settings;
+#[cfg(feature = "sqlite")]
+mod sharing;
 mod time;
+#[cfg(feature = "sqlite")]
+mod wishes;
 
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 pub use builder::MemoryBuilder;
 pub use observe::Details;
-use time::Clock;
+#[cfg(feature = "sqlite")]
+pub(crate) use sharing::{Progress, Taught};
+pub(crate) use time::Clock;
+#[cfg(feature = "sqlite")]
+pub(crate) use wishes::OWN_CURATOR;
 
 use super::predictor::Predictor;
 use super::recall::TextIndex;
@@ -42,7 +50,7 @@ use crate::fact::{Fact, Names, Part};
 pub struct Memory {
     pub(crate) names: Names,
     pub(crate) entries: LongTerm,
-    clock: Clock,
+    pub(crate) clock: Clock,
     pub(crate) stream: Stream,
     /// Only saving locks this. It is what makes a memory `Sync` whatever its curator holds.
     pub(crate) curator: Mutex<Box<dyn Curator + Send>>,
@@ -52,6 +60,9 @@ pub struct Memory {
     pub(crate) predictor: Option<Box<Predictor>>,
     /// `None` until the memory is asked to recall.
     text_index: Option<Box<TextIndex>>,
+    /// `None` unless it is a database's copy.
+    #[cfg(feature = "sqlite")]
+    unwritten: Option<Box<sharing::Unwritten>>,
     /// The facts of the step under way.
     facts: Vec<Fact>,
 }
@@ -65,6 +76,10 @@ impl Memory {
     /// Every call that changes an entry ends with this.
     #[inline]
     fn follow_changes(&mut self) -> Step {
+        #[cfg(feature = "sqlite")]
+        if let Some(unwritten) = &mut self.unwritten {
+            unwritten.note_edits(self.entries.changes());
+        }
         let mut step = Step::default();
         for change in self.entries.changes() {
             match *change {

@@ -49,6 +49,10 @@ impl Memory {
     /// events, give each fact of a step as feedback, and then observe the step. Give it for right
     /// predictions as well as wrong ones, or the probabilities will be too low.
     pub fn feedback(&mut self, query: Query<'_>, truth: &str) {
+        #[cfg(feature = "sqlite")]
+        if let Some(unwritten) = &mut self.unwritten {
+            unwritten.has_feedback = true;
+        }
         self.expire();
         let Self { names, entries, predictor, curator, .. } = self;
         unlocked(curator).notice(Request::Feedback(query, truth), query.look_up(names).1, 1);

@@ -1,18 +1,19 @@
 //! The clock, expiry, and a question's history.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::Memory;
 use crate::memory::{Entry, Query, Stored, Time};
 
 /// The system's clock, or one of the user's.
-#[derive(Default)]
-pub(super) struct Clock(Option<Box<dyn Fn() -> SystemTime + Send + Sync>>);
+#[derive(Clone, Default)]
+pub(crate) struct Clock(Option<Arc<dyn Fn() -> SystemTime + Send + Sync>>);
 
 impl Clock {
     pub fn of(clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
-        Self(Some(Box::new(clock)))
+        Self(Some(Arc::new(clock)))
     }
 
     #[inline]
@@ -68,6 +69,10 @@ impl Memory {
     pub(super) fn expire_at(&mut self, now: Time) -> Time {
         if self.entries.next_expiry().is_some_and(|until| until <= now) {
             self.entries.expire(now);
+            #[cfg(feature = "sqlite")]
+            if let Some(unwritten) = &mut self.unwritten {
+                unwritten.is_expiring = true;
+            }
             self.follow_changes();
         }
         now

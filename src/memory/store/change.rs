@@ -22,6 +22,10 @@ pub enum Change {
     Pinned(Entry),
     /// It was unpinned.
     Unpinned(Entry),
+    /// It is the newest tail, and is now safe from eviction because an older one is pinned.
+    Held(Entry),
+    /// It is no longer held.
+    Released(Entry),
     /// It stays stored, but a newer tail that has expired or gone keeps it from ever answering.
     Outdated(Entry),
     /// A newer tail came, and it stays as an earlier one in its relation's history.
@@ -47,7 +51,7 @@ impl Change {
         match self {
             Self::Added(entry) | Self::Refreshed(entry) | Self::Used(entry) => Some(entry),
             Self::Pinned(entry) | Self::Unpinned(entry) | Self::Outdated(entry) | Self::Redacted(entry) => Some(entry),
-            Self::Superseded(entry) | Self::Expired(entry) => Some(entry),
+            Self::Held(entry) | Self::Released(entry) | Self::Superseded(entry) | Self::Expired(entry) => Some(entry),
             Self::Evicted(entry, _) | Self::Replaced(entry) | Self::Forgotten(entry) => Some(entry),
             Self::Refused(_) => None,
         }

@@ -11,6 +11,9 @@ use crate::memory::relations::Declared;
 impl LongTerm {
     /// Changes the declarations between two steps. It takes one pass over the entries.
     pub(crate) fn declare(&mut self, relations: Relations, names: &Names) {
+        if self.relations().is_some_and(|old| **old == relations) {
+            return;
+        }
         let is_changed = |fact: &Fact| relations.of(names, fact.relation) != self.declared(names, fact.relation);
         let mut seen = FastSet::default();
         let questions = self.iter().map(|(_, entry)| entry.fact.question(Part::Tail).pattern());

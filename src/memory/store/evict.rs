@@ -123,9 +123,9 @@ impl Queue {
     }
 
     #[inline]
-    pub fn touched(&mut self, slot: Slot, entries: &[Entry]) {
+    pub fn first_used(&mut self, slot: Slot, entries: &[Entry]) {
         let entry = &entries[slot.index()];
-        if entry.num_recalled == 1 && self.belongs_in_heap(entry) {
+        if self.belongs_in_heap(entry) {
             self.leave_front(entry, entries);
             self.recalled.insert(slot, self.key(entry));
         }

@@ -19,6 +19,8 @@ mod pins;
 mod placing;
 mod repack;
 mod room;
+#[cfg(feature = "sqlite")]
+mod rows;
 mod sampling;
 mod saved;
 mod step;
@@ -32,8 +34,9 @@ use budget::Budget;
 pub(crate) use budget::ENTRY_BYTES;
 pub use change::Change;
 use change::Journal;
+pub(crate) use entry::Standing;
 pub use entry::{Entry, EntryId};
-use entry::{Slot, Standing, VACANT};
+use entry::{Slot, VACANT};
 use evict::Queue;
 use index::Index;
 pub use index::Matches;
@@ -41,6 +44,8 @@ use mentions::Mentions;
 pub(crate) use notes::{Arrival, NO_NOTES, Notes};
 use past::Timeline;
 use placing::Fresh;
+#[cfg(feature = "sqlite")]
+pub(crate) use rows::StoreProgress;
 use sampling::SampleOrder;
 pub(crate) use saved::{SavedEntry, SavedStore};
 use window::Window;
@@ -224,19 +229,27 @@ impl LongTerm {
     #[inline]
     pub(crate) fn mark_used(&mut self, id: EntryId, asked: bool) -> Option<&Entry> {
         let slot = self.slot_of(id)?;
+        self.count_uses(slot, 1, asked.into(), self.now);
+        if self.journal.is_complete {
+            self.journal.push(Change::Used(self.slots[slot.index()]));
+        }
+        Some(&self.slots[slot.index()])
+    }
+
+    /// Adds uses to an entry, the last of them at `step`. Of those `times`, it was `asked` for in this many.
+    #[inline(always)]
+    fn count_uses(&mut self, slot: Slot, times: u64, asked: u8, step: u64) {
         let entry = &mut self.slots[slot.index()];
         let before = *entry;
-        entry.last_accessed = self.now;
-        entry.times_asked = entry.times_asked.saturating_add(asked.into());
-        entry.num_recalled = entry.num_recalled.saturating_add(1);
-        if self.journal.is_complete {
-            self.journal.push(Change::Used(*entry));
-        }
+        entry.last_accessed = entry.last_accessed.max(step);
+        entry.times_asked = entry.times_asked.saturating_add(asked);
+        entry.num_recalled = entry.num_recalled.saturating_add(times);
         self.update_mentions(slot, &before);
-        self.queue.touched(slot, &self.slots);
+        if before.num_recalled == 0 {
+            self.queue.first_used(slot, &self.slots);
+        }
         if !before.is_past() {
             self.update_indexes(|index, slots| index.touched(slot, &before, slots));
         }
-        Some(&self.slots[slot.index()])
     }
 }

@@ -17,7 +17,12 @@ impl LongTerm {
     }
 
     pub(super) fn set_held(&mut self, slot: Slot, held: bool) {
-        self.amend(Entry { standing: if held { Standing::Held } else { Standing::Plain }, ..self.slots[slot.index()] });
+        let before = self.slots[slot.index()];
+        let entry = Entry { standing: if held { Standing::Held } else { Standing::Plain }, ..before };
+        if entry.standing != before.standing {
+            self.amend(entry);
+            self.journal.push(if held { Change::Held(entry) } else { Change::Released(entry) });
+        }
     }
 
     /// Holds the newest tail for the head and relation of `fact` if an older one is pinned, and otherwise lets it go.

@@ -217,6 +217,7 @@ impl LongTerm {
         let pinned: FastSet<_> = pinned.map(|entry| entry.fact.question(Part::Tail).pattern()).collect();
         self.fill(entries);
         pinned.into_iter().for_each(|fact| self.update_hold(fact));
+        self.clear_changes();
         self.shrink(usize::MAX);
         Ok(())
     }

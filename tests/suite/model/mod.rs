@@ -1,9 +1,11 @@
 //! Any mix of calls, held to plain models. Beside each memory runs a twin that is saved and loaded on the way.
 //!
 //! `bounded` checks the guarantees under every rule, policy and bound. `timeline` has room for everything, and so
-//! knows every answer and every history exactly.
+//! knows every answer and every history exactly. `shared` holds a database's handles to a memory that those have checked.
 
 mod bounded;
+#[cfg(feature = "sqlite")]
+mod shared;
 mod timeline;
 
 use kg_memory::memory::Relations;
