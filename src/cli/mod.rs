@@ -1,5 +1,7 @@
 //! The `kg-memory` command, and the pieces of it that `reproduce` shares.
 
+#[cfg(feature = "sqlite")]
+mod database;
 mod eval;
 mod explain;
 mod filter;
@@ -49,6 +51,8 @@ enum Command {
     Explain(explain::Explain),
     Forecast(forecast::Forecast),
     World(world::MakeWorld),
+    #[cfg(feature = "sqlite")]
+    Db(database::Db),
 }
 
 /// Runs the command with this process's arguments.
@@ -62,5 +66,7 @@ pub fn main() -> ExitCode {
         Command::Explain(command) => command.run(json),
         Command::Forecast(command) => command.run(json),
         Command::World(command) => command.run(),
+        #[cfg(feature = "sqlite")]
+        Command::Db(command) => command.run(json),
     }))
 }
