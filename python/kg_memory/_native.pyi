@@ -1,6 +1,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any, ClassVar, TypeAlias, final
 
 import numpy as np
@@ -12,10 +13,12 @@ from ._watch import Watch
 __all__ = [
     "VERSION",
     "Batch",
+    "Database",
     "Memory",
     "Policy",
     "Source",
     "Step",
+    "Transaction",
     "View",
     "after_fork",
     "close",
@@ -24,6 +27,7 @@ __all__ = [
     "explain",
     "forecast",
     "line",
+    "open",
     "train",
 ]
 
@@ -129,6 +133,39 @@ class Memory:
     def __len__(self) -> int: ...
     def __contains__(self, fact: _Fact, /) -> bool: ...
     def __iter__(self) -> Iterator[Entry]: ...
+
+def open(path: _Path, timeout: float = 5.0) -> Database:
+    """Opens a database of memories in one SQLite file, or makes one. A call waits `timeout` seconds for a writer."""
+
+@final
+class Database:
+    """Any number of named memories in one file, which threads and processes may share."""
+
+    def memory(self, name: str, capacity: int | None = None, **settings: Any) -> Memory:
+        """The memory of this name, which is made if it is missing. It takes the keywords of `Memory`."""
+    def names(self) -> list[str]:
+        """The names of its memories, in order."""
+    def delete(self, name: str) -> bool:
+        """Erases a memory from the disk, and says whether there was one."""
+    def import_memory(self, name: str, memory: Memory) -> Memory:
+        """Stores a copy of a memory under a new name, and gives that."""
+    def export_memory(self, name: str) -> Memory:
+        """A copy of a memory, which has no more to do with the database."""
+    def transaction(self) -> Transaction:
+        """A context in which this thread's calls, on any of its memories, are kept or lost together."""
+    def close(self) -> None:
+        """Writes what questions have taught, and closes the file."""
+    @property
+    def path(self) -> Path: ...
+    def __enter__(self) -> Database: ...
+    def __exit__(self, *_exception: object) -> None: ...
+
+@final
+class Transaction:
+    """What `Database.transaction` gives, for a `with` statement."""
+
+    def __enter__(self) -> None: ...
+    def __exit__(self, kind: object, *_exception: object) -> None: ...
 
 @final
 class Step:

@@ -5,7 +5,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use kg_memory::{Error, Piece};
-use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyTimeoutError, PyValueError};
 use pyo3::prelude::*;
 
 /// A message with its settings as keywords.
@@ -42,6 +42,8 @@ pub fn exception(error: Error) -> PyErr {
             "{}: this memory had a function as its rule; pass that as `rule`",
             path.display()
         )),
+        Error::Busy { .. } => PyTimeoutError::new_err(message),
+        Error::NotCleared(_) => PyOSError::new_err(message),
         Error::Diverged { .. } => PyFloatingPointError::new_err(message),
         _ => PyValueError::new_err(message),
     }

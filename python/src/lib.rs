@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod database;
 mod errors;
 mod exit;
 mod forecast;
@@ -11,6 +12,7 @@ mod memory;
 mod policy;
 mod records;
 mod rule;
+mod settings;
 mod time;
 mod worker;
 
@@ -22,6 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         batch::Batch,
+        database::{Database, Transaction, open},
         exit::close,
         forecast::forecast,
         jobs::{Source, compare, evaluate, explain, train},

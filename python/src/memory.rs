@@ -2,26 +2,23 @@
 
 use std::path::PathBuf;
 
-use kg_memory::job::memory_settings;
-use kg_memory::memory::Relations;
-use kg_memory::policy::Transfer;
-use kg_memory::{Details, MemoryConfig};
+use kg_memory::{Details, Memory as Inner, SharedMemory};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{self, Limit, count, memory_keys, names, query, refuse_unknown, spread_fact, text, wrong_type};
+use crate::arguments::{self, Limit, count, query, refuse_unknown, spread_fact, text, wrong_type};
+use crate::database::Database;
 use crate::errors::{OrRaise, guarded};
 use crate::lock::Lock;
 use crate::policy::memory_keywords;
 use crate::records::{Step, entries, entry, is_entry, predictions};
-use crate::rule::{Chosen, Function, is_deciding};
+use crate::rule::{Function, is_deciding};
+use crate::settings::{Names, Settings, relations};
 use crate::time::{Clock, time};
 
 type Any<'py> = Bound<'py, PyAny>;
-/// A relation's name, a list of them, or nothing.
-type Names<'a, 'py> = Option<&'a Any<'py>>;
 
 /// A step of this many facts takes long enough to be worth letting other threads run.
 const MANY_FACTS: usize = 1000;
@@ -41,7 +38,7 @@ const MANY_FACTS: usize = 1000;
 /// latest step's facts or a fiftieth of the capacity, and at most a quarter of it. 0 turns that off. The other
 /// settings are `answer`, `evict` and `repeats`.
 ///
-/// Threads may share a memory: each call is atomic.
+/// Threads may share a memory: each call is atomic. To share one between processes, see `kg_memory.open`.
 ///
 /// >>> memory = Memory(100, single=["is_in"])
 /// >>> _ = memory.observe([("ann", "is_in", "kitchen"), ("ann", "is_in", "garden")])
@@ -49,77 +46,87 @@ const MANY_FACTS: usize = 1000;
 /// 'garden'
 #[pyclass(frozen, weakref, module = "kg_memory")]
 pub struct Memory {
-    inner: Lock<kg_memory::Memory>,
+    contents: Contents,
     rule: Option<Function>,
     clock: Option<Clock>,
 }
 
+enum Contents {
+    Own(Box<Lock<Inner>>),
+    /// In a database, where any call may have to wait.
+    Shared(SharedMemory),
+}
+
+/// Whether a call is short enough to keep the GIL for.
+#[derive(Clone, Copy, PartialEq)]
+enum Length {
+    Short,
+    Long,
+}
+
 impl Memory {
-    fn of(mut memory: kg_memory::Memory, rule: Option<Function>, clock: Option<&Any<'_>>) -> PyResult<Self> {
+    pub fn of(mut memory: Inner, rule: Option<Function>, clock: Option<&Any<'_>>) -> PyResult<Self> {
         let clock = clock.map(Clock::new).transpose()?;
         if let Some(clock) = &clock {
             memory.set_clock(clock.reader());
         }
-        Ok(Self { inner: Lock::new(memory, rule.is_some()), rule, clock })
+        Ok(Self { contents: Contents::Own(Box::new(Lock::new(memory, rule.is_some()))), rule, clock })
+    }
+
+    pub fn shared(memory: SharedMemory, clock: Option<Clock>) -> Self {
+        Self { contents: Contents::Shared(memory), rule: None, clock }
+    }
+
+    /// Makes a call. `through` is how a database takes it, as a read or as a write.
+    #[inline]
+    fn call<R: Send, W: FnOnce(&mut Inner) -> kg_memory::Result<R> + Send>(
+        &self,
+        py: Python<'_>,
+        length: Length,
+        through: fn(&SharedMemory, W) -> kg_memory::Result<R>,
+        work: W,
+    ) -> PyResult<R> {
+        if let Some(clock) = &self.clock {
+            clock.read(py)?;
+        }
+        match &self.contents {
+            Contents::Own(lock) if length == Length::Short => lock.with(py, work)?.or_raise(),
+            Contents::Own(lock) => lock.detached(py, work)?.or_raise(),
+            Contents::Shared(shared) => py.detach(|| guarded(|| through(shared, work))),
+        }
     }
 
     #[inline]
-    fn with<R>(&self, py: Python<'_>, work: impl FnOnce(&mut kg_memory::Memory) -> R) -> PyResult<R> {
-        self.clock.as_ref().map(|clock| clock.read(py)).transpose()?;
-        self.inner.with(py, work)
+    fn with<R: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Inner) -> R + Send) -> PyResult<R> {
+        self.call(py, Length::Short, SharedMemory::read, |memory| Ok(work(memory)))
     }
 
-    fn detached<R: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut kg_memory::Memory) -> R + Send) -> PyResult<R> {
-        self.clock.as_ref().map(|clock| clock.read(py)).transpose()?;
-        self.inner.detached(py, work)
+    pub fn detached<R: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Inner) -> R + Send) -> PyResult<R> {
+        self.call(py, Length::Long, SharedMemory::read, |memory| Ok(work(memory)))
     }
-}
 
-fn relations(
-    single: Names<'_, '_>,
-    many: Names<'_, '_>,
-    pinned: Names<'_, '_>,
-    history: Names<'_, '_>,
-) -> PyResult<Relations> {
-    let relations = Relations::new(&names("single", single)?, &names("many", many)?, &names("pinned", pinned)?);
-    relations.or_raise()?.with_history(&names("history", history)?).or_raise()
+    /// Makes a call that may change facts.
+    #[inline]
+    fn change<R: Send>(
+        &self,
+        py: Python<'_>,
+        length: Length,
+        work: impl FnOnce(&mut Inner) -> kg_memory::Result<R> + Send,
+    ) -> PyResult<R> {
+        self.call(py, length, SharedMemory::write, work)
+    }
 }
 
 #[pymethods]
 impl Memory {
     #[new]
-    #[pyo3(signature = (
-        capacity, *, single=None, many=None, pinned=None, history=None, max_bytes=None, policy=None, clock=None, **settings
-    ))]
-    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
-    fn new(
-        capacity: &Any<'_>,
-        single: Names<'_, '_>,
-        many: Names<'_, '_>,
-        pinned: Names<'_, '_>,
-        history: Names<'_, '_>,
-        max_bytes: Option<&Any<'_>>,
-        policy: Option<&Any<'_>>,
-        clock: Option<&Any<'_>>,
-        settings: Option<&Bound<'_, PyDict>>,
-    ) -> PyResult<Self> {
-        refuse_unknown(
-            settings,
-            &["single", "many", "pinned", "history", "max_bytes", "policy", "clock"],
-            &memory_keys(),
-        )?;
-        let (capacity, settings) = (count("capacity", capacity)?, arguments::settings(settings)?);
-        let mut builder = kg_memory::Memory::builder(capacity).relations(&relations(single, many, pinned, history)?);
-        if let Some(max_bytes) = max_bytes {
-            builder = builder.max_bytes(count("max_bytes", max_bytes)?);
-        }
-        let (builder, kind, rule) = match policy.map(Chosen::new).transpose()? {
-            None => (builder, Transfer::Adaptive, None),
-            Some(Chosen::Transfer(transfer)) => (builder.policy(transfer.clone()), transfer, None),
-            Some(Chosen::Function(rule)) => (builder.curator(rule.clone()), kg_memory::Rule::Always.into(), Some(rule)),
-        };
-        let config = memory_settings(&kind, MemoryConfig::newest_wins(capacity), &settings).or_raise()?;
-        Self::of(builder.config(config).build().or_raise()?, rule, clock)
+    #[pyo3(signature = (capacity, **settings))]
+    #[pyo3(text_signature = "(capacity, *, single=None, many=None, pinned=None, history=None, max_bytes=None, \
+                             policy=None, clock=None, **settings)")]
+    fn new(capacity: &Any<'_>, settings: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
+        let Settings { builder, rule, clock } = Settings::read(count("capacity", capacity)?, settings)?;
+        let contents = Contents::Own(Box::new(Lock::new(builder.build().or_raise()?, rule.is_some())));
+        Ok(Self { contents, rule, clock })
     }
 
     /// Takes one step: decides on each fact, stores those kept, and evicts down to the bounds.
@@ -143,11 +150,10 @@ impl Memory {
             .at(at.map(|at| time("at", at)).transpose()?)
             .until(until.map(|until| time("until", until)).transpose()?)
             .importance(importance);
-        let observe = |memory: &mut kg_memory::Memory| {
+        let observe = |memory: &mut Inner| {
             memory.observe_with(facts.iter().map(|[head, relation, tail]| (head, relation, tail)), details)
         };
-        let step = if facts.len() < MANY_FACTS { self.with(py, observe) } else { self.detached(py, observe) };
-        step?.map(Step::from).or_raise()
+        self.change(py, if facts.len() < MANY_FACTS { Length::Short } else { Length::Long }, observe).map(Step::from)
     }
 
     /// The current entries that bear most on a free text, best first. They count as use.
@@ -199,10 +205,10 @@ impl Memory {
             Some(given) if given.is_none() => Some(None),
             Some(given) => Some(Some(count("max_bytes", &given)?)),
         };
-        let resize = |memory: &mut kg_memory::Memory| {
+        let resize = |memory: &mut Inner| {
             memory.set_bounds(capacity.unwrap_or(memory.config().capacity), max_bytes.unwrap_or(memory.max_bytes()))
         };
-        self.detached(py, resize)?.map(Step::from).or_raise()
+        self.change(py, Length::Long, resize).map(Step::from)
     }
 
     /// Adds to the declarations, and holds the stored facts to them. The step lists the tails that this replaced.
@@ -216,7 +222,7 @@ impl Memory {
         history: Names<'_, '_>,
     ) -> PyResult<Step> {
         let relations = relations(single, many, pinned, history)?;
-        self.detached(py, |memory| memory.declare(&relations)).map(Step::from)
+        self.change(py, Length::Long, |memory| Ok(memory.declare(&relations))).map(Step::from)
     }
 
     /// The best stored answer, or None. Give two of head, relation and tail; the third is asked for.
@@ -231,7 +237,11 @@ impl Memory {
         tail: Option<&Any<'_>>,
     ) -> PyResult<Option<Bound<'py, PyString>>> {
         let query = query(head, relation, tail)?;
-        self.with(py, |memory| memory.ask(query).map(|answer| PyString::new(py, answer)))
+        if let (Contents::Own(lock), None) = (&self.contents, &self.clock) {
+            // With the GIL held, the answer need not be copied twice.
+            return lock.with(py, |memory| memory.ask(query).map(|answer| PyString::new(py, answer)));
+        }
+        Ok(self.with(py, |memory| memory.ask(query).map(String::from))?.map(|answer| PyString::new(py, &answer)))
     }
 
     /// The entries that answer, best first, up to `limit`. They count as use.
@@ -315,14 +325,14 @@ impl Memory {
     #[pyo3(signature = (head, relation=None, tail=None))]
     fn pin(&self, py: Python<'_>, head: Any<'_>, relation: Option<Any<'_>>, tail: Option<Any<'_>>) -> PyResult<Step> {
         let [head, relation, tail] = spread_fact(head, relation, tail)?;
-        self.with(py, |memory| memory.pin(&head, &relation, &tail))?.map(Step::from).or_raise()
+        self.change(py, Length::Short, |memory| memory.pin(&head, &relation, &tail)).map(Step::from)
     }
 
     /// Lets a fact be evicted again, and says whether it was pinned.
     #[pyo3(signature = (head, relation=None, tail=None))]
     fn unpin(&self, py: Python<'_>, head: Any<'_>, relation: Option<Any<'_>>, tail: Option<Any<'_>>) -> PyResult<bool> {
         let [head, relation, tail] = spread_fact(head, relation, tail)?;
-        self.with(py, |memory| memory.unpin(&head, &relation, &tail))
+        self.change(py, Length::Short, |memory| Ok(memory.unpin(&head, &relation, &tail)))
     }
 
     /// Removes every entry that holds this fact, and says how many there were. Its source is erased from every other
@@ -336,7 +346,7 @@ impl Memory {
         tail: Option<Any<'_>>,
     ) -> PyResult<usize> {
         let [head, relation, tail] = spread_fact(head, relation, tail)?;
-        self.with(py, |memory| memory.forget(&head, &relation, &tail))
+        self.change(py, Length::Short, |memory| Ok(memory.forget(&head, &relation, &tail)))
     }
 
     /// Removes every entry with this name in any place, and says how many there were.
@@ -344,7 +354,7 @@ impl Memory {
     /// It also erases the sources that came with them, and every source that has all the words of the name.
     fn forget_name(&self, py: Python<'_>, name: &Any<'_>) -> PyResult<usize> {
         let name = text("name", name)?;
-        self.detached(py, |memory| memory.forget_name(name))
+        self.change(py, Length::Long, |memory| Ok(memory.forget_name(name)))
     }
 
     /// The entries as RDF 1.2 Turtle.
@@ -365,8 +375,8 @@ impl Memory {
     fn load(py: Python<'_>, path: PathBuf, rule: Option<&Any<'_>>, clock: Option<&Any<'_>>) -> PyResult<Self> {
         let rule = rule.map(Function::new).transpose()?;
         let load = || match rule.clone() {
-            Some(rule) => kg_memory::Memory::load_with(path, rule),
-            None => kg_memory::Memory::load(path),
+            Some(rule) => Inner::load_with(path, rule),
+            None => Inner::load(path),
         };
         Self::of(py.detach(|| guarded(load))?, rule, clock)
     }
@@ -430,21 +440,28 @@ impl Memory {
         }
         let (len, capacity, steps) =
             self.with(py, |memory| (memory.len(), memory.config().capacity, memory.steps()))?;
-        Ok(format!("<Memory: {len} of {capacity} entries, after {steps} steps>"))
+        let name =
+            if let Contents::Shared(shared) = &self.contents { format!(" {:?}", shared.name()) } else { "".into() };
+        Ok(format!("<Memory{name}: {len} of {capacity} entries, after {steps} steps>"))
     }
 
     #[staticmethod]
     #[pyo3(signature = (contents, rule, clock=None))]
     fn _restore(py: Python<'_>, contents: &[u8], rule: Option<&Any<'_>>, clock: Option<&Any<'_>>) -> PyResult<Self> {
         let rule = rule.map(Function::new).transpose()?;
-        let restore = || kg_memory::Memory::from_bytes(contents, rule.clone().map(|rule| Box::new(rule) as _));
+        let restore = || Inner::from_bytes(contents, rule.clone().map(|rule| Box::new(rule) as _));
         Self::of(py.detach(|| guarded(restore))?, rule, clock)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Any<'py>, Bound<'py, pyo3::types::PyTuple>)> {
+        let clock = self.clock.as_ref().map(|clock| &clock.function);
+        if let Contents::Shared(shared) = &self.contents {
+            // A copy of the contents would take writes that never reach the database.
+            let arguments = (Database(shared.database()), shared.name(), clock).into_pyobject(py)?;
+            return Ok((py.get_type::<Database>().getattr("_handle")?, arguments));
+        }
         let contents = self.detached(py, |memory| memory.to_bytes())?;
         let rule = self.rule.as_ref().map(|rule| rule.0.bind(py));
-        let clock = self.clock.as_ref().map(|clock| &clock.function);
         Ok((py.get_type::<Self>().getattr("_restore")?, (contents, rule, clock).into_pyobject(py)?))
     }
 
