@@ -115,7 +115,11 @@ def workloads(conversations: list[Conversation], size: int) -> dict[str, tuple[l
         Turn((t.fact[0], "said", str(n)), f"{t.source} {n}", t.at, set())
         for n, t in zip(range(size), said, strict=False)
     ]
-    asked = [text for each in conversations[: 1 if size < 1000 else None] for text, _ in each.questions]
+    # The questions are those of the conversations that are stored, wholly or in part.
+    starts = itertools.accumulate((len(each.turns) for each in conversations), initial=0)
+    asked = [
+        text for each, start in zip(conversations, starts, strict=False) if start < size for text, _ in each.questions
+    ]
     relations = ("lives_in", "works_at", "likes", "knows")
     facts = [(f"person{n // 4}", relations[n % 4], f"thing{rng.randrange(size // 4)}") for n in range(size)]
     bare = [Turn(fact, None, None, set()) for fact in facts]
