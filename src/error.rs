@@ -89,7 +89,7 @@ impl fmt::Display for Error {
                 )
             }
             Self::NotCleared(cause) => {
-                write!(f, "it is forgotten, but its text may be on the disk until this call is repeated: {cause}")
+                write!(f, "the change is committed, but erased text may be on the disk until another `forget`: {cause}")
             }
             Self::Interrupted => f.write_str("the work was interrupted"),
             Self::Diverged { update } => {

@@ -6,7 +6,7 @@ use std::thread::ThreadId;
 use foldhash::HashMap;
 
 use super::replica::Replica;
-use crate::memory::Taught;
+use crate::memory::PendingLearning;
 
 /// About how many bytes the copies may take.
 const ROOM: usize = 96 << 20;
@@ -16,13 +16,13 @@ const LEAST_HELD: usize = 4;
 const EMPTY_BYTES: usize = 1 << 10;
 
 /// The place of one memory's copy.
-pub(super) struct Held {
+pub(super) struct CacheSlot {
     pub name: String,
-    pub state: Mutex<HeldState>,
+    pub state: Mutex<SlotState>,
 }
 
 #[derive(Default)]
-pub(super) struct HeldState {
+pub(super) struct SlotState {
     pub replica: Option<Replica>,
     /// The thread whose transaction has taken it. No other may look at it until that ends.
     pub writer: Option<ThreadId>,
@@ -30,14 +30,15 @@ pub(super) struct HeldState {
     pub is_written: bool,
 }
 
-impl HeldState {
+impl SlotState {
     pub fn end_transaction(&mut self, is_committed: bool) {
         self.writer = None;
         if std::mem::take(&mut self.is_written)
             && let Some(replica) = &mut self.replica
         {
             if is_committed {
-                replica.uncommitted = Taught::default();
+                replica.uncommitted = PendingLearning::default();
+                replica.first_uncommitted_id = replica.memory.entries.next_serial();
             } else {
                 replica.is_stale = true;
             }
@@ -46,7 +47,7 @@ impl HeldState {
 }
 
 struct Listing {
-    held: Arc<Held>,
+    slot: Arc<CacheSlot>,
     bytes: usize,
     last_use: u64,
 }
@@ -59,21 +60,21 @@ pub(super) struct Cache {
 }
 
 impl Cache {
-    pub fn get(&mut self, name: &str) -> Arc<Held> {
+    pub fn get(&mut self, name: &str) -> Arc<CacheSlot> {
         self.uses += 1;
         if let Some(listing) = self.listings.get_mut(name) {
             listing.last_use = self.uses;
-            return listing.held.clone();
+            return listing.slot.clone();
         }
-        let held = Arc::new(Held { name: name.to_owned(), state: Mutex::default() });
-        self.listings.insert(name.to_owned(), Listing { held: held.clone(), bytes: EMPTY_BYTES, last_use: self.uses });
+        let slot = Arc::new(CacheSlot { name: name.to_owned(), state: Mutex::default() });
+        self.listings.insert(name.to_owned(), Listing { slot: slot.clone(), bytes: EMPTY_BYTES, last_use: self.uses });
         self.bytes += EMPTY_BYTES;
-        held
+        slot
     }
 
     /// Notes a copy's size, and gives those that are to be let go. They are many at once, so that one sort and one
     /// transaction serve them all.
-    pub fn weigh(&mut self, name: &str, bytes: usize) -> Vec<Arc<Held>> {
+    pub fn note_size(&mut self, name: &str, bytes: usize) -> Vec<Arc<CacheSlot>> {
         if let Some(listing) = self.listings.get_mut(name) {
             self.bytes = self.bytes - listing.bytes + bytes.max(EMPTY_BYTES);
             listing.bytes = bytes.max(EMPTY_BYTES);
@@ -81,22 +82,22 @@ impl Cache {
         if self.bytes <= ROOM || self.listings.len() <= LEAST_HELD {
             return Vec::new();
         }
-        let is_idle = |listing: &&Listing| Arc::strong_count(&listing.held) == 1;
+        let is_idle = |listing: &&Listing| Arc::strong_count(&listing.slot) == 1;
         let mut idle: Vec<_> =
-            self.listings.values().filter(is_idle).map(|each| (each.last_use, each.held.clone())).collect();
+            self.listings.values().filter(is_idle).map(|each| (each.last_use, each.slot.clone())).collect();
         idle.sort_unstable_by_key(|&(last_use, _)| last_use);
         let mut released = Vec::new();
-        for (_, held) in idle {
+        for (_, slot) in idle {
             if self.bytes <= ROOM - ROOM / 16 || self.listings.len() <= LEAST_HELD {
                 break;
             }
-            self.bytes -= self.listings.remove(&held.name).map_or(0, |listing| listing.bytes);
-            released.push(held);
+            self.bytes -= self.listings.remove(&slot.name).map_or(0, |listing| listing.bytes);
+            released.push(slot);
         }
         released
     }
 
-    pub fn take_all(&mut self) -> Vec<Arc<Held>> {
-        std::mem::take(self).listings.into_values().map(|listing| listing.held).collect()
+    pub fn slots(&self) -> Vec<Arc<CacheSlot>> {
+        self.listings.values().map(|listing| listing.slot.clone()).collect()
     }
 }

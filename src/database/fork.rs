@@ -34,11 +34,14 @@ impl Call {
         Ok(Self { process })
     }
 
-    /// Whether it began in the process that this one was forked from. If so, it is counted for good.
+    /// Whether it began in the process that this one was forked from.
     pub fn is_inherited(&self) -> bool {
-        let is_inherited = self.process != std::process::id();
-        CALLS.fetch_add(is_inherited.into(), SeqCst);
-        is_inherited
+        self.process != std::process::id()
+    }
+
+    /// Has it counted for good, so that this process never uses a connection again.
+    pub fn never_end(&self) {
+        CALLS.fetch_add(1, SeqCst);
     }
 
     pub fn register(&self, database: &Arc<Shared>) {

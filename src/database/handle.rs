@@ -20,7 +20,8 @@ pub struct SharedMemory {
     pub(super) clock: Clock,
 }
 
-/// Declares calls that do just what [`Memory`]'s of the same name do, through `read` or `write`.
+/// Declares calls that do just what [`Memory`]'s of the same name do, through `read` or `write`. After `=>` comes `Ok`,
+/// unless that call returns a `Result` itself.
 macro_rules! calls {
     ($through:ident: $(fn $name:ident$(<$generic:ident>)?($($argument:ident: $type:ty),*) -> $result:ty => $($finish:path)?;)*) => {$(
         #[doc = concat!("As [`Memory::", stringify!($name), "`].")]

@@ -18,7 +18,6 @@ mod sql;
 mod transaction;
 mod write;
 
-use std::cell::Cell;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -28,6 +27,7 @@ use fork::Call;
 pub use handle::SharedMemory;
 use process::{Owner, Shared};
 use sql::Durability;
+use transaction::Scope;
 
 use crate::error::ensure;
 use crate::memory::{Clock, OWN_CURATOR};
@@ -70,7 +70,7 @@ pub struct Database(Arc<Owner>);
 /// Calls that are kept or lost together, from [`Database::begin`]. It is rolled back unless it is committed.
 #[must_use]
 pub struct Transaction {
-    inner: transaction::Transaction<Arc<Shared>>,
+    inner: Scope<Arc<Shared>>,
     /// Keeps the database open.
     _owner: Arc<Owner>,
 }
@@ -101,7 +101,10 @@ impl Database {
         sql::create_file(&path)?;
         let shared = Arc::new(Shared::new(path, timeout));
         call.register(&shared);
-        shared.reading(|sql| sql.find(""))?;
+        // Both connections must be to one file, whatever takes its place later.
+        for connection in [&shared.reader, &shared.writer] {
+            shared.with_sql(connection, |sql| sql.find(""))?;
+        }
         Ok(Self(Arc::new(Owner(shared))))
     }
 
@@ -115,6 +118,11 @@ impl Database {
         self.0.timeout
     }
 
+    /// Whether [`Self::close`] has closed it.
+    pub fn is_closed(&self) -> bool {
+        self.0.is_closed.load(std::sync::atomic::Ordering::SeqCst)
+    }
+
     /// The memory of this name. If it is missing, it is made, with no bound.
     pub fn memory(&self, name: &str) -> Result<SharedMemory> {
         self.memory_with(name, MemoryBuilder::default())
@@ -126,9 +134,14 @@ impl Database {
     /// policy and its other settings cannot change. A curator of your own cannot be stored.
     pub fn memory_with(&self, name: &str, builder: MemoryBuilder) -> Result<SharedMemory> {
         let handle = SharedMemory { clock: builder.given_clock(), ..self.handle(name)? };
-        let wishes = builder.into_wishes()?;
-        if self.0.try_read(name, &handle.clock, |memory| wishes.are_met_by(memory))?.transpose()? != Some(true) {
-            self.0.write(name, &handle.clock, || wishes.new_memory().map(Some), |memory| wishes.apply_to(memory))?;
+        let requested = builder.into_requested()?;
+        if self.0.try_read(name, &handle.clock, |memory| requested.are_met_by(memory))?.transpose()? != Some(true) {
+            self.0.write(
+                name,
+                &handle.clock,
+                || requested.new_memory().map(Some),
+                |memory| requested.apply_to(memory),
+            )?;
         }
         Ok(handle)
     }
@@ -145,13 +158,19 @@ impl Database {
         self.0.reading(|sql| sql.names())
     }
 
+    /// Whether it has a memory of this name.
+    pub fn contains(&self, name: &str) -> Result<bool> {
+        let _call = Call::begin()?;
+        self.0.reading(|sql| Ok(sql.find(name)?.is_some()))
+    }
+
     /// Erases a memory from the disk, and says whether there was one. Its handles then give errors, until it is made again.
     pub fn delete(&self, name: &str) -> Result<bool> {
-        let mut transaction = transaction::Transaction::begin(&**self.0, Durability::Full)?;
-        transaction.risk();
+        let mut transaction = Scope::begin(&**self.0, Durability::Full, self.timeout())?;
+        transaction.mark_dirty();
         transaction.clear_log_afterwards();
-        let held = locked(&self.0.cache).get(name);
-        transaction.take(&held).replica = None;
+        let slot = locked(&self.0.cache).get(name);
+        transaction.take(&slot).replica = None;
         let deleted = self.0.with_sql(&self.0.writer, |sql| sql.find(name)?.map(|id| sql.delete(id)).transpose())?;
         transaction.commit().map(|()| deleted.is_some())
     }
@@ -160,12 +179,10 @@ impl Database {
     pub fn import_memory(&self, name: &str, memory: Memory) -> Result<SharedMemory> {
         let handle = self.handle(name)?;
         ensure!(memory.kind.is_some(), "{OWN_CURATOR}");
-        let copy = Cell::new(Some(memory));
-        let check = |_: &mut Memory| {
-            ensure!(copy.take().is_none(), "{} has a memory {name:?} already; delete it first", self.path().display());
-            Ok(())
-        };
-        self.0.write(name, &handle.clock, || Ok(copy.take()), check).map(|()| handle)
+        let scope = Scope::begin(&**self.0, Durability::Full, self.timeout())?;
+        ensure!(!self.contains(name)?, "{} has a memory {name:?} already; delete it first", self.path().display());
+        self.0.write(name, &handle.clock, || Ok(Some(memory)), |_| Ok(()))?;
+        scope.commit().map(|()| handle)
     }
 
     /// A copy of a memory, which has no more to do with the database.
@@ -188,12 +205,13 @@ impl Database {
     /// Other writers wait meanwhile, so keep it short. One transaction inside another is a part of that, and if it is
     /// dropped, the whole fails.
     pub fn begin(&self) -> Result<Transaction> {
-        let mut transaction = transaction::Transaction::begin(self.0.0.clone(), Durability::Full)?;
-        transaction.risk();
+        let mut transaction = Scope::begin(self.0.0.clone(), Durability::Full, self.timeout())?;
+        transaction.mark_dirty();
         Ok(Transaction { inner: transaction, _owner: self.0.clone() })
     }
 
-    /// Writes what questions have taught, and closes the file for all of this database's handles.
+    /// Writes what questions have taught, and closes the file for all of this database's handles. If it is
+    /// [busy](Error::Busy), it stays open.
     pub fn close(&self) -> Result<()> {
         self.0.close()
     }

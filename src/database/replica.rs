@@ -4,7 +4,7 @@
 //! A copy that is behind reads just those rows again. So a call is worked out only once, by its writer, and two copies
 //! cannot come to hold different facts.
 //!
-//! What a memory has learned is a **snapshot** of its policy, and the **lessons** in each later record.
+//! What a memory has learned is a **snapshot** of its policy, and the **events** in each later record.
 
 use std::time::Instant;
 
@@ -15,7 +15,7 @@ use super::row::ReadEntry;
 use super::sources::SourceRows;
 use super::sql::{MemoryId, Sql};
 use crate::codec::decode;
-use crate::memory::{Progress, Taught};
+use crate::memory::{PendingLearning, Progress};
 use crate::{Memory, Result};
 
 /// What one write did. The table `changes` holds these, so the fields are frozen. None of them has any text.
@@ -24,7 +24,7 @@ pub(super) struct Record {
     /// The ids of the entries whose rows it wrote or deleted.
     pub entries: Vec<u64>,
     pub progress: Progress,
-    pub lessons: Vec<u8>,
+    pub events: Vec<u8>,
     pub snapshot: Snapshot,
 }
 
@@ -34,7 +34,7 @@ pub(super) enum Snapshot {
     None,
     /// So that earlier records could go.
     Routine,
-    /// It has what feedback taught, which no lesson holds.
+    /// It has what feedback taught, which no event holds.
     OfFeedback,
     /// The settings and every row were written afresh.
     OfEverything,
@@ -51,7 +51,9 @@ pub(super) struct Replica {
     pub snapshot_version: i64,
     pub recorded_bytes: usize,
     /// What the transaction under way has written of its learning, which is to be written again if it fails.
-    pub uncommitted: Taught,
+    pub uncommitted: PendingLearning,
+    /// The entries from this id on go if that transaction fails, and other entries will then get their ids.
+    pub first_uncommitted_id: u64,
     /// When its learning was last written, or that was last tried.
     pub written_at: Instant,
     /// The memory's `nbytes` at the latest snapshot, and the text of every row since.
@@ -70,7 +72,8 @@ impl Replica {
             sources: SourceRows::default(),
             snapshot_version: 0,
             recorded_bytes: 0,
-            uncommitted: Taught::default(),
+            uncommitted: PendingLearning::default(),
+            first_uncommitted_id: 0,
             written_at: Instant::now(),
             text_bytes: 0,
         }
@@ -94,7 +97,7 @@ impl Replica {
             }
             let mut fresh = sql.find(name)?.map(|id| Self::load(id, sql)).transpose()?;
             if let Some((fresh, old)) = fresh.as_mut().zip(replica.take()).filter(|(fresh, old)| fresh.id == old.id) {
-                fresh.memory.take_over_teaching(old.memory, old.uncommitted);
+                fresh.memory.take_over_learning(old.memory, old.uncommitted, old.first_uncommitted_id);
             }
             *replica = fresh;
             Ok(())
@@ -123,8 +126,8 @@ impl Replica {
     }
 
     fn relearn(&mut self, snapshot: &[u8], records: &[Record]) -> Result<()> {
-        let lessons = records.iter().skip(1).map(|record| &record.lessons[..]);
-        self.memory.relearn(decode(snapshot).map_err(damaged)?, lessons)
+        let events = records.iter().skip(1).map(|record| &record.events[..]);
+        self.memory.relearn(decode(snapshot).map_err(damaged)?, events)
     }
 
     fn read_record(&mut self, version: i64, bytes: &[u8]) -> Result<Record> {
@@ -169,7 +172,9 @@ impl Replica {
                 None => removed.push(id),
             }
         }
-        if self.memory.is_at_odds_with(rows.iter().map(|row| &row.entry), &removed) {
+        let entries = || rows.iter().map(|row| &row.entry);
+        self.memory.settle_expiries(entries(), &removed);
+        if self.memory.conflicts_with_expiries(entries(), &removed) {
             return Ok(false);
         }
         self.apply(rows, &removed, &records[records.len() - 1].progress, sql)?;
@@ -177,7 +182,7 @@ impl Replica {
             let (snapshot, records) = self.read_learning(sql)?;
             self.relearn(&snapshot, &records)?;
         } else {
-            records.iter().for_each(|record| self.memory.learn(&record.lessons));
+            records.iter().for_each(|record| self.memory.learn(&record.events));
         }
         Ok(true)
     }
@@ -201,7 +206,9 @@ impl Replica {
         for (id, source) in assigned.into_iter().chain(removed.iter().map(|&id| (id, None))) {
             self.sources.assign(id, source);
         }
-        self.memory.follow_rows(entries, removed, progress).map_err(damaged)
+        self.memory.follow_rows(entries, removed, progress).map_err(damaged)?;
+        self.first_uncommitted_id = self.memory.entries.next_serial();
+        Ok(())
     }
 
     /// Reads the texts of those sources that it does not have.

@@ -1,7 +1,9 @@
 //! One connection to SQLite. All the SQL is here and in `schema.sql`, and every name and text is bound as a parameter.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -17,27 +19,30 @@ use crate::{Error, Result};
 /// Marks a file as ours: "KGMM".
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"KGMM");
 const SCHEMA_VERSION: i32 = 1;
+#[cfg(unix)]
+const OWNER_ONLY: u32 = 0o600;
 /// The pause between tries for a lock. SQLite's own pauses grow to 100 ms, which lets a busy writer starve the others.
 const PAUSE: Duration = Duration::from_micros(300);
 
 /// A record is cut into pieces that fit in a page. Otherwise every question's look-up of the version would read all of it.
 const PIECE_BYTES: usize = 900;
 
-/// A memory's key in the tables. It is never used again.
+/// A memory's key in the tables. Once committed, it is never used again.
 pub(super) type MemoryId = i64;
 
 /// How far a commit must have gone when it returns.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Durability {
-    /// To the disk, after waiting for any other writer.
+    /// To the disk.
     Full,
-    /// To the operating system, and only if no other writer is at work. It is for what may be lost.
-    IfFree,
+    /// Only to the operating system, which will do for learning.
+    Lax,
 }
 
 pub(super) struct Sql {
     connection: Connection,
     path: PathBuf,
+    identity: Option<u64>,
     timeout: Duration,
     durability: Durability,
 }
@@ -71,18 +76,38 @@ fn read_row<'a>(row: &'a rusqlite::Row<'_>) -> rusqlite::Result<Row<'a>> {
     })
 }
 
-/// Makes an empty file that only its owner can read, unless there is one. SQLite gives its log the same mode.
+/// Makes an empty file unless there is one. Only its owner can read an empty one, and SQLite gives its log the same mode.
 pub(super) fn create_file(path: &Path) -> Result<()> {
     // Closing a file ends all of this process's locks on it, so no other thread may have opened it by then.
     static CREATING: Mutex<()> = Mutex::new(());
     let _alone = locked(&CREATING);
     let mut options = File::options();
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.mode(OWNER_ONLY);
     match options.write(true).create_new(true).open(crate::disk::destination(path)?) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::io(path)(error)),
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(Error::io(path)(error)),
+        _ => {}
+    }
+    match fs::metadata(path).map_err(Error::io(path))?.len() {
+        #[cfg(unix)]
+        0 => fs::set_permissions(path, fs::Permissions::from_mode(OWNER_ONLY)).map_err(Error::io(path)),
+        // SQLite would take it for empty.
+        1 => Err(not_a_database(path.to_owned())),
         _ => Ok(()),
     }
+}
+
+/// What tells the file at a path from another that takes its place. Elsewhere, an open file cannot be removed.
+fn identity(path: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    return fs::metadata(path).ok().map(|file| file.ino());
+    #[cfg(not(unix))]
+    path.exists().then_some(0)
+}
+
+fn not_a_database(path: PathBuf) -> Error {
+    let reason = "this is not a database of kg-memory; if it is a saved memory, load it and import that".into();
+    Error::Unreadable { path, reason }
 }
 
 impl Sql {
@@ -91,7 +116,8 @@ impl Sql {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path, flags).map_err(|error| explain(error, path, timeout))?;
         connection.set_prepared_statement_cache_capacity(32);
-        let sql = Self { connection, path: path.to_owned(), timeout, durability: Durability::Full };
+        let sql =
+            Self { connection, path: path.to_owned(), identity: identity(path), timeout, durability: Durability::Full };
         sql.run(|connection| connection.busy_timeout(Duration::ZERO))?;
         // Without this, SQLite plans a statement afresh whenever its parameters change.
         sql.run(|connection| connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true))?;
@@ -138,14 +164,23 @@ impl Sql {
     }
 
     /// Does some work, and again for as long as the file is locked and the timeout allows.
-    fn run<T>(&self, mut work: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut start = None;
+    fn run<T>(&self, work: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.run_within(None, self.timeout, work)
+    }
+
+    /// The same for `most` after `start` or, with none, after the first try.
+    fn run_within<T>(
+        &self,
+        mut start: Option<Instant>,
+        most: Duration,
+        mut work: impl FnMut(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
         loop {
             match work(&self.connection) {
-                Err(error) if is_busy(&error) && start.get_or_insert_with(Instant::now).elapsed() < self.timeout => {
-                    thread::sleep(PAUSE);
+                Err(error) if is_busy(&error) && start.get_or_insert_with(Instant::now).elapsed() < most => {
+                    thread::sleep(PAUSE)
                 }
-                result => return result.map_err(|error| explain(error, &self.path, self.timeout)),
+                result => return result.map_err(|error| explain(error, &self.path, most)),
             }
         }
     }
@@ -176,8 +211,8 @@ impl Sql {
         self.run(|connection| connection.prepare_cached(query)?.query_map(values, &mut read)?.collect())
     }
 
-    /// Becomes the one writer.
-    pub fn begin(&mut self, durability: Durability) -> Result<()> {
+    /// Becomes the one writer, unless that takes until `most` after `start`.
+    pub fn begin(&mut self, durability: Durability, start: Instant, most: Duration) -> Result<()> {
         if durability != self.durability {
             self.batch(if durability == Durability::Full {
                 "PRAGMA synchronous = FULL"
@@ -186,11 +221,14 @@ impl Sql {
             })?;
             self.durability = durability;
         }
-        let begin = |connection: &Connection| connection.prepare_cached("BEGIN IMMEDIATE")?.execute([]).map(drop);
-        match durability {
-            Durability::Full => self.run(begin),
-            Durability::IfFree => begin(&self.connection).map_err(|error| explain(error, &self.path, Duration::ZERO)),
+        if identity(&self.path) != self.identity {
+            let reason =
+                "the file has been removed or replaced since it was opened, so a write would be lost; open it again";
+            return Err(Error::io(&self.path)(io::Error::new(ErrorKind::NotFound, reason)));
         }
+        self.run_within(Some(start), most, |connection| {
+            connection.prepare_cached("BEGIN IMMEDIATE")?.execute([]).map(drop)
+        })
     }
 
     pub fn commit(&self) -> Result<()> {
@@ -304,7 +342,7 @@ impl Sql {
         })
     }
 
-    /// Gives the text's id, which is never used again.
+    /// Gives the text's id, which once committed is never used again.
     pub fn put_source(&self, text: &str) -> Result<i64> {
         self.execute("INSERT INTO sources (text) VALUES (?)", [text])?;
         Ok(self.connection.last_insert_rowid())
@@ -358,16 +396,17 @@ fn explain(error: rusqlite::Error, path: &Path, waited: Duration) -> Error {
     let path = path.to_owned();
     let kind = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy) => return Error::Busy { path, waited },
-        Some(ErrorCode::NotADatabase) => {
-            let reason = "this is not a database of kg-memory; if it is a saved memory, load it and import that".into();
-            return Error::Unreadable { path, reason };
-        }
+        Some(ErrorCode::NotADatabase) => return not_a_database(path),
         // With our own statements, the last two mean a missing table and a value of the wrong type.
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::ConstraintViolation | ErrorCode::Unknown) | None => {
             return Error::in_file(&path)(super::damaged(error));
         }
         Some(ErrorCode::DiskFull) => ErrorKind::StorageFull,
         Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => ErrorKind::PermissionDenied,
+        Some(ErrorCode::CannotOpen) => {
+            let reason = "it cannot be opened; it and its folder must be there, and let you read and write";
+            return Error::Io { path, source: io::Error::other(reason) };
+        }
         Some(_) => ErrorKind::Other,
     };
     Error::Io { path, source: io::Error::new(kind, error.to_string()) }

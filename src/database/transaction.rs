@@ -1,103 +1,118 @@
-//! The turn to write, which one thread of one process has at a time.
+//! The write lock, which one thread of one process has at a time, and the transaction that goes with it.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::{Arc, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
 
-use super::cache::{Held, HeldState};
+use super::cache::{CacheSlot, SlotState};
 use super::fork::Call;
 use super::locked;
 use super::process::Shared;
-use super::sql::{Durability, Sql};
+use super::sql::Durability;
 use crate::error::ensure;
 use crate::{Error, Result};
 
 /// The transaction under way in this process.
 #[derive(Default)]
-pub(super) struct Turn {
+pub(super) struct WriteLock {
     thread: Option<ThreadId>,
-    /// The copies that it has taken.
-    taken: Vec<Arc<Held>>,
-    /// Whether a part of it has failed, so that it can only be rolled back.
+    /// Counts the transactions that have ended, so that a scope which outlives its own cannot spoil the next.
+    generation: u64,
+    /// The scopes that are open inside the outermost.
+    inner_scopes: usize,
+    /// The replicas that it has taken.
+    taken: Vec<Arc<CacheSlot>>,
+    /// Whether an inner scope was given up after it had written, so that the whole can only be rolled back.
     has_failed: bool,
     has_erased: bool,
 }
 
+const FAILED: &str = "a write or an inner transaction has failed, so none of this transaction is kept; begin it again";
+
 impl Shared {
-    pub(super) fn is_my_turn(&self) -> bool {
-        locked(&self.turn).thread.is_some_and(|thread| thread == thread::current().id())
+    pub(super) fn is_writing_here(&self) -> bool {
+        locked(&self.write_lock).thread.is_some_and(|thread| thread == thread::current().id())
     }
 
-    fn wait_while(&self, is_in_the_way: impl Fn(ThreadId) -> bool) -> Result<MutexGuard<'_, Turn>> {
-        let waits = |turn: &mut Turn| turn.thread.is_some_and(&is_in_the_way);
-        let waited = self.turn_ended.wait_timeout_while(locked(&self.turn), self.timeout, waits);
-        let (turn, wait) = waited.unwrap_or_else(PoisonError::into_inner);
-        if wait.timed_out() { Err(Error::Busy { path: self.path.clone(), waited: self.timeout }) } else { Ok(turn) }
-    }
-
-    /// Waits until no other thread has a transaction.
-    pub(super) fn wait_for_turn(&self) -> Result<MutexGuard<'_, Turn>> {
-        self.wait_while(|thread| thread != thread::current().id())
-    }
-
-    /// Waits until this one has none.
-    pub(super) fn wait_for(&self, writer: ThreadId) -> Result<()> {
-        self.wait_while(|thread| thread == writer).map(drop)
+    /// Waits for as long as a thread that `is_in_the_way` has the lock.
+    pub(super) fn wait_while(
+        &self,
+        most: Duration,
+        is_in_the_way: impl Fn(ThreadId) -> bool,
+    ) -> Result<MutexGuard<'_, WriteLock>> {
+        let waits = |lock: &mut WriteLock| lock.thread.is_some_and(&is_in_the_way);
+        let waited = self.write_ended.wait_timeout_while(locked(&self.write_lock), most, waits);
+        let (lock, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+        if wait.timed_out() { Err(Error::Busy { path: self.path.clone(), waited: most }) } else { Ok(lock) }
     }
 }
 
 /// A transaction, or a part of one that its thread has begun already. It is rolled back unless it is committed.
-pub(super) struct Transaction<S: Deref<Target = Shared>> {
+pub(super) struct Scope<S: Deref<Target = Shared>> {
     shared: S,
+    generation: u64,
     is_outermost: bool,
-    /// Whether it may have written something. A part that fails before that leaves the whole as it was.
-    is_at_risk: bool,
+    /// Whether it may have written something. An inner scope that fails before that leaves the whole as it was.
+    is_dirty: bool,
     is_committed: bool,
     call: Call,
     /// It belongs to its thread.
     not_send: PhantomData<*const ()>,
 }
 
-impl<S: Deref<Target = Shared>> Transaction<S> {
-    pub fn begin(shared: S, durability: Durability) -> Result<Self> {
+impl<S: Deref<Target = Shared>> Scope<S> {
+    /// It waits for other threads and processes for `most` in all.
+    pub fn begin(shared: S, durability: Durability, most: Duration) -> Result<Self> {
         let call = Call::begin()?;
-        let mut turn = if durability == Durability::Full { shared.wait_for_turn()? } else { locked(&shared.turn) };
-        let is_outermost = turn.thread.is_none();
-        ensure!(is_outermost || durability == Durability::Full, "another write is under way");
-        ensure!(!turn.has_failed, "a write in this transaction has failed, so none of it can be kept; begin it again");
-        turn.thread = Some(thread::current().id());
-        drop(turn);
-        let transaction =
-            Self { shared, is_outermost, is_at_risk: false, is_committed: false, call, not_send: PhantomData };
+        let start = Instant::now();
+        let mut lock = shared.wait_while(most, |thread| thread != thread::current().id())?;
+        ensure!(!lock.has_failed, "{FAILED}");
+        let is_outermost = lock.thread.replace(thread::current().id()).is_none();
+        lock.inner_scopes += usize::from(!is_outermost);
+        let generation = lock.generation;
+        drop(lock);
+        let scope = Self {
+            shared,
+            generation,
+            is_outermost,
+            is_dirty: false,
+            is_committed: false,
+            call,
+            not_send: PhantomData,
+        };
         if is_outermost {
-            transaction.shared.with_sql(&transaction.shared.writer, |sql| sql.begin(durability))?;
+            scope.shared.with_sql(&scope.shared.writer, |sql| sql.begin(durability, start, most))?;
         }
-        Ok(transaction)
+        Ok(scope)
     }
 
-    /// Locks a copy, and keeps other threads from it until the whole transaction ends.
-    pub fn take<'a>(&self, held: &'a Arc<Held>) -> MutexGuard<'a, HeldState> {
-        let mut state = locked(&held.state);
+    /// Locks a replica, and keeps other threads from it until the whole transaction ends.
+    pub fn take<'a>(&self, slot: &'a Arc<CacheSlot>) -> MutexGuard<'a, SlotState> {
+        let mut state = locked(&slot.state);
         if state.writer.replace(thread::current().id()).is_none() {
-            locked(&self.shared.turn).taken.push(held.clone());
+            locked(&self.shared.write_lock).taken.push(slot.clone());
         }
         state
     }
 
     /// Notes that something is about to be written.
-    pub fn risk(&mut self) {
-        self.is_at_risk = true;
+    pub fn mark_dirty(&mut self) {
+        self.is_dirty = true;
     }
 
     pub fn clear_log_afterwards(&self) {
-        locked(&self.shared.turn).has_erased = true;
+        locked(&self.shared.write_lock).has_erased = true;
     }
 
     pub fn commit(mut self) -> Result<()> {
-        Call::begin()?;
-        let Turn { has_failed, has_erased, .. } = *locked(&self.shared.turn);
-        ensure!(!has_failed, "a write in this transaction has failed, so none of it was kept");
+        // A forked child must not commit its parent's transaction.
+        let _call = Call::begin()?;
+        let WriteLock { generation, inner_scopes, has_failed, has_erased, .. } = *locked(&self.shared.write_lock);
+        let is_in_order = generation == self.generation && !(self.is_outermost && inner_scopes > 0);
+        ensure!(is_in_order, "a transaction ended before one that began inside it, so neither is kept");
+        ensure!(!has_failed, "{FAILED}");
         if !self.is_outermost {
             self.is_committed = true;
             return Ok(());
@@ -110,23 +125,30 @@ impl<S: Deref<Target = Shared>> Transaction<S> {
     }
 }
 
-impl<S: Deref<Target = Shared>> Drop for Transaction<S> {
+impl<S: Deref<Target = Shared>> Drop for Scope<S> {
     fn drop(&mut self) {
         if self.call.is_inherited() {
-            return;
+            return self.call.never_end();
         }
+        let mut lock = locked(&self.shared.write_lock);
         if !self.is_outermost {
-            locked(&self.shared.turn).has_failed |= self.is_at_risk && !self.is_committed;
+            if lock.generation == self.generation {
+                lock.inner_scopes -= 1;
+                lock.has_failed |= self.is_dirty && !self.is_committed;
+            }
             return;
         }
-        if !self.is_committed {
-            locked(&self.shared.writer).iter().for_each(Sql::roll_back);
+        let taken = std::mem::take(&mut lock.taken);
+        drop(lock);
+        if !self.is_committed
+            && let Some(sql) = &*locked(&self.shared.writer)
+        {
+            sql.roll_back();
         }
-        let taken = std::mem::take(&mut locked(&self.shared.turn).taken);
-        for held in taken {
-            locked(&held.state).end_transaction(self.is_committed);
+        for slot in taken {
+            locked(&slot.state).end_transaction(self.is_committed);
         }
-        *locked(&self.shared.turn) = Turn::default();
-        self.shared.turn_ended.notify_all();
+        *locked(&self.shared.write_lock) = WriteLock { generation: self.generation + 1, ..WriteLock::default() };
+        self.shared.write_ended.notify_all();
     }
 }

@@ -18,6 +18,9 @@ const LEARNING_DELAY: Duration = Duration::from_secs(10);
 const RECORDS_ALLOWED: usize = 16_000;
 const RECORDS_ALLOWED_PER_ENTRY: usize = 32;
 
+/// Events wait until they are this many times that, since their write takes a snapshot and the row of each entry used.
+const EVENTS_HELD: usize = 4;
+
 impl Replica {
     fn records_allowed(&self) -> usize {
         RECORDS_ALLOWED + RECORDS_ALLOWED_PER_ENTRY * self.memory.len()
@@ -25,33 +28,36 @@ impl Replica {
 
     /// Whether it has learned enough, or long enough ago, for a write of its own.
     pub fn is_learning_due(&mut self) -> bool {
-        let is_much = self.memory.unwritten_lesson_bytes() > 4 * self.records_allowed();
+        let is_much = self.memory.unwritten_event_bytes() > EVENTS_HELD * self.records_allowed();
         self.memory.has_unwritten_learning() && (is_much || self.written_at.elapsed() > LEARNING_DELAY)
     }
 
-    /// Gives up on a write of its learning for now. The lessons are let go if they are many, but not the counts of use.
+    /// Gives up on a write of its learning for now. The events are let go if they are many, but not the counts of use.
     pub fn put_off_learning(&mut self) {
         self.written_at = Instant::now();
-        if self.memory.unwritten_lesson_bytes() > self.records_allowed() {
-            self.memory.take_lessons();
+        if self.memory.unwritten_event_bytes() > self.records_allowed() {
+            self.memory.take_events();
         }
     }
 
     /// Writes the changed entries and what has been learned, as the next version. What feedback taught takes a snapshot,
-    /// so it waits for the next, unless this write is `for_learning`.
-    pub fn write(&mut self, sql: &Sql, for_learning: bool) -> Result<()> {
+    /// so it waits for the next, unless this write is to be `complete`.
+    pub fn write(&mut self, sql: &Sql, complete: bool) -> Result<()> {
         ensure!(self.memory.kind.is_some(), "{OWN_CURATOR}");
         let has_feedback = self.memory.has_unwritten_feedback();
-        let is_feedback_due = has_feedback && (for_learning || self.written_at.elapsed() > LEARNING_DELAY);
-        let is_snapshot_due = self.recorded_bytes + self.memory.unwritten_lesson_bytes() > self.records_allowed();
-        let snapshot = match () {
-            _ if self.version == 0 || self.memory.has_new_settings() => Snapshot::OfEverything,
-            _ if is_feedback_due || has_feedback && is_snapshot_due => Snapshot::OfFeedback,
-            _ if is_snapshot_due => Snapshot::Routine,
-            _ => Snapshot::None,
+        let is_feedback_due = has_feedback && (complete || self.written_at.elapsed() > LEARNING_DELAY);
+        let is_snapshot_due = self.recorded_bytes + self.memory.unwritten_event_bytes() > self.records_allowed();
+        let snapshot = if self.version == 0 || self.memory.has_new_settings() {
+            Snapshot::OfEverything
+        } else if is_feedback_due || has_feedback && is_snapshot_due {
+            Snapshot::OfFeedback
+        } else if is_snapshot_due {
+            Snapshot::Routine
+        } else {
+            Snapshot::None
         };
         let (mut entries, taught) = self.memory.take_unwritten(snapshot != Snapshot::None);
-        let lessons = taught.lessons.clone();
+        let events = taught.events.clone();
         self.uncommitted.absorb(taught);
         if snapshot == Snapshot::OfEverything {
             sql.empty(self.id)?;
@@ -74,7 +80,7 @@ impl Replica {
         if snapshot == Snapshot::OfEverything {
             entries.clear();
         }
-        let record = encode(&Record { entries, progress: self.memory.progress(), lessons, snapshot });
+        let record = encode(&Record { entries, progress: self.memory.progress(), events, snapshot });
         sql.put_change(self.id, version, &record)?;
         self.count_record(version, record.len(), snapshot);
         if !self.memory.has_unwritten_feedback() {

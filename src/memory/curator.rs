@@ -164,13 +164,13 @@ pub trait Curator {
     /// What it has heard of since these bytes were last taken, if other processes' curators can learn from that. The first
     /// call has it begin to record them.
     #[doc(hidden)]
-    fn lessons(&mut self) -> Option<&mut Vec<u8>> {
+    fn events(&mut self) -> Option<&mut Vec<u8>> {
         None
     }
 
-    /// Learns from the lessons of another process's curator of the same memory.
+    /// Learns from the events of another process's curator of the same memory.
     #[doc(hidden)]
-    fn learn(&mut self, _lessons: &[u8], _memory: &LongTerm) {}
+    fn learn(&mut self, _events: &[u8], _memory: &LongTerm) {}
 
     /// Forgets what it has learned in an episode, as the next begins.
     fn begin(&mut self) {}
@@ -238,12 +238,12 @@ impl Curator for Box<dyn Curator + Send + '_> {
         (**self).notice(request, digests, wanted);
     }
 
-    fn lessons(&mut self) -> Option<&mut Vec<u8>> {
-        (**self).lessons()
+    fn events(&mut self) -> Option<&mut Vec<u8>> {
+        (**self).events()
     }
 
-    fn learn(&mut self, lessons: &[u8], memory: &LongTerm) {
-        (**self).learn(lessons, memory);
+    fn learn(&mut self, events: &[u8], memory: &LongTerm) {
+        (**self).learn(events, memory);
     }
 
     fn begin(&mut self) {

@@ -40,6 +40,6 @@ pub(crate) use time::Time;
 pub use turtle::turtle;
 #[cfg(feature = "sqlite")]
 pub(crate) use {
-    front::{Clock, OWN_CURATOR, Progress, Taught},
+    front::{Clock, OWN_CURATOR, PendingLearning, Progress},
     store::Standing,
 };

@@ -120,6 +120,55 @@ fn work_that_fails_changes_nothing_and_loses_no_count_of_use() {
 }
 
 #[test]
+fn transactions_that_end_out_of_order_are_not_kept_and_spoil_no_later_one() {
+    let folder = Folder::new();
+    let db = open(&folder);
+    let ann = db.memory("ann").unwrap();
+    let (outer, inner) = (db.begin().unwrap(), db.begin().unwrap());
+    tell(&ann, "lost");
+    ann.ask(Query::Tail("lost", "is")).unwrap();
+    assert!(outer.commit().is_err() && inner.commit().is_err());
+    // This entry gets the id that the lost one had, but not its use.
+    tell(&open(&folder).memory("ann").unwrap(), "a");
+    tell(&ann, "b");
+    assert!(ann.entries().unwrap().iter().map(|entry| entry.num_recalled).eq([0, 0]));
+}
+
+#[test]
+#[cfg(unix)]
+fn no_write_goes_to_a_removed_file_and_no_save_replaces_a_database() {
+    let folder = Folder::new();
+    let db = open(&folder);
+    let ann = db.memory("ann").unwrap();
+    let save = || Memory::new(1).save(folder.path("db")).unwrap_err().to_string();
+    assert!(save().contains("is a database"));
+    std::fs::rename(folder.path("db"), folder.path("moved")).unwrap();
+    assert!(ann.observe([("a", "b", "c")]).unwrap_err().to_string().contains("removed or replaced"));
+    std::fs::rename(folder.path("moved"), folder.path("db")).unwrap();
+    db.close().unwrap();
+    assert!(save().contains("is a database") && open(&folder).contains("ann").unwrap());
+}
+
+#[test]
+fn a_database_of_version_1_opens_whole() {
+    let folder = Folder::new();
+    folder.write("db", include_bytes!("../data/database-1/assistant.db"));
+    let db = open(&folder);
+    assert_eq!(db.names().unwrap(), ["ann", "calls"]);
+    let ann = db.memory("ann").unwrap();
+    let lines: Vec<_> = ann.history("ann", "lives_in").unwrap().iter().map(ToString::to_string).collect();
+    let leeds =
+        r#"(ann, lives_in, Leeds) [no longer true, said 2023-05-08, until 2023-05-09] from "Leeds, and no nuts""#;
+    assert_eq!(lines, ["(ann, lives_in, Oslo) [said 2023-05-09]", leeds]);
+    assert_eq!((ann.len().unwrap(), ann.ask(Query::Tail("ann", "is_visiting")).unwrap()), (8, None));
+    // Dee's home was asked for in vain after the snapshot, and Eve's never.
+    let step = ann.observe([("dee", "lives_in", "oslo"), ("eve", "lives_in", "lima")]).unwrap();
+    let [dee, eve] = [0, 1].map(|i| step.decisions[i].values.unwrap().keep);
+    assert!(dee > 1.5 * eve && ann.about("nuts", 1).unwrap()[0].pinned, "{step:?}");
+    assert_eq!(&*db.memory("calls").unwrap().predict(Query::Tail("ann", "calls"), 1).unwrap()[0].answer, "cy");
+}
+
+#[test]
 fn what_one_process_is_asked_teaches_the_one_that_evicts() {
     let folder = Folder::new();
     let writer = open(&folder).memory_with("ann", Memory::builder(30)).unwrap();
@@ -253,6 +302,7 @@ fn a_file_that_is_foreign_damaged_or_newer_is_refused_by_name_and_left_as_it_is(
     };
     for (bytes, words) in [
         (b"head,relation,tail\n".repeat(50), "not a database of kg-memory"),
+        (b"x".to_vec(), "not a database of kg-memory"),
         (Memory::new(5).to_bytes(), "load it and import that"),
         (altered("theirs", b"", "CREATE TABLE notes (text)"), "not made by kg-memory"),
         (altered("newer", &sound, "PRAGMA user_version = 2"), "upgrade kg-memory"),

@@ -3,8 +3,8 @@
 //! Every request and every observed fact is an **event** of a **key**, a hash of what is asked, and one **tick** of the
 //! clock. The table remembers each key's last events, and the model learns from the time between them.
 
+use super::events::Event;
 use super::hazard::{self, Exposure, HazardModel};
-use super::lessons::Event;
 use super::table::{KeyState, KeyTable, ONE_REQUEST, Role, Ticks, Way};
 use crate::hash::mix;
 
@@ -83,7 +83,7 @@ pub(super) struct Demand {
     /// The most entries that the memory has held, within its capacity.
     pub entries: usize,
     /// `None` unless its events are recorded for other processes.
-    pub lessons: Option<Vec<u8>>,
+    pub events: Option<Vec<u8>>,
 }
 
 impl Demand {

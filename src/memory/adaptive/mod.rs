@@ -7,12 +7,12 @@
 //! | `hazard` | Learn from those how soon a request will come |
 //! | `value`, `usefulness` | Turn that into an entry's value, and add what it is worth to prediction |
 //! | `victims` | Find the least valued entries |
-//! | `lessons` | Pass those events on to other processes |
+//! | `events` | Pass those events on to other processes |
 
 mod demand;
+mod events;
 pub(crate) mod format2;
 mod hazard;
-mod lessons;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -232,15 +232,15 @@ impl Curator for Adaptive {
         self.demand.request(kind, first, second, wanted);
     }
 
-    fn lessons(&mut self) -> Option<&mut Vec<u8>> {
-        Some(self.demand.lessons.get_or_insert_default())
+    fn events(&mut self) -> Option<&mut Vec<u8>> {
+        Some(self.demand.events.get_or_insert_default())
     }
 
-    fn learn(&mut self, lessons: &[u8], memory: &LongTerm) {
-        if !lessons.is_empty() {
+    fn learn(&mut self, events: &[u8], memory: &LongTerm) {
+        if !events.is_empty() {
             self.demand.resize(memory.len(), memory.config().capacity);
             self.search.reprieve(None);
-            self.demand.learn(lessons);
+            self.demand.learn(events);
         }
     }
 
@@ -266,7 +266,7 @@ impl Curator for Adaptive {
             None => model.resize(entries, entries),
         }
         let table = KeyTable::restored(parts.take("keys")?, clock as u32)?;
-        self.demand = Demand { model, table, clock, kinds, request_rate, entries, lessons: None };
+        self.demand = Demand { model, table, clock, kinds, request_rate, entries, events: None };
         self.search = parts.take("search")?;
         self.usefulness = parts.take_optional("usefulness")?.map(Usefulness::restored).transpose()?.map(Box::new);
         Ok(())

@@ -3,6 +3,8 @@
 pub(crate) mod format1;
 mod format2;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::PoisonError;
 
@@ -20,20 +22,41 @@ fn migrate(version: u32, payload: &[u8]) -> Result<Parts> {
     format2::migrate(if version == 1 { format1::migrate(payload)? } else { codec::decode(payload)? })
 }
 
+/// Saving over a database would destroy all of its memories. One that is in use has a `-shm` file, and is not read,
+/// since closing it would end this process's locks on it.
+fn refuse_database(path: &Path) -> Result<()> {
+    const MAGIC: &[u8; 16] = b"SQLite format 3\0";
+    let Some(file) = path.canonicalize().ok().filter(|file| file.is_file()) else { return Ok(()) };
+    let mut index = file.clone().into_os_string();
+    index.push("-shm");
+    let mut start = [0; MAGIC.len()];
+    let is_database = Path::new(&index).exists()
+        || File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC;
+    ensure!(
+        !is_database,
+        "{} is a database, not a memory's file; a database saves each write by itself",
+        path.display()
+    );
+    Ok(())
+}
+
 impl Memory {
     /// Writes the memory to a file, atomically, with its rule or policy and all that it has learned.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        refuse_database(path.as_ref())?;
         frame::save(path.as_ref(), Kind::Memory, &self.to_parts())
     }
 
     /// Reads a saved memory, which goes on exactly as it would have.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        refuse_database(path.as_ref())?;
         let parts = frame::load(path.as_ref(), Kind::Memory, migrate)?;
         Self::from_parts(parts, None).map_err(Error::in_file(path.as_ref()))
     }
 
     /// Reads a saved memory, and gives it a curator of your own.
     pub fn load_with(path: impl AsRef<Path>, curator: impl Curator + Send + 'static) -> Result<Self> {
+        refuse_database(path.as_ref())?;
         let parts = frame::load(path.as_ref(), Kind::Memory, migrate)?;
         Self::from_parts(parts, Some(Self::builder(0).curator(curator))).map_err(Error::in_file(path.as_ref()))
     }

@@ -90,6 +90,8 @@ impl Memory {
         #[cfg(feature = "sqlite")]
         if let Some(unwritten) = &mut self.unwritten {
             unwritten.has_erased = true;
+            // The counts that it has erased are in the snapshot too.
+            unwritten.has_feedback |= self.predictor.is_some();
         }
         self.redact(ids, target);
         let removed = self.entries.forget_all(ids, &self.names);

@@ -6,12 +6,12 @@ mod forget;
 mod observe;
 mod predict;
 mod recall;
+#[cfg(feature = "sqlite")]
+mod requested;
 mod settings;
 #[cfg(feature = "sqlite")]
 mod sharing;
 mod time;
-#[cfg(feature = "sqlite")]
-mod wishes;
 
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
@@ -19,10 +19,10 @@ use std::sync::{Mutex, PoisonError};
 pub use builder::MemoryBuilder;
 pub use observe::Details;
 #[cfg(feature = "sqlite")]
-pub(crate) use sharing::{Progress, Taught};
-pub(crate) use time::Clock;
+pub(crate) use requested::OWN_CURATOR;
 #[cfg(feature = "sqlite")]
-pub(crate) use wishes::OWN_CURATOR;
+pub(crate) use sharing::{PendingLearning, Progress};
+pub(crate) use time::Clock;
 
 use super::predictor::Predictor;
 use super::recall::TextIndex;

@@ -44,17 +44,17 @@ impl Uses {
 
 /// What questions have taught.
 #[derive(Default)]
-pub(crate) struct Taught {
+pub(crate) struct PendingLearning {
     /// By the id of each entry.
     uses: FastMap<u64, Uses>,
     /// For the curators of other copies.
-    pub lessons: Vec<u8>,
+    pub events: Vec<u8>,
 }
 
-impl Taught {
+impl PendingLearning {
     pub fn absorb(&mut self, other: Self) {
         other.uses.into_iter().for_each(|(id, uses)| self.uses.entry(id).or_default().add(uses));
-        self.lessons.extend(other.lessons);
+        self.events.extend(other.events);
     }
 }
 
@@ -102,7 +102,8 @@ impl Memory {
     pub(crate) fn begin_sharing(&mut self) {
         let unwritten = Unwritten { steps: self.steps(), settings: self.settings(), ..Unwritten::default() };
         self.unwritten = Some(Box::new(unwritten));
-        unlocked(&mut self.curator).lessons();
+        // Asking for them has the curator record them.
+        unlocked(&mut self.curator).events();
     }
 
     fn is_unwritten(&self, is_so: impl FnOnce(&Unwritten) -> bool) -> bool {
@@ -127,18 +128,18 @@ impl Memory {
         self.is_unwritten(|unwritten| unwritten.has_feedback)
     }
 
-    pub(crate) fn unwritten_lesson_bytes(&mut self) -> usize {
-        unlocked(&mut self.curator).lessons().map_or(0, |lessons| lessons.len())
+    pub(crate) fn unwritten_event_bytes(&mut self) -> usize {
+        unlocked(&mut self.curator).events().map_or(0, |events| events.len())
     }
 
     pub(crate) fn has_unwritten_learning(&mut self) -> bool {
         self.is_unwritten(|unwritten| {
             unwritten.has_feedback || !unwritten.uses.is_empty() || !unwritten.expired.is_empty()
-        }) || self.unwritten_lesson_bytes() > 0
+        }) || self.unwritten_event_bytes() > 0
     }
 
-    pub(crate) fn take_lessons(&mut self) -> Vec<u8> {
-        unlocked(&mut self.curator).lessons().map(std::mem::take).unwrap_or_default()
+    pub(crate) fn take_events(&mut self) -> Vec<u8> {
+        unlocked(&mut self.curator).events().map(std::mem::take).unwrap_or_default()
     }
 
     pub(crate) fn take_erasure(&mut self) -> bool {
@@ -147,44 +148,46 @@ impl Memory {
 
     /// The ids of the entries to write or to delete, and what questions have taught. What feedback has taught stays
     /// unwritten, unless this is `with_snapshot`.
-    pub(crate) fn take_unwritten(&mut self, with_snapshot: bool) -> (Vec<u64>, Taught) {
+    pub(crate) fn take_unwritten(&mut self, with_snapshot: bool) -> (Vec<u64>, PendingLearning) {
         let old = self.unwritten.take();
         self.begin_sharing();
-        let lessons = self.take_lessons();
+        let events = self.take_events();
         let Some((old, new)) = old.zip(self.unwritten.as_mut()) else { return Default::default() };
         new.has_feedback = old.has_feedback && !with_snapshot;
         let Unwritten { mut edited, expired, uses, .. } = *old;
         edited.extend(expired.iter().chain(uses.keys()));
-        (edited.into_iter().collect(), Taught { uses, lessons })
+        (edited.into_iter().collect(), PendingLearning { uses, events })
     }
 
     pub(crate) fn progress(&self) -> Progress {
         Progress { store: self.entries.progress(), stream: self.stream.state.clone() }
     }
 
-    /// Notes which of its own expiries another copy's rows have settled. It says whether that copy, without having seen
-    /// some other expiry, has changed the same head and relation. Following it could then leave a wrong tail current.
-    pub(crate) fn is_at_odds_with<'a>(
-        &mut self,
-        rows: impl Iterator<Item = &'a Entry> + Clone,
-        removed: &[u64],
-    ) -> bool {
+    /// Stops tracking those of its own expiries that another copy's rows confirm, or make moot.
+    pub(crate) fn settle_expiries<'a>(&mut self, rows: impl Iterator<Item = &'a Entry>, removed: &[u64]) {
         let Some(Unwritten { expired, .. }) = self.unwritten.as_deref_mut().filter(|each| !each.expired.is_empty())
         else {
-            return false;
+            return;
         };
-        let own = |id: u64| self.entries.numbered(id);
-        let settles = |row: &&Entry| {
-            own(row.id.number())
-                .is_none_or(|own| own.serial != row.serial || row.is_past() || own.standing == row.standing)
-        };
-        for id in rows.clone().filter(settles).map(|row| row.id.number()).chain(removed.iter().copied()) {
+        let agrees =
+            |own: &Entry, row: &Entry| own.serial != row.serial || row.is_past() || own.standing == row.standing;
+        let settled = rows.filter(|row| self.entries.numbered(row.id.number()).is_none_or(|own| agrees(own, row)));
+        for id in settled.map(|row| row.id.number()).chain(removed.iter().copied()) {
             expired.remove(&id);
         }
+    }
+
+    /// Whether another copy has changed a head and relation without having seen an expiry that this one has.
+    ///
+    /// Say that Oslo expires here, which moves Rome into the past, while the other has just forgotten Oslo. Rome is then
+    /// current, though no row says so.
+    pub(crate) fn conflicts_with_expiries<'a>(&self, rows: impl Iterator<Item = &'a Entry>, removed: &[u64]) -> bool {
         let question = |entry: &Entry| (entry.fact.head, entry.fact.relation);
-        let unsettled: FastSet<_> = expired.iter().filter_map(|&id| own(id)).map(question).collect();
-        let mut changed = rows.map(question).chain(removed.iter().filter_map(|&id| own(id)).map(question));
-        changed.any(|question| unsettled.contains(&question))
+        let own = |&id: &u64| self.entries.numbered(id).map(question);
+        let expired: FastSet<_> =
+            self.unwritten.iter().flat_map(|unwritten| &unwritten.expired).filter_map(own).collect();
+        !expired.is_empty()
+            && rows.map(question).chain(removed.iter().filter_map(own)).any(|each| expired.contains(&each))
     }
 
     /// Takes on what another copy has written. Uses that this one has not yet written stay, on top of the other's.
@@ -221,38 +224,42 @@ impl Memory {
     }
 
     /// Learns what another copy's curator has learned.
-    pub(crate) fn learn(&mut self, lessons: &[u8]) {
-        unlocked(&mut self.curator).learn(lessons, &self.entries);
+    pub(crate) fn learn(&mut self, events: &[u8]) {
+        unlocked(&mut self.curator).learn(events, &self.entries);
     }
 
-    /// Puts a snapshot and the lessons after it in place of all that it has learned, but for its unwritten lessons.
-    pub(crate) fn relearn<'a>(&mut self, snapshot: Parts, lessons: impl Iterator<Item = &'a [u8]>) -> Result<()> {
-        let own = self.take_lessons();
+    /// Puts a snapshot and the events after it in place of all that it has learned, but for its unwritten events.
+    pub(crate) fn relearn<'a>(&mut self, snapshot: Parts, events: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+        let own = self.take_events();
         snapshot.read_whole(|parts| self.restore_learning(parts))?;
-        lessons.for_each(|lessons| self.learn(lessons));
-        self.add_unwritten(Taught { lessons: own, ..Taught::default() });
+        events.for_each(|events| self.learn(events));
+        self.add_unwritten(PendingLearning { events: own, ..PendingLearning::default() });
         Ok(())
     }
 
     /// Takes over what questions had taught an `old` copy of this memory, and what was `uncommitted` of that.
-    pub(crate) fn take_over_teaching(&mut self, mut old: Self, mut uncommitted: Taught) {
+    /// The entries from `first_lost_id` on were never committed.
+    pub(crate) fn take_over_learning(&mut self, mut old: Self, mut uncommitted: PendingLearning, first_lost_id: u64) {
         if let Some(unwritten) = self.unwritten.as_mut().filter(|_| old.has_unwritten_feedback()) {
             unwritten.has_feedback = true;
             self.predictor = old.predictor.take();
             self.follow_changes();
         }
         uncommitted.absorb(old.take_unwritten(false).1);
+        uncommitted.uses.retain(|&id, _| id < first_lost_id);
         self.add_unwritten(uncommitted);
     }
 
-    fn add_unwritten(&mut self, Taught { uses, lessons }: Taught) {
-        self.learn(&lessons);
-        if let Some(unwritten) = unlocked(&mut self.curator).lessons() {
-            *unwritten = lessons;
+    fn add_unwritten(&mut self, PendingLearning { uses, events }: PendingLearning) {
+        self.learn(&events);
+        if let Some(unwritten) = unlocked(&mut self.curator).events() {
+            *unwritten = events;
         }
         for (id, uses) in uses {
             self.entries.add_uses(id, uses.times, uses.asked, uses.step);
-            self.unwritten.iter_mut().for_each(|unwritten| unwritten.uses.entry(id).or_default().add(uses));
+            if let Some(unwritten) = &mut self.unwritten {
+                unwritten.uses.entry(id).or_default().add(uses);
+            }
         }
     }
 

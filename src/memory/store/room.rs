@@ -33,8 +33,8 @@ impl LongTerm {
         self.queue.may_evict(entry)
     }
 
-    /// Changes both bounds between two steps, unless the pins alone would pass them. [`Self::settle`] must follow.
-    pub(crate) fn set_bounds(&mut self, capacity: usize, max_bytes: Option<usize>, names: &Names) -> Result<()> {
+    /// Refuses bounds that the pins alone would pass.
+    pub(crate) fn check_bounds(&self, capacity: usize, max_bytes: Option<usize>, names: &Names) -> Result<()> {
         MemoryConfig { capacity, ..self.config }.validate()?;
         let places = self.reserved;
         ensure!(
@@ -48,6 +48,12 @@ impl LongTerm {
                 "pins take {bytes} bytes, so max_bytes cannot be {max_bytes}; unpin some first"
             );
         }
+        Ok(())
+    }
+
+    /// Changes both bounds between two steps. [`Self::settle`] must follow.
+    pub(crate) fn set_bounds(&mut self, capacity: usize, max_bytes: Option<usize>, names: &Names) -> Result<()> {
+        self.check_bounds(capacity, max_bytes, names)?;
         self.config.capacity = capacity;
         self.set_budget(max_bytes, names);
         Ok(())

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 pub(crate) const OWN_CURATOR: &str =
     "a database cannot hold a function or a curator of your own; use a rule or a policy";
 
-pub(crate) struct Wishes {
+pub(crate) struct RequestedSettings {
     /// The settings of a new memory, as a file has them.
     settings: Parts,
     config: MemoryConfig,
@@ -31,14 +31,14 @@ impl MemoryBuilder {
         self.clock.clone()
     }
 
-    pub(crate) fn into_wishes(self) -> Result<Wishes> {
+    pub(crate) fn into_requested(self) -> Result<RequestedSettings> {
         let policy = match &self.decider {
             Decider::Usual => None,
             Decider::Kind(kind) => Some(saved(&**kind)),
             Decider::Own(_) => return Err(Error::Invalid(OWN_CURATOR.into())),
         };
         let new = self.build()?;
-        Ok(Wishes {
+        Ok(RequestedSettings {
             settings: new.settings_parts(),
             config: new.config(),
             max_bytes: new.max_bytes(),
@@ -48,7 +48,7 @@ impl MemoryBuilder {
     }
 }
 
-impl Wishes {
+impl RequestedSettings {
     pub fn new_memory(&self) -> Result<Memory> {
         Memory::from_settings(self.settings.clone())
     }
@@ -77,6 +77,7 @@ impl Wishes {
     pub fn apply_to(&self, memory: &mut Memory) -> Result<()> {
         if !self.are_met_by(memory)? {
             let (capacity, max_bytes, window) = self.bounds(memory);
+            memory.entries.check_bounds(capacity, max_bytes, &memory.names)?;
             memory.entries.set_window(window);
             // New pins must be in place before anything is evicted.
             memory.declare(&self.relations);

@@ -4,32 +4,32 @@
 
 use super::demand::{Demand, RequestKind};
 
-const LESSON_BYTES: usize = 10;
+const EVENT_BYTES: usize = 10;
 
 #[derive(Clone, Copy)]
 pub(super) enum Event {
-    Request,
+    Request = 0,
     /// A request for several entries.
-    ListRequest,
-    Observation,
-    Release,
+    ListRequest = 1,
+    Observation = 2,
+    Release = 3,
 }
 
 impl Demand {
     #[inline]
     pub fn record(&mut self, event: Event, kind: RequestKind, first: u32, second: u32) {
-        if let Some(lessons) = &mut self.lessons {
-            lessons.extend(
+        if let Some(events) = &mut self.events {
+            events.extend(
                 [event as u8, kind as u8].into_iter().chain([first, second].into_iter().flat_map(u32::to_le_bytes)),
             );
         }
     }
 
     /// Hears of each event, without recording it again.
-    pub fn learn(&mut self, lessons: &[u8]) {
+    pub fn learn(&mut self, events: &[u8]) {
         use RequestKind::{About, AskHead, AskRelation, AskTail, ListTails, Recall};
-        let own = self.lessons.take();
-        for &[event, kind, a, b, c, d, e, f, g, h] in lessons.as_chunks::<LESSON_BYTES>().0 {
+        let own = self.events.take();
+        for &[event, kind, a, b, c, d, e, f, g, h] in events.as_chunks::<EVENT_BYTES>().0 {
             let [first, second] = [[a, b, c, d], [e, f, g, h]].map(u32::from_le_bytes);
             let events = [Event::Request, Event::ListRequest, Event::Observation, Event::Release];
             let kind = [AskTail, ListTails, AskHead, AskRelation, About, Recall]
@@ -43,6 +43,6 @@ impl Demand {
                 None => {}
             }
         }
-        self.lessons = own;
+        self.events = own;
     }
 }
