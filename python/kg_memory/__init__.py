@@ -15,7 +15,7 @@ from importlib.util import find_spec
 
 from . import _native
 from ._jobs import compare, evaluate, explain, forecast, train
-from ._native import Database, Memory, Policy, Step, View
+from ._native import Database, Memory, NotClearedError, Policy, Step, View
 from ._native import open as open  # It is not in `__all__`, so that `import *` leaves the built-in alone.
 from ._records import Comparison, Decision, Entry, Explanation, Fact, Forecast, Prediction, Score, Tenth
 
@@ -28,6 +28,7 @@ __all__ = [
     "Fact",
     "Forecast",
     "Memory",
+    "NotClearedError",
     "Policy",
     "Prediction",
     "Score",

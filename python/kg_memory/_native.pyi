@@ -15,6 +15,7 @@ __all__ = [
     "Batch",
     "Database",
     "Memory",
+    "NotClearedError",
     "Policy",
     "Source",
     "Step",
@@ -134,6 +135,9 @@ class Memory:
     def __contains__(self, fact: _Fact, /) -> bool: ...
     def __iter__(self) -> Iterator[Entry]: ...
 
+class NotClearedError(OSError):
+    """An erasure is committed, but its text may be on the disk until another `forget`."""
+
 def open(path: _Path, timeout: float = 5.0) -> Database:
     """Opens a database of memories in one SQLite file, or makes one. A call waits `timeout` seconds for a writer."""
 
@@ -157,6 +161,10 @@ class Database:
         """Writes what questions have taught, and closes the file."""
     @property
     def path(self) -> Path: ...
+    @property
+    def closed(self) -> bool: ...
+    def __contains__(self, name: str, /) -> bool: ...
+    def __deepcopy__(self, _memo: object) -> Database: ...
     def __enter__(self) -> Database: ...
     def __exit__(self, *_exception: object) -> None: ...
 

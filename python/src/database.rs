@@ -1,11 +1,10 @@
 //! `kg_memory.open`, and the `Database` that it gives.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use kg_memory::MemoryConfig;
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -14,6 +13,7 @@ use crate::errors::{OrRaise, guarded};
 use crate::memory::Memory;
 use crate::settings::Settings;
 use crate::time::Clock;
+use crate::transaction::{Transaction, refuse_other_task};
 
 type Any<'py> = Bound<'py, PyAny>;
 
@@ -23,7 +23,8 @@ type Any<'py> = Bound<'py, PyAny>;
 #[pyfunction]
 #[pyo3(signature = (path, timeout=5.0))]
 pub fn open(py: Python<'_>, path: PathBuf, timeout: f64) -> PyResult<Database> {
-    let wrong = |_| PyValueError::new_err(format!("timeout is {timeout}; it must be a number of seconds, from 0 up"));
+    let wrong =
+        |_| PyValueError::new_err(format!("timeout is {timeout}; it must be a finite number of seconds, from 0 up"));
     let timeout = Duration::try_from_secs_f64(timeout).map_err(wrong)?;
     py.detach(|| guarded(|| kg_memory::Database::open_with_timeout(path, timeout))).map(Database)
 }
@@ -40,6 +41,7 @@ impl Database {
         py: Python<'_>,
         work: impl FnOnce(&kg_memory::Database) -> kg_memory::Result<R> + Send,
     ) -> PyResult<R> {
+        refuse_other_task(py)?;
         py.detach(|| guarded(|| work(&self.0)))
     }
 }
@@ -93,9 +95,10 @@ impl Database {
 
     /// A context in which this thread's calls, on any of its memories, are kept or lost together.
     ///
-    /// Other writers wait meanwhile. If the block raises, nothing has changed.
+    /// Other writers wait meanwhile. If the block raises, nothing has changed. Do not `await` in it: a call from
+    /// another task of the thread raises RuntimeError.
     fn transaction(&self) -> Transaction {
-        Transaction(self.0.clone())
+        Transaction::new(self.0.clone())
     }
 
     /// Writes what questions have taught, and closes the file.
@@ -107,6 +110,21 @@ impl Database {
     #[getter]
     fn path(&self) -> &Path {
         self.0.path()
+    }
+
+    /// Whether `close` has closed it.
+    #[getter]
+    fn closed(&self) -> bool {
+        self.0.is_closed()
+    }
+
+    fn __contains__(&self, py: Python<'_>, name: &Any<'_>) -> PyResult<bool> {
+        let name = text("name", name)?;
+        self.call(py, |db| db.contains(name))
+    }
+
+    fn __deepcopy__(&self, _memo: &Any<'_>) -> Self {
+        Self(self.0.clone())
     }
 
     fn __enter__(this: Py<Self>) -> Py<Self> {
@@ -133,32 +151,6 @@ impl Database {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Any<'py>, (&Path, f64))> {
-        Ok((py.import("kg_memory")?.getattr("open")?, (self.0.path(), self.0.timeout().as_secs_f64())))
-    }
-}
-
-thread_local! {
-    /// This thread's transactions, the innermost last. They cannot leave it.
-    static TRANSACTIONS: RefCell<Vec<kg_memory::Transaction>> = const { RefCell::new(Vec::new()) };
-}
-
-/// What `Database.transaction` gives, for a `with` statement.
-#[pyclass(frozen, module = "kg_memory")]
-pub struct Transaction(kg_memory::Database);
-
-#[pymethods]
-impl Transaction {
-    fn __enter__(&self, py: Python<'_>) -> PyResult<()> {
-        py.detach(|| guarded(|| self.0.begin().map(|begun| TRANSACTIONS.with_borrow_mut(|all| all.push(begun)))))
-    }
-
-    #[pyo3(signature = (kind, *_exception))]
-    fn __exit__(&self, py: Python<'_>, kind: &Any<'_>, _exception: &Bound<'_, PyTuple>) -> PyResult<()> {
-        let has_raised = !kind.is_none();
-        py.detach(|| match TRANSACTIONS.with_borrow_mut(Vec::pop) {
-            None => Err(PyRuntimeError::new_err("a transaction must end on the thread that began it")),
-            Some(_dropped) if has_raised => Ok(()),
-            Some(transaction) => guarded(|| transaction.commit()),
-        })
+        Ok((py.import("kg_memory._pickling")?.getattr("reopen")?, (self.0.path(), self.0.timeout().as_secs_f64())))
     }
 }

@@ -8,6 +8,13 @@ use kg_memory::{Error, Piece};
 use pyo3::exceptions::{PyFloatingPointError, PyOSError, PyRuntimeError, PyTimeoutError, PyValueError};
 use pyo3::prelude::*;
 
+pyo3::create_exception!(
+    kg_memory,
+    NotClearedError,
+    PyOSError,
+    "An erasure is committed, but its text may be on the disk until another `forget`."
+);
+
 /// A message with its settings as keywords.
 pub fn with_keywords(message: &[Piece]) -> String {
     let spell = |piece: &Piece| match piece {
@@ -43,7 +50,7 @@ pub fn exception(error: Error) -> PyErr {
             path.display()
         )),
         Error::Busy { .. } => PyTimeoutError::new_err(message),
-        Error::NotCleared(_) => PyOSError::new_err(message),
+        Error::NotCleared(_) => NotClearedError::new_err(message),
         Error::Diverged { .. } => PyFloatingPointError::new_err(message),
         _ => PyValueError::new_err(message),
     }

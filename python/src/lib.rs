@@ -14,6 +14,7 @@ mod records;
 mod rule;
 mod settings;
 mod time;
+mod transaction;
 mod worker;
 
 /// The parts of kg_memory that are written in Rust. Import them from kg_memory itself.
@@ -24,7 +25,8 @@ mod _native {
     #[pymodule_export]
     use crate::{
         batch::Batch,
-        database::{Database, Transaction, open},
+        database::{Database, open},
+        errors::NotClearedError,
         exit::close,
         forecast::forecast,
         jobs::{Source, compare, evaluate, explain, train},
@@ -32,6 +34,7 @@ mod _native {
         policy::Policy,
         records::{Step, line},
         rule::View,
+        transaction::Transaction,
     };
 
     #[pymodule_export]
@@ -46,6 +49,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::transaction::entered(module.py())?;
         crate::records::look_up(module.py())
     }
 }

@@ -17,6 +17,7 @@ use crate::records::{Step, entries, entry, is_entry, predictions};
 use crate::rule::{Function, is_deciding};
 use crate::settings::{Names, Settings, relations};
 use crate::time::{Clock, time};
+use crate::transaction::refuse_other_task;
 
 type Any<'py> = Bound<'py, PyAny>;
 
@@ -92,7 +93,9 @@ impl Memory {
         match &self.contents {
             Contents::Own(lock) if length == Length::Short => lock.with(py, work)?.or_raise(),
             Contents::Own(lock) => lock.detached(py, work)?.or_raise(),
-            Contents::Shared(shared) => py.detach(|| guarded(|| through(shared, work))),
+            Contents::Shared(shared) => {
+                refuse_other_task(py).and_then(|()| py.detach(|| guarded(|| through(shared, work))))
+            }
         }
     }
 
@@ -435,14 +438,15 @@ impl Memory {
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        if let Contents::Shared(shared) = &self.contents {
+            return Ok(format!("<Memory {:?} in {}>", shared.name(), shared.database().path().display()));
+        }
         if self.rule.is_some() && is_deciding() {
             return Ok("<Memory>".into());
         }
         let (len, capacity, steps) =
             self.with(py, |memory| (memory.len(), memory.config().capacity, memory.steps()))?;
-        let name =
-            if let Contents::Shared(shared) = &self.contents { format!(" {:?}", shared.name()) } else { "".into() };
-        Ok(format!("<Memory{name}: {len} of {capacity} entries, after {steps} steps>"))
+        Ok(format!("<Memory: {len} of {capacity} entries, after {steps} steps>"))
     }
 
     #[staticmethod]

@@ -1,5 +1,6 @@
 """A database under processes that write together, are killed, run out of disk, and fork."""
 
+import asyncio
 import copy
 import multiprocessing
 import os
@@ -159,6 +160,27 @@ def test_a_block_that_raises_changes_nothing_and_others_wait_for_one_that_does_n
         assert len(impatient) == 0
     waiting.join()
     assert [entry.head for entry in impatient] == ["ann", "b"]
+
+
+def test_another_tasks_write_cannot_be_lost_with_a_transaction(path):
+    db = kg_memory.open(path)
+    memory = db.memory("m")
+
+    async def inside():
+        with db.transaction():
+            with db.transaction():
+                copy.deepcopy(memory).observe([HOME])
+            await asyncio.sleep(0)
+            assert HOME in memory
+
+    async def outside():
+        memory.observe([("b", "is", "here")])
+
+    async def both():
+        return await asyncio.gather(inside(), outside(), return_exceptions=True)
+
+    kept, refused = asyncio.run(both())
+    assert kept is None and "do not await" in str(refused) and len(memory) == 1 and "m" in db
 
 
 def test_a_copy_or_a_pickle_is_another_handle_and_an_export_is_not(path, tmp_path):
