@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
-use crate::common::{Folder, timeless};
+use crate::common::{DAY, Folder, MAY, time, timeless};
 use kg_memory::memory::{Curator, Decision, EntryId, Parts, Stream, View};
 use kg_memory::{Memory, MemoryConfig, Query, Rule};
 
@@ -90,6 +90,20 @@ fn a_failed_save_leaves_nothing_behind() {
     std::fs::create_dir(folder.path("taken")).unwrap();
     assert!(Memory::new(1).save(folder.path("taken")).is_err());
     assert_eq!(folder.list(""), [folder.path("taken")]);
+}
+
+#[test]
+fn a_memory_of_format_3_opens_with_its_times_history_bytes_and_predictor() {
+    let mut memory = Memory::load(kept(3, "assistant.memory")).unwrap();
+    let homes = memory.history("ann", "lives_in");
+    assert!(
+        homes
+            .iter()
+            .map(|entry| (&*entry.fact.tail, entry.at))
+            .eq([("Oslo", Some(time(MAY + DAY))), ("Leeds", Some(time(MAY)))])
+    );
+    assert_eq!((memory.max_bytes(), memory.ask(Query::Tail("ann", "is_visiting"))), (Some(5000), None));
+    assert_eq!(&*memory.predict(Query::Tail("ann", "calls"), 1)[0].answer, "Oslo");
 }
 
 fn copy(memory: &Memory) -> Memory {
