@@ -96,10 +96,16 @@ impl Ranker {
         model.descend(batch, gradients, |params, grads| optimiser.step(params, grads, &batch.bags, LEARNING_RATE));
     }
 
+    /// A row that has been met but not trained is left out, so that predicting changes no saved weight.
     pub fn save(&self, parts: &mut Parts) {
-        parts.put("met", &self.met);
-        parts.put("weights", &with_rows(self.model.tensors(), self.met.len()));
-        parts.put("squares", &with_rows(self.optimiser.saved(&self.model.layout), self.met.len()));
+        let mut both = [self.model.tensors(), self.optimiser.saved(&self.model.layout)];
+        let tables = both.each_mut().map(|tensors| {
+            let placed = tensors.extract_if(.., |tensor| tensor.name == PLACED).flat_map(|tensor| tensor.values);
+            placed.collect::<Vec<_>>().as_chunks::<WIDTH>().0.to_vec()
+        });
+        parts.put("met", &add_trained_rows(&mut both, &tables, self.met.iter().copied()));
+        parts.put("weights", &both[0]);
+        parts.put("squares", &both[1]);
     }
 
     pub fn restored(parts: &mut Parts) -> Result<Self> {
@@ -126,13 +132,23 @@ fn gather_trained_rows(both: &mut [Vec<SavedTensor>; 2]) -> Vec<u16> {
         }
         table.as_chunks::<WIDTH>().0.to_vec()
     });
-    let [weights, squares] = &tables;
+    add_trained_rows(both, &tables, 0..ROWS as u16)
+}
+
+/// `tables` has the weights and AdaGrad's sums of these `rows`. This adds those that have been trained to `both` as one
+/// tensor each, and gives their numbers.
+fn add_trained_rows(
+    both: &mut [Vec<SavedTensor>; 2],
+    tables: &[Vec<[f32; WIDTH]>; 2],
+    rows: impl Iterator<Item = u16>,
+) -> Vec<u16> {
+    let [weights, squares] = tables;
     let is_trained =
-        |&row: &u16| weights[usize::from(row)] != first_weights(row) || squares[usize::from(row)] != [0.0; WIDTH];
-    let met: Vec<_> = (0..ROWS as u16).filter(is_trained).collect();
-    for (tensors, table) in both.iter_mut().zip(&tables) {
-        let values = met.iter().flat_map(|&row| table[usize::from(row)]).collect();
-        tensors.push(SavedTensor { name: PLACED.into(), shape: [met.len(), WIDTH], values });
+        |&(place, row): &(usize, u16)| weights[place] != first_weights(row) || squares[place] != [0.0; WIDTH];
+    let (places, trained): (Vec<_>, Vec<_>) = rows.enumerate().filter(is_trained).unzip();
+    for (tensors, table) in both.iter_mut().zip(tables) {
+        let values = places.iter().flat_map(|&place| table[place]).collect();
+        tensors.push(SavedTensor { name: PLACED.into(), shape: [trained.len(), WIDTH], values });
     }
-    met
+    trained
 }
