@@ -71,7 +71,7 @@ fn eval_scores_the_very_memory_that_a_program_embeds() {
 #[test]
 fn every_decision_and_eviction_has_its_value_and_two_runs_agree() {
     let run = || {
-        let mut memory = Memory::new(8);
+        let mut memory = crate::common::timeless(Memory::new(8));
         let mut step = |[facts, questions]: Step| {
             let step = memory.observe(facts.into_iter().map(|[head, relation, tail]| (head, relation, tail)));
             questions.iter().for_each(|[head, relation, _]| _ = memory.ask(Query::Tail(head, relation)));
