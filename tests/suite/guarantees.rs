@@ -55,19 +55,22 @@ fn evicting_an_undeclared_tail_takes_the_older_ones_first() {
         let mut memory = Memory::with_config(config, Rule::Always).unwrap();
         memory.observe([("ann", "lives_in", "paris")]);
         memory.observe([("ann", "lives_in", "rome")]);
-        assert_eq!(memory.ask(Query::Head("lives_in", "paris")), Some("ann"));
+        assert_eq!(memory.answers(Query::Head("lives_in", "paris"), 1).len(), 1);
         assert_eq!(chatter(&mut memory, 0, 1).evicted[0].entry.fact.parts(), ("ann", "lives_in", "paris"));
         assert_eq!(memory.ask(Query::Tail("ann", "lives_in")), Some("rome"));
     }
 }
 
 #[test]
-fn a_reverse_question_prefers_a_head_that_has_not_moved_on() {
+fn a_reverse_question_never_gives_a_head_that_has_moved_on() {
     let mut memory = Memory::new(10);
     memory.observe([("bob", "is_in", "hall"), ("ann", "is_in", "hall"), ("ann", "is_in", "den")]);
     assert_eq!(memory.ask(Query::Head("is_in", "hall")), Some("bob"));
     let heads = memory.answers(Query::Head("is_in", "hall"), 5);
-    assert!(heads.iter().map(|entry| &*entry.fact.head).eq(["bob", "ann"]));
+    assert!(heads.iter().map(|entry| (&*entry.fact.head, entry.current)).eq([("bob", true), ("ann", false)]));
+    memory.observe([("bob", "is_in", "attic")]);
+    assert_eq!(memory.ask(Query::Head("is_in", "hall")), None);
+    assert_eq!(memory.ask(Query::Relation("bob", "hall")), None);
 }
 
 #[test]

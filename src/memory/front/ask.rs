@@ -12,7 +12,7 @@ const LEAST_WEIGHED: usize = 256;
 impl Memory {
     /// The missing part of the best stored fact that matches. That entry counts as recalled.
     ///
-    /// Of a head's tails the newest answers. Of a tail's heads, one whose newest tail it is comes first.
+    /// Of a head's tails the newest answers. A head whose tail has since been followed by another is no answer.
     pub fn ask(&mut self, query: Query<'_>) -> Option<&str> {
         self.expire();
         let curator = unlocked(&mut self.curator);

@@ -65,9 +65,7 @@ impl LongTerm {
         if is_sound {
             return Some(best);
         }
-        // Failing a current entry, a superseded one may answer for its head or relation.
-        let current = self.matches(question).iter().find(|(_, entry)| self.is_current(entry));
-        current.map(|(id, _)| id).or((!entry.is_outdated()).then_some(best))
+        self.matches(question).iter().find(|(_, entry)| self.is_current(entry)).map(|(id, _)| id)
     }
 
     /// Whether a curator has no say in the answer, of which `entry` is one. A learned ranking must not
