@@ -230,6 +230,25 @@ fn a_forgotten_facts_source_goes_from_every_entry_that_has_it() {
 }
 
 #[test]
+fn a_forgotten_facts_earlier_sources_go_too_however_they_were_shared() {
+    let text = "my password is hunter2; I live in Rome";
+    let secret = ("ann", "password", "hunter2");
+    for others in [0, 1, 100] {
+        let mut memory = Memory::new(200);
+        let heads: Vec<_> = (0..others).map(|n| n.to_string()).collect();
+        memory.observe_with_source(heads.iter().map(|head| (head.as_str(), "is", "here")).chain([secret]), text);
+        memory.observe_with_source([("bob", "likes", "tea")], "I like tea");
+        memory.observe_with_source([("ann", "lives_in", "rome")], text);
+        memory.observe_with_source([secret], "it is still hunter2");
+        memory.observe_with_source([secret], "Cy knows that it is hunter2");
+        memory.forget_name("Cy");
+        let mut memory = Memory::from_bytes(&memory.to_bytes(), None).unwrap();
+        assert_eq!(memory.forget("ann", "password", "hunter2"), 1);
+        assert!(memory.entries().filter_map(|entry| entry.source).eq(["I like tea".into()]));
+    }
+}
+
+#[test]
 fn a_forgotten_name_is_nowhere_in_the_file() {
     let (mut memory, folder) = (Memory::new(20), Folder::new());
     memory.observe_with_source([("zebediah", "knows", "bob"), ("bob", "likes", "tea")], "He knows Bob, who likes tea.");

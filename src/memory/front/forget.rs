@@ -6,7 +6,8 @@ use super::{Memory, unlocked};
 use crate::hash::{FastMap, FastSet};
 use crate::memory::predictor::sightings::Digests;
 use crate::memory::recall::NamePattern;
-use crate::memory::{Arrival, EntryId, Observation, Step};
+use crate::memory::store::source_mark;
+use crate::memory::{Arrival, EntryId, Notes, Observation, Step};
 use crate::{Error, Result};
 
 /// What is to be erased.
@@ -62,7 +63,7 @@ impl Memory {
     /// Removes every entry that holds this fact, pinned or past, and says how many there were. If it was the newest
     /// tail, the one before it answers again, if that is stored and has not expired.
     ///
-    /// The text that it came from is erased from every other entry too, which takes one pass over the sources.
+    /// The texts that it came from are erased from every other entry too, which takes one pass over the sources.
     pub fn forget(&mut self, head: &str, relation: &str, tail: &str) -> usize {
         self.expire();
         if let Some(predictor) = &mut self.predictor {
@@ -115,18 +116,25 @@ impl Memory {
             Target::Name(name) => (Digests::of_texts([name; 3]), Some(NamePattern::new(name))),
         };
         let is_target = |fact: &Digests| if name.is_some() { fact.0.contains(&digests.0[0]) } else { *fact == digests };
-        let own = doomed.iter().filter_map(|&id| self.entries.notes(self.entries.get(id)?).source.as_ref());
+        let notes = || doomed.iter().filter_map(|&id| Some(self.entries.notes(self.entries.get(id)?)));
+        let own = notes().filter_map(|notes| notes.source.as_ref());
         let shared =
             self.entries.sources().filter(|(_, _, facts)| facts.iter().any(is_target)).map(|(_, text, _)| text);
         // Entries share their source, so each copy of a text is read once.
         let copies: FastMap<_, _> = own.chain(shared).map(|text| (text.as_ptr(), text)).collect();
-        if copies.is_empty() && name.is_none() {
+        let earlier: FastSet<_> = notes().flat_map(Notes::earlier_sources).map(|mark| mark.0).collect();
+        if copies.is_empty() && earlier.is_empty() && name.is_none() {
             return;
         }
         let texts: foldhash::HashSet<_> = copies.into_values().collect();
         // Most texts are told apart by their lengths, without being read.
-        let lengths: FastSet<_> = texts.iter().map(|text| text.len()).collect();
-        let is_tainted = |text: &Arc<str>| texts.contains(text) || name.as_ref().is_some_and(|name| name.is_in(text));
+        let lengths: FastSet<_> =
+            texts.iter().map(|text| text.len()).chain(earlier.iter().map(|&[_, length, _]| length as usize)).collect();
+        let is_tainted = |text: &Arc<str>| {
+            texts.contains(text)
+                || !earlier.is_empty() && earlier.contains(&source_mark(text).0)
+                || name.as_ref().is_some_and(|name| name.is_in(text))
+        };
         let mut verdicts = FastMap::default();
         let mut tainted: Vec<_> = (self.entries.sources())
             .filter(|(_, text, _)| name.is_some() || lengths.contains(&text.len()))

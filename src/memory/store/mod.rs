@@ -41,7 +41,7 @@ use evict::Queue;
 use index::Index;
 pub use index::Matches;
 use mentions::Mentions;
-pub(crate) use notes::{Arrival, NO_NOTES, Notes};
+pub(crate) use notes::{Arrival, NO_NOTES, Notes, source_mark};
 use past::Timeline;
 use placing::Fresh;
 #[cfg(feature = "sqlite")]

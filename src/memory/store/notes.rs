@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Change, Entry, EntryId, LongTerm, Slot};
-use crate::fact::{Fact, Names};
+use crate::fact::{Fact, Names, digest_of};
 use crate::memory::Time;
 use crate::memory::predictor::sightings::Digests;
 
@@ -13,7 +13,7 @@ pub(crate) struct Notes {
     /// The text that it was last observed with.
     pub source: Option<Arc<str>>,
     /// All the facts that came with that source, if there were several. Forgetting one of them erases the source, even if
-    /// its own entry has gone or has had another source since.
+    /// its own entry has gone. They are followed by [marks](source_mark) of the entry's earlier sources.
     pub companions: Option<Arc<[Digests]>>,
     /// When it expires.
     pub until: Option<Time>,
@@ -24,6 +24,25 @@ pub(crate) struct Notes {
     pub novelty: Option<f32>,
     /// What it costs, without its source. It is 0 unless there is such a bound.
     pub bytes: usize,
+}
+
+/// An entry remembers this many of the sources that it had before, so that forgetting it erases them wherever they remain.
+const EARLIER_SOURCES: usize = 64;
+
+/// Stands for a source among an entry's companions. A fact's digests do not begin with 0.
+pub(crate) fn source_mark(source: &str) -> Digests {
+    Digests([0, source.len() as u32, digest_of(source) as u32])
+}
+
+impl Notes {
+    /// The marks of its earlier sources, newest first.
+    pub fn earlier_sources(&self) -> impl Iterator<Item = Digests> {
+        self.companions.iter().flat_map(|all| all.iter().copied()).filter(|each| each.0[0] == 0)
+    }
+}
+
+fn shared(digests: impl Iterator<Item = Digests>) -> Option<Arc<[Digests]>> {
+    Some(digests.collect::<Arc<[_]>>()).filter(|all| !all.is_empty())
 }
 
 /// The notes of a bare fact.
@@ -70,8 +89,9 @@ impl LongTerm {
     /// Erases an entry's source.
     pub(crate) fn redact(&mut self, id: EntryId) {
         let Some(entry) = self.get(id).copied() else { return };
-        let entry =
-            self.annotate(entry, Notes { source: None, companions: None, novelty: None, ..self.notes(&entry).clone() });
+        let notes = self.notes(&entry);
+        let companions = shared(notes.earlier_sources());
+        let entry = self.annotate(entry, Notes { source: None, companions, novelty: None, ..notes.clone() });
         self.journal.push(Change::Redacted(entry));
     }
 
@@ -96,6 +116,10 @@ impl LongTerm {
             if notes.source.is_none() || notes.source == old.source {
                 notes.source = old.source.clone();
                 notes.companions = old.companions.clone().or(notes.companions);
+            } else {
+                let earlier = old.source.as_deref().map(source_mark).into_iter().chain(old.earlier_sources());
+                let facts = notes.companions.as_deref().unwrap_or_default();
+                notes.companions = shared(facts.iter().copied().chain(earlier.take(EARLIER_SOURCES)));
             }
             // A new wording was measured against the old, whose place it takes.
             notes.novelty = notes.novelty.into_iter().chain(old.novelty).reduce(f32::max);
