@@ -44,6 +44,37 @@ fn an_entry_that_is_too_large_is_refused_and_evicts_nothing_and_loses_no_pin() {
     assert_eq!(memory.ask(Query::Tail("ann", "lives_in")), None);
 }
 
+/// A memory that 4,000 short facts nearly fill.
+fn full_of_short_facts() -> Memory {
+    let mut memory = accumulating(10_000, 1_000_000);
+    (0..4000).for_each(|n| _ = memory.observe([(format!("person {n}").as_str(), "lives_in", "rome")]));
+    memory
+}
+
+#[test]
+fn one_paste_cannot_empty_the_memory() {
+    let mut memory = full_of_short_facts();
+    let paste = "x".repeat(990_000);
+    let step = memory.observe_with_source([("ann", "said", "0")], &paste);
+    assert!(step.refused.len() == 1 && memory.len() == 4000);
+
+    let mut empty = accumulating(10_000, 1_000_000);
+    for turn in 0..2 {
+        say(&mut empty, turn, &format!("{paste}{turn}"));
+        assert!(has(&empty, turn));
+    }
+}
+
+#[test]
+fn a_run_of_pastes_takes_only_the_windows_share_of_the_bytes() {
+    let mut memory = full_of_short_facts();
+    for turn in 0..30 {
+        say(&mut memory, turn, &format!("error in line {turn} ").repeat(3000));
+        assert!(has(&memory, turn));
+    }
+    assert!(memory.len() > 3000, "{}", memory.len());
+}
+
 #[test]
 fn pins_cannot_pass_the_bytes_and_no_bound_can_pass_the_pins() {
     let mut memory = accumulating(10, 500);

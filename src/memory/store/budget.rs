@@ -9,6 +9,9 @@ use crate::hash::FastMap;
 /// What an entry costs beside its text: about its own record and its share of the usual indexes.
 pub(crate) const ENTRY_BYTES: usize = 200;
 
+/// An entry that takes over half of the bound may push out about this many others. More would let one paste empty a memory.
+const MOST_DISPLACED: usize = 16;
+
 /// The bytes of some entries. A source counts once, however many of them share it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct ByteCount {
@@ -125,8 +128,12 @@ impl LongTerm {
     #[inline]
     pub(super) fn places(&self) -> usize {
         let Some(budget) = &self.budget else { return self.config.capacity };
-        let mean = (budget.all.bytes / self.len().max(1)).max(ENTRY_BYTES);
-        self.config.capacity.min(budget.max_bytes / mean)
+        self.config.capacity.min(budget.max_bytes / self.mean_bytes(budget))
+    }
+
+    #[inline]
+    pub(super) fn mean_bytes(&self, budget: &Budget) -> usize {
+        (budget.all.bytes / self.len().max(1)).max(ENTRY_BYTES)
     }
 
     /// How many entries have this source. It is 1 without a bound.
@@ -134,11 +141,13 @@ impl LongTerm {
         self.budget.as_ref().map_or(1, |budget| budget.all.sharers(source).max(1))
     }
 
-    /// Whether an entry with these notes would pass the bound by itself.
+    /// Whether an entry with these notes would pass the bound by itself, or push out most of the others.
     #[inline]
     pub(super) fn is_too_large(&self, notes: Option<&Notes>) -> bool {
-        let bytes = |notes: &Notes| notes.bytes + notes.source.as_ref().map_or(0, |source| source.len());
-        self.budget.as_ref().zip(notes).is_some_and(|(budget, notes)| bytes(notes) > budget.max_bytes)
+        let Some((budget, notes)) = self.budget.as_deref().zip(notes) else { return false };
+        let added = budget.all.added_by(notes);
+        let displaced = || (budget.all.bytes + added).saturating_sub(budget.max_bytes) / self.mean_bytes(budget);
+        notes.size() > budget.max_bytes || added > budget.max_bytes / 2 && displaced() > MOST_DISPLACED
     }
 
     /// Whether an entry with these notes can be pinned or held, if the reserved entries `giving_way` no longer are.

@@ -35,6 +35,11 @@ pub(crate) fn source_mark(source: &str) -> Digests {
 }
 
 impl Notes {
+    /// What the entry costs if no other shares its source.
+    pub fn size(&self) -> usize {
+        self.bytes + self.source.as_ref().map_or(0, |source| source.len())
+    }
+
     /// The marks of its earlier sources, newest first.
     pub fn earlier_sources(&self) -> impl Iterator<Item = Digests> {
         self.companions.iter().flat_map(|all| all.iter().copied()).filter(|each| each.0[0] == 0)

@@ -3,8 +3,9 @@
 //! It is the paper's short-term memory. A decision to drop a fact takes effect when the fact leaves the window, which
 //! without a window is in its own step. Its size counts observations, so a fact that is repeated takes a place each time.
 
+use super::budget::ByteCount;
 use super::evict::NO_WINDOW;
-use super::{Change, EntryId, LongTerm};
+use super::{Change, Entry, EntryId, LongTerm};
 use crate::hash::FastMap;
 use crate::memory::Values;
 
@@ -85,8 +86,27 @@ impl LongTerm {
                 newest.take_while(|entry| entry.serial >= start).filter(|e| !e.is_reserved()).nth(unreserved);
             start = too_many.map_or(start, |entry| entry.serial + 1);
         }
+        if self.excess_bytes() > 0 && self.config.window.is_none() {
+            start = self.start_within_bytes(start).unwrap_or(start);
+        }
         self.move_window(start);
         self.evict_past();
+    }
+
+    /// Where the usual window must start, if from `start` it would hold more than its greatest share of the bytes. The
+    /// step's own facts stay in it.
+    fn start_within_bytes(&self, start: u64) -> Option<u64> {
+        let budget = self.budget.as_ref()?;
+        // Entries near the mean size cannot fill that share, which spares most steps the count.
+        let is_large =
+            |entry: &&Entry| self.notes(entry).size() > USUAL_SHARE / GREATEST_SHARE / 2 * self.mean_bytes(budget);
+        self.newest_first().next().filter(is_large)?;
+        let mut count = ByteCount::default();
+        let too_many = self.newest_first().take_while(|entry| entry.serial >= start).find(|entry| {
+            count.add(self.notes(entry).bytes, self.notes(entry).source.as_ref());
+            count.bytes > budget.max_bytes / GREATEST_SHARE && entry.serial < self.window.first_serial
+        })?;
+        Some(too_many.serial + 1)
     }
 
     /// The bound in bytes comes before the window. If nothing else may be evicted, that gives up its oldest facts.
