@@ -158,4 +158,31 @@ async function states(page) {
   assert.deepEqual([await text(page, "#play"), await isInView(page, "#questions tbody tr")], ["Play", true]);
 }
 
-module.exports = [log, guarantees, search, values, names, states];
+const TRIPS = `head,relation,tail,time,kind,until
+ann,in,Rome,2024-03-01,fact,
+ann,in,Oslo,2024-03-02,fact,2024-03-04
+ann,in,Oslo,2024-03-03,question,
+ann,in,Oslo,2024-03-04,question,
+ann,in,Rome,2024-03-05,question,
+bob,in,Bern,2024-03-06,fact,
+`;
+
+async function expiry(page) {
+  fs.writeFileSync(at("trips.csv"), TRIPS);
+  explain("trips", "--log", at("trips.csv"), "--capacity", "2");
+  await open(page, "trips/episode.html", "#3");
+  const verdict = async () => (await rows(page, "questions"))[0].slice(3);
+  assert.deepEqual(await verdict(), ["✗ kept but expired", "The right fact, ann in Oslo, expired at 2024-03-04."]);
+  assert.deepEqual((await rows(page, "entries")).map((cells) => cells.at(-1)), ["expired", "earlier tail"]);
+  assert.match((await definitions(page)).expired, /answers nothing/);
+  await assertLegible(page);
+  await slide(page, 4);
+  assert.equal((await verdict())[1], "The right fact, ann in Rome, had been followed by a tail that expired at 2024-03-04.");
+  await slide(page, 5);
+  assert.deepEqual((await rows(page, "evictions")).map((cells) => [cells[0], cells.at(-1)]), [["ann in Oslo", "it had expired"]]);
+  await page.fill("#search", "oslo");
+  const events = ["kept 2024-03-02", "used 2024-03-03", "expired 2024-03-04", "missed 2024-03-04", "evicted 2024-03-06"];
+  assert.deepEqual(await page.locator("#history a").allInnerTexts(), events);
+}
+
+module.exports = [log, guarantees, search, values, names, states, expiry];

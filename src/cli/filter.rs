@@ -39,7 +39,7 @@ pub(super) struct Filter {
     /// Also print each question, with its answer as the tail. A question needs no known truth
     #[arg(long)]
     answers: bool,
-    /// Also print each entry that is evicted or replaced, and each retraction
+    /// Also print each entry that is evicted, replaced or expires, and each retraction
     #[arg(long)]
     evictions: bool,
     #[command(flatten)]
@@ -138,6 +138,7 @@ impl Filter {
             facts.iter().zip(memory.decisions()).map(|(&fact, &decision)| Event::Decided(names.spell(fact), decision));
         let removed = memory.changes().iter().filter(|_| self.evictions).filter_map(|change| match *change {
             Change::Evicted(entry, value) => Some(Event::Removed(names.spell(entry.fact), "evict", value)),
+            Change::Expired(entry) => Some(Event::Removed(names.spell(entry.fact), "expire", None)),
             Change::Replaced(entry) => Some(Event::Removed(names.spell(entry.fact), "replace", None)),
             _ => None,
         });

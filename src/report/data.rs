@@ -61,12 +61,15 @@ struct Life {
     pinned: bool,
     touches: Vec<usize>,
     end: Option<(usize, &'static str)>,
+    /// The step at which it joined the past, and whether that was because it expired itself.
+    past: Option<(usize, bool)>,
 }
 
 impl Serialize for Life {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (removed, ending) = self.end.unzip();
-        (self.fact, self.added, self.recalled, self.pinned, &self.touches, removed, ending).serialize(serializer)
+        (self.fact, self.added, self.recalled, self.pinned, &self.touches, removed, ending, self.past)
+            .serialize(serializer)
     }
 }
 
@@ -114,6 +117,10 @@ impl<'a> Data<'a> {
                 Change::Forgotten(entry) => removed.push((self.end(entry, "retracted"), None)),
                 Change::Replaced(entry) => removed.push((self.end(entry, "replaced"), None)),
                 Change::Evicted(entry, value) => removed.push((self.end(entry, "evicted"), *value)),
+                Change::Expired(entry) | Change::Outdated(entry) | Change::Superseded(entry) if entry.is_past() => {
+                    let has_expired = matches!(change, Change::Expired(_));
+                    self.lives[self.life_indexes[&entry.id]].past.get_or_insert((self.steps.len(), has_expired));
+                }
                 Change::Refused(fact) => _ = refused.insert(*fact),
                 _ => {}
             }
@@ -151,7 +158,7 @@ impl<'a> Data<'a> {
         let fact = self.index(entry.fact);
         let &Entry { serial, time_added: added, num_recalled: recalled, pinned, .. } = entry;
         self.life_indexes.insert(entry.id, self.lives.len());
-        self.lives.push(Life { fact, serial, added, recalled, pinned, touches: Vec::new(), end: None });
+        self.lives.push(Life { fact, serial, added, recalled, pinned, touches: Vec::new(), end: None, past: None });
     }
 
     fn end(&mut self, entry: &Entry, ending: &'static str) -> usize {

@@ -64,7 +64,8 @@ pub(super) fn terms(transfer: &Transfer, guarded: bool) -> String {
     let guarantees = [
         ("replaced", "Removed because another tail arrived for its head and relation."),
         ("retracted", "Removed because the log took the fact back."),
-        ("earlier tail", "Still stored, but a newer tail of its head and relation answers in its place."),
+        ("earlier tail", "Still stored, but a newer tail of its head and relation has taken its place."),
+        ("expired", "Its until has passed. It answers nothing, and is the first to go when room is needed."),
         ("pinned", "Never dropped or evicted."),
         ("refused", "A pinned fact that was not stored, because pins filled the memory."),
         ("not scored", "A question whose truth the log does not give. It uses the memory like any other."),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Agent, Briefing, Tally, Turn};
 use crate::Result;
+use crate::codec::Parts;
 use crate::error::ensure;
 use crate::fact::{Name, Question};
 use crate::learning::env::{AnyEnvironment, AnyState, Environments, Flow, Move, Purpose, SavedScene, Scene};
@@ -225,8 +226,12 @@ impl<'e> Episode<'e> {
         self.tally
     }
 
-    /// The episode between two steps, unless it is over.
-    pub(crate) fn saved(&self) -> Option<SavedEpisode> {
+    /// The episode between two steps, unless it is over. What that type lacks is added to `parts`.
+    pub(crate) fn saved(&self, parts: &mut Parts) -> Option<SavedEpisode> {
+        parts.put_optional(
+            "expiries",
+            Some(&self.upcoming.expiries).filter(|facts| !facts.is_empty() && !self.is_over()),
+        );
         (!self.is_over()).then(|| SavedEpisode {
             index: self.index,
             state: self.envs.at(self.index).encode(&*self.state),
@@ -238,12 +243,14 @@ impl<'e> Episode<'e> {
         })
     }
 
-    pub(crate) fn restore(&mut self, saved: SavedEpisode, purpose: Purpose) -> Result<()> {
+    pub(crate) fn restore(&mut self, saved: SavedEpisode, parts: &mut Parts, purpose: Purpose) -> Result<()> {
         let SavedEpisode { index, state, streams: [world, agent], upcoming, steps, right, asked } = saved;
         ensure!(index < self.envs.len(), "its episode is in an environment that was not given");
         self.reset(index, 0, purpose);
         self.state = self.envs.at(index).decode(&state)?;
-        (self.upcoming, self.steps, self.tally) = (Scene::restored(upcoming), steps, Tally { right, asked });
+        self.upcoming = Scene::restored(upcoming, parts.take_optional("expiries")?.unwrap_or_default());
+        self.steps = steps;
+        self.tally = Tally { right, asked };
         self.streams.world.restore(world);
         self.streams.agent.restore(agent);
         Ok(())

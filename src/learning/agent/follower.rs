@@ -2,11 +2,11 @@
 
 use super::{Agent, Symbolic, Turn};
 use crate::fact::{Fact, Name, Names, Question};
-use crate::learning::env::log::{Questions, TextStep};
+use crate::learning::env::log::{Expiries, Questions, TextStep};
 use crate::learning::env::{MemoryUse, Scene};
 use crate::memory::{Curator, LongTerm, MemoryConfig, Stream};
 
-/// Plays the steps of a log one by one, in bounded space. Its agent is the one that scores a whole
+/// Plays the steps of a log one by one, in bounded space but for the facts that are yet to expire. Its agent is the one that scores a whole
 /// log with the seed 0, and decides alike.
 pub struct Follower {
     agent: Symbolic<Box<dyn Curator + Send>>,
@@ -14,6 +14,7 @@ pub struct Follower {
     names: Names,
     /// The facts whose names were interned for the last step, and go unless an entry has them.
     interned: Vec<Fact>,
+    expiries: Expiries<[String; 3]>,
     stream: Stream,
     scene: Scene,
     answers: Vec<Option<Name>>,
@@ -39,7 +40,17 @@ impl Follower {
     pub fn new(config: MemoryConfig, curator: Box<dyn Curator + Send>, usage: MemoryUse) -> Self {
         let (names, interned, scene, answers, asked) = Default::default();
         let stream = Stream::new(Stream::twin_seed(0));
-        Self { agent: Symbolic::new(config, curator), usage, names, interned, stream, scene, answers, asked }
+        Self {
+            agent: Symbolic::new(config, curator),
+            usage,
+            names,
+            interned,
+            expiries: Expiries::new(),
+            stream,
+            scene,
+            answers,
+            asked,
+        }
     }
 
     /// Plays the next step of a log whose questions are of this kind.
@@ -54,6 +65,8 @@ impl Follower {
         self.agent.memory.recycle_names(&mut self.names, &self.interned);
         self.interned.clear();
         self.scene.facts.iter().for_each(|&fact| self.names.hold(fact, -1));
+        let expired: Vec<_> = self.expiries.advance(step).iter().map(|[h, r, t]| self.names.fact(h, r, t)).collect();
+        self.interned.extend(&expired);
         let step = step.intern(&mut self.names);
         let asked = step.questions.iter().map(|q| Fact::new(q.head, q.relation, q.truth.unwrap_or(q.head)));
         self.interned.extend(self.scene.facts.iter().chain(&step.facts).chain(&step.retractions).copied().chain(asked));
@@ -64,6 +77,7 @@ impl Follower {
         }
         self.scene.clear();
         step.show(&step.lists(), &mut self.scene);
+        self.scene.expiries.extend(expired);
         self.ask(|agent, turn, answers| _ = agent.act(turn, answers));
         self.agent.absorb(Turn::new(&self.scene, &self.names, &mut self.stream));
         Followed { names: &self.names, facts: &self.scene.facts, memory: &self.agent.memory, asked: &self.asked }

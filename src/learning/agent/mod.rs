@@ -64,6 +64,8 @@ pub struct Turn<'a> {
     pub questions: &'a [Question],
     /// The facts that are taken back, before the others arrive.
     pub retractions: &'a [Fact],
+    /// The facts whose time is up, before any are taken back.
+    pub expiries: &'a [Fact],
     /// The places of each question that has several right answers. They take its best answers, in order.
     pub lists: &'a [Vec<usize>],
     /// The agent's random stream.
@@ -79,6 +81,7 @@ impl<'a> Turn<'a> {
             observation,
             questions: scene.questions(),
             retractions: &scene.retractions,
+            expiries: &scene.expiries,
             lists: &scene.lists,
             stream,
             env: None,

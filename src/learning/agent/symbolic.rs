@@ -171,13 +171,19 @@ impl<C: Curator> Symbolic<C> {
         answers.extend(questions.iter().map(|question| self.in_view.get(question).copied()));
     }
 
+    #[cold]
+    fn end_facts(&mut self, turn: &Turn<'_>) {
+        let earlier = self.memory.step_changes().len();
+        turn.expiries.iter().for_each(|&fact| self.memory.expire_fact(fact));
+        turn.retractions.iter().for_each(|&fact| self.memory.retract(fact, turn.observation.names));
+        self.memory.tell_removals(earlier, turn.observation, &mut self.curator);
+    }
+
     /// All of [`Agent::act`] but the move.
     #[inline]
     pub(crate) fn respond(&mut self, turn: &mut Turn<'_>, answers: &mut Vec<Option<Name>>) {
-        for &fact in turn.retractions {
-            let earlier = self.memory.step_changes().len();
-            self.memory.forget(fact);
-            self.memory.tell_removals(earlier, turn.observation, &mut self.curator);
+        if !turn.expiries.is_empty() || !turn.retractions.is_empty() {
+            self.end_facts(turn);
         }
         if self.commits_first() {
             self.memory.commit(turn.observation, &mut self.curator, turn.stream);

@@ -10,13 +10,15 @@ pub struct Scene {
     pub facts: Vec<Fact>,
     /// The facts that are taken back, before the others arrive.
     pub retractions: Vec<Fact>,
+    /// The facts whose time is up, before any are taken back.
+    pub expiries: Vec<Fact>,
     questions: Vec<Question>,
     truths: Vec<Name>,
     /// The places of each question that is asked with several truths. It is answered by a list.
     pub(crate) lists: Vec<Vec<usize>>,
 }
 
-/// A scene as files hold it: its facts, retractions, questions, truths and lists.
+/// A scene as files hold it: its facts, retractions, questions, truths and lists. Its expiries are a part of their own.
 pub(crate) type SavedScene = (Vec<Fact>, Vec<Fact>, Vec<Question>, Vec<Name>, Vec<Vec<usize>>);
 
 impl Scene {
@@ -59,6 +61,7 @@ impl Scene {
     pub fn clear(&mut self) {
         self.facts.clear();
         self.retractions.clear();
+        self.expiries.clear();
         self.questions.clear();
         self.truths.clear();
         self.lists.clear();
@@ -85,11 +88,11 @@ impl Scene {
     }
 
     pub(crate) fn saved(&self) -> SavedScene {
-        let Self { facts, retractions, questions, truths, lists } = self.clone();
+        let Self { facts, retractions, questions, truths, lists, .. } = self.clone();
         (facts, retractions, questions, truths, lists)
     }
 
-    pub(crate) fn restored((facts, retractions, questions, truths, lists): SavedScene) -> Self {
-        Self { facts, retractions, questions, truths, lists }
+    pub(crate) fn restored((facts, retractions, questions, truths, lists): SavedScene, expiries: Vec<Fact>) -> Self {
+        Self { facts, retractions, expiries, questions, truths, lists }
     }
 }

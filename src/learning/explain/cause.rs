@@ -1,9 +1,9 @@
 //! Why an answer was wrong.
 
 use crate::fact::Fact;
-use crate::hash::FastMap;
+use crate::hash::{FastMap, FastSet};
 use crate::keyword::keywords;
-use crate::memory::{Change, Decision};
+use crate::memory::{Change, Decision, Entry, EntryId};
 
 keywords! {
     /// Why an answer was wrong. It follows from what became of the *right* fact: if that is gone, the
@@ -26,6 +26,8 @@ keywords! {
         Retracted = "kept but retracted",
         /// It was never observed, and the answer was a guess.
         Guessed = "wrongly guessed",
+        /// Its last copy expired, or was followed by a tail that did.
+        Expired = "kept but expired",
     }
 }
 
@@ -46,6 +48,7 @@ impl Cause {
                  and relation."
             }
             Self::Guessed => "The right fact was never observed, and the answer was a guess that no fact gave.",
+            Self::Expired => "The right fact was stored, and it expired, or a newer tail that followed it did.",
             Self::Retracted => "The right fact was stored, and a retraction removed it.",
         }
     }
@@ -60,13 +63,27 @@ struct Fate {
 
 /// What has become of every fact observed so far.
 #[derive(Default)]
-pub(super) struct Fates(FastMap<Fact, Fate>);
+pub(super) struct Fates {
+    of_fact: FastMap<Fact, Fate>,
+    /// The entries that count as copies: those that are stored, and not of the past.
+    present: FastSet<EntryId>,
+}
 
 impl Fates {
-    pub fn retract(&mut self, changes: &[Change]) {
+    pub fn follow(&mut self, changes: &[Change]) {
         for change in changes {
-            if let Change::Forgotten(entry) = change {
-                self.remove(entry.fact, Cause::Retracted);
+            match change {
+                Change::Added(entry) | Change::Refreshed(entry) => {
+                    let is_new = self.present.insert(entry.id);
+                    self.of(entry.fact).copies += usize::from(is_new);
+                }
+                Change::Evicted(entry, _) => self.remove(entry, Cause::Evicted),
+                Change::Replaced(entry) | Change::Superseded(entry) => self.remove(entry, Cause::Replaced),
+                Change::Forgotten(entry) => self.remove(entry, Cause::Retracted),
+                Change::Expired(entry) | Change::Outdated(entry) if entry.is_past() => {
+                    self.remove(entry, Cause::Expired)
+                }
+                _ => {}
             }
         }
     }
@@ -77,27 +94,22 @@ impl Fates {
         for &(fact, _) in decisions {
             self.of(fact).loss = Cause::Dropped;
         }
-        for change in changes {
-            match *change {
-                Change::Added(entry) => self.of(entry.fact).copies += 1,
-                Change::Evicted(entry, _) => self.remove(entry.fact, Cause::Evicted),
-                Change::Replaced(entry) => self.remove(entry.fact, Cause::Replaced),
-                _ => {}
-            }
-        }
+        self.follow(changes);
     }
 
     /// Why `right` was not the answer, or `None` if it has never been observed.
     pub fn cause(&self, right: Fact) -> Option<Cause> {
-        self.0.get(&right).map(|fate| if fate.copies > 0 { Cause::Outranked } else { fate.loss })
+        self.of_fact.get(&right).map(|fate| if fate.copies > 0 { Cause::Outranked } else { fate.loss })
     }
 
-    fn remove(&mut self, fact: Fact, loss: Cause) {
-        let fate = self.of(fact);
-        *fate = Fate { copies: fate.copies - 1, loss };
+    fn remove(&mut self, entry: &Entry, loss: Cause) {
+        if self.present.remove(&entry.id) {
+            let fate = self.of(entry.fact);
+            *fate = Fate { copies: fate.copies - 1, loss };
+        }
     }
 
     fn of(&mut self, fact: Fact) -> &mut Fate {
-        self.0.entry(fact).or_insert(Fate { copies: 0, loss: Cause::Dropped })
+        self.of_fact.entry(fact).or_insert(Fate { copies: 0, loss: Cause::Dropped })
     }
 }

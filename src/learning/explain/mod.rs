@@ -51,7 +51,7 @@ pub struct StepRecord {
     pub moves: Vec<(Move, f32)>,
     /// The answers that no observed or stored fact gave.
     pub guesses: Vec<Guess>,
-    /// All that happened to the entries, in order, from the step's retractions on.
+    /// All that happened to the entries, in order, from the step's expiries and retractions on.
     pub changes: Vec<Change>,
     /// After the step, the entries from this serial number on are in the window.
     pub window_start: u64,
@@ -123,13 +123,15 @@ impl Recording {
             let (scene, answers) = (episode.played(), episode.answers());
             let decisions: Vec<_> = scene.facts.iter().copied().zip(memory.decisions().iter().copied()).collect();
             let changes = memory.changes()[earlier_changes..].to_vec();
-            fates.retract(&changes);
+            let (before_facts, with_facts) =
+                changes.split_at(changes.len().saturating_sub(memory.step_changes().len()));
+            fates.follow(before_facts);
             if timing.commits_first() {
-                fates.commit(&decisions, &changes);
+                fates.commit(&decisions, with_facts);
             }
             let questions = judge(scene, answers, &guesses, &fates, timing.short_term());
             if !timing.commits_first() {
-                fates.commit(&decisions, &changes);
+                fates.commit(&decisions, with_facts);
             }
             let unscored = (0..answers.len()).filter(|&place| scene.truth(place).is_none());
             let unscored = unscored.map(|place| (scene.questions()[place], answers[place])).collect();

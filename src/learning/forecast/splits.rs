@@ -67,9 +67,14 @@ impl Splits {
     fn named(logs: [(&str, &Log); 3]) -> Result<Self> {
         let (mut names, mut steps, mut starts) = (Names::default(), Vec::<Vec<_>>::new(), [0; 3]);
         for (split, (name, log)) in logs.into_iter().enumerate() {
-            let has_only_facts =
-                log.steps().iter().all(|step| step.questions.is_empty() && step.retractions.is_empty());
-            ensure!(has_only_facts, "{name} has questions or retractions; a split holds only facts");
+            let has_only_facts = log
+                .steps()
+                .iter()
+                .all(|step| step.questions.is_empty() && step.retractions.is_empty() && step.ends.is_empty());
+            ensure!(
+                has_only_facts,
+                "{name} has questions, retractions or facts with an until; a split holds only plain facts"
+            );
             ensure!(log.steps().iter().any(|step| !step.facts.is_empty()), "{name} has no facts");
             if let Some((earlier, before)) = split.checked_sub(1).map(|before| logs[before])
                 && let Some((first, last)) = log.steps().first().zip(before.steps().last())

@@ -8,8 +8,12 @@ use crate::message::Piece::{Key, Setting};
 use crate::message::{Message, message};
 use crate::{Error, Result};
 
-pub(super) const ROLES: [&str; 6] = ["head", "relation", "tail", "time", "kind", "episode"];
-const ALIASES: [&[&str]; 6] = [&["subject"], &["predicate"], &["object"], &["timestamp", "date"], &[], &[]];
+pub(super) const ROLES: [&str; 7] = ["head", "relation", "tail", "time", "kind", "episode", "until"];
+const ALIASES: [&[&str]; ROLES.len()] =
+    [&["subject"], &["predicate"], &["object"], &["timestamp", "date"], &[], &[], &[]];
+
+/// The column of each of [`ROLES`]. Only the first four must be there.
+pub(super) type Places = [Option<usize>; ROLES.len()];
 
 /// `fault`, with the mend for a header that lacks a column.
 pub(super) fn name_the_columns(fault: String) -> Message {
@@ -20,10 +24,10 @@ pub(super) fn name_the_columns(fault: String) -> Message {
     ]
 }
 
-/// Other headers for a log's columns. It parses from `head=user,relation=action,…`; `kind=` or
-/// `episode=` says that there is no such column.
+/// Other headers for a log's columns. It parses from `head=user,relation=action,…`; `kind=`,
+/// `episode=` or `until=` says that there is no such column.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Columns([Option<String>; 6]);
+pub struct Columns([Option<String>; ROLES.len()]);
 
 impl FromStr for Columns {
     type Err = Error;
@@ -68,7 +72,7 @@ impl Columns {
         self.0[4].is_some()
     }
 
-    /// The columns that `header` must have and does not. The kind and the episode are needed only if named.
+    /// The columns that `header` must have and does not. All but the first four are needed only if named.
     pub(super) fn missing(&self, header: &[String]) -> Vec<&str> {
         let needed =
             (0..ROLES.len()).filter(|&role| role < 4 || self.0[role].as_ref().is_some_and(|name| !name.is_empty()));
@@ -77,8 +81,8 @@ impl Columns {
     }
 
     /// The column of each of [`ROLES`] under the header at `position`.
-    pub(super) fn places(&self, position: Position, header: &[String]) -> Result<[Option<usize>; 6]> {
-        let mut places = [None; 6];
+    pub(super) fn places(&self, position: Position, header: &[String]) -> Result<Places> {
+        let mut places = Places::default();
         for (role, name) in ROLES.iter().enumerate() {
             let found = self.candidates(role, header);
             ensure!(found.len() <= 1, "{position}: two columns could be the {name}; rename one");

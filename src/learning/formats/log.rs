@@ -16,7 +16,8 @@ use crate::codec::digest;
 use crate::error::ensure;
 use crate::fact::{Fact, Names};
 use crate::learning::env::Environment;
-use crate::learning::env::log::{Log, LogRow, LogStep, MAX_FACTS_PER_STEP, Questions, TextStep, crowded_step};
+use crate::learning::env::log::{Log, LogRow, LogStep, MAX_FACTS_PER_STEP, Questions, TextStep, Time, crowded_step};
+use crate::message::Piece::Setting;
 use crate::message::message;
 use crate::{Error, Result};
 
@@ -79,16 +80,40 @@ pub fn read_episodes(path: impl AsRef<Path>, options: &LogOptions, mut note: imp
     Ok(episodes)
 }
 
-/// The rows of one episode, each with the place of its time's text.
+/// A row, with the places of the texts of its time and of any `until`.
+struct PlacedRow {
+    row: LogRow,
+    time: u32,
+    until: Option<u32>,
+}
+
+/// The rows of one episode.
 #[derive(Default)]
 struct EpisodeRows {
     episode: Option<Arc<str>>,
     names: Names,
-    rows: Vec<(usize, LogRow)>,
+    rows: Vec<PlacedRow>,
 }
 
 fn late_column(position: Position, column: &str) -> Error {
     Error::Invalid(format!("{position} has {column} and the first row has none; give that one too"))
+}
+
+/// The time of a row's `until`, unless that is before the row's own.
+fn checked_until(position: Position, time: Time, until: Time) -> Result<Time> {
+    if until < time {
+        let fault = format!(
+            "{position}: the until, {}, is before the time, {}; correct it, or pass ",
+            label(until),
+            label(time)
+        );
+        return Err(Error::Setting(message![
+            fault,
+            Setting("columns", "until=".into()),
+            " if that column is something else"
+        ]));
+    }
+    Ok(until)
 }
 
 /// The episodes of the rows that `read` hands on. There is one at least.
@@ -101,11 +126,15 @@ pub(super) fn collect(
     let mut texts = Vec::<(Position, String)>::new();
     let (mut episodes, mut places) = (Vec::<EpisodeRows>::new(), HashMap::new());
     let mut place = 0;
+    let mut time = 0;
     let row = &mut |row: RawRow<'_>| {
         // Neighbouring rows mostly share their time and their episode, which are then read once.
-        if texts.last().is_none_or(|(_, text)| text != row.time) {
+        if texts.get(time).is_none_or(|(_, text)| text != row.time) {
+            time = texts.len();
             texts.push((row.position, row.time.to_owned()));
         }
+        let until = row.until.map(|_| texts.len() as u32);
+        texts.extend(row.until.map(|text| (row.position, text.to_owned())));
         if episodes.get(place).is_none_or(|last| last.episode.as_deref() != row.episode) {
             if places.contains_key(&None) {
                 return Err(late_column(row.position, "an episode"));
@@ -116,19 +145,28 @@ pub(super) fn collect(
             });
         }
         let EpisodeRows { names, rows, .. } = &mut episodes[place];
-        rows.push((texts.len() - 1, row.meaning(|text| names.intern(text), |[h, r, t]| Fact::new(h, r, t))));
         asks = row.asks;
+        let row = row.meaning(|text| names.intern(text), |[h, r, t]| Fact::new(h, r, t));
+        rows.push(PlacedRow { row, time: time as u32, until });
         Ok(())
     };
     read(Sink { row, note })?;
     let times = clock.read(&texts)?;
     ensure!(!episodes.is_empty(), "the log has no rows");
-    let step_of = |at: usize| options.step_of(times[at]);
+    let time_at = |place: u32| times[place as usize];
+    let step_of = |row: &PlacedRow| options.step_of(time_at(row.time));
     let logs = episodes.into_iter().map(|EpisodeRows { episode, names, mut rows }| {
-        rows.sort_by_key(|&(at, _)| times[at].billionths);
-        let steps = rows.chunk_by(|a, b| a.0 == b.0 || step_of(a.0) == step_of(b.0)).map(|rows| {
-            let time = step_of(rows[0].0);
-            let step = LogStep::from_rows(label(time), Some(time), rows.iter().map(|&(_, row)| row));
+        for (time, until) in rows.iter().filter_map(|row| Some((row.time, row.until?))) {
+            checked_until(texts[until as usize].0, time_at(time), time_at(until))?;
+        }
+        rows.sort_by_key(|row| time_at(row.time).billionths);
+        let steps = rows.chunk_by(|a, b| a.time == b.time || step_of(a) == step_of(b)).map(|rows| {
+            let time = step_of(&rows[0]);
+            let step = LogStep::from_timed_rows(
+                label(time),
+                time,
+                rows.iter().map(|each| (&each.row, each.until.map(time_at))),
+            );
             LogStep { episode: episode.clone(), ..step }
         });
         let mut log = Log::new(names, steps.collect(), asks)?;
@@ -173,9 +211,10 @@ pub fn stream_log(
     mut note: impl FnMut(String),
     mut each: impl FnMut(&TextStep, Questions) -> Result<()>,
 ) -> Result<()> {
-    let mut hand_on = |rows: &mut Vec<(i128, _)>, (step, asks), episode| {
-        rows.sort_by_key(|&(time, _)| time);
-        let step = TextStep::from_rows(label(step), Some(step), rows.drain(..).map(|(_, row)| row));
+    let mut hand_on = |rows: &mut Vec<(i128, _, _)>, (step, asks), episode| {
+        rows.sort_by_key(|&(time, ..)| time);
+        let step = TextStep::from_timed_rows(label(step), step, rows.iter().map(|(_, row, until)| (row, *until)));
+        rows.clear();
         each(&TextStep { episode, ..step }, asks)
     };
     // The digests are those of every episode that has begun.
@@ -216,7 +255,9 @@ pub fn stream_log(
         if rows.len() >= MAX_STREAMED_ROWS {
             return Err(crowded_step(format!("{position}: the step has over {MAX_STREAMED_ROWS} rows")));
         }
-        rows.push((time.billionths, row.meaning(str::to_owned, |fact| fact)));
+        let mut read_until = |text: &str| checked_until(position, time, clock.read(&[(position, text.to_owned())])?[0]);
+        let until = row.until.map(&mut read_until).transpose()?;
+        rows.push((time.billionths, row.meaning(str::to_owned, |fact| fact), until));
         Ok(())
     };
     let note = &mut |message| note(format!("{source}: {message}"));

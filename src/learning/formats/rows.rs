@@ -2,7 +2,7 @@
 
 use csv::StringRecord;
 
-use super::columns::{Columns, ROLES};
+use super::columns::{Columns, Places, ROLES};
 use super::lines::Position;
 use crate::error::ensure;
 use crate::fact::composed;
@@ -25,6 +25,8 @@ pub(super) struct RawRow<'a> {
     pub asks: Questions,
     /// Its episode, if it has that column.
     pub episode: Option<&'a str>,
+    /// When it expires, if it is a fact and says so.
+    pub until: Option<&'a str>,
     names: [&'a str; 3],
     kind: RowKind,
 }
@@ -74,16 +76,16 @@ fn kind_of(cell: &str) -> Option<RowKind> {
 
 /// Where a row has its parts.
 pub(super) struct RowLayout {
-    /// The column of each of [`ROLES`]. Only the kind and the episode can be absent.
-    pub places: [Option<usize>; 6],
+    pub places: Places,
     /// The unused columns that could be the kind, so that their questions would be stored as facts.
     suspects: Vec<(usize, String)>,
 }
 
 impl RowLayout {
-    pub const BARE: Self = Self { places: [Some(0), Some(1), Some(2), Some(3), None, None], suspects: Vec::new() };
+    pub const BARE: Self =
+        Self { places: [Some(0), Some(1), Some(2), Some(3), None, None, None], suspects: Vec::new() };
     pub const WITH_KIND: Self =
-        Self { places: [Some(0), Some(1), Some(2), Some(3), Some(4), None], suspects: Vec::new() };
+        Self { places: [Some(0), Some(1), Some(2), Some(3), Some(4), None, None], suspects: Vec::new() };
 
     /// The layout under a header that has the four needed columns.
     pub fn new(position: Position, header: &[String], columns: &Columns, sink: &mut Sink<'_>) -> Result<Self> {
@@ -99,7 +101,9 @@ impl RowLayout {
 
     /// Hands on the row that `cells` make.
     pub fn read(&mut self, position: Position, cells: &StringRecord, sink: &mut Sink<'_>) -> Result<()> {
-        let is_whole = self.places.iter().flatten().all(|&place| place < cells.len());
+        // A row may leave off an empty `until`.
+        let [needed @ .., until] = self.places;
+        let is_whole = needed.iter().flatten().all(|&place| place < cells.len());
         ensure!(is_whole, "{position}: the row is short, with {} cells; complete it", cells.len());
         let no_kind = || Setting("columns", "kind=".into());
         let says = |place: usize| kind_of(cells.get(place).unwrap_or_default());
@@ -132,6 +136,10 @@ impl RowLayout {
             let fault = format!("{position}: the episode is empty; fill it in, or pass ");
             return Err(Error::Setting(message![fault, no_episodes(), " if that column is something else"]));
         }
-        (sink.row)(RawRow { position, time: time.trim(), asks, episode, names: [head, relation, tail], kind })
+        let until = until
+            .and_then(|place| cells.get(place))
+            .map(str::trim)
+            .filter(|cell| kind == RowKind::Fact && !cell.is_empty());
+        (sink.row)(RawRow { position, time: time.trim(), asks, episode, until, names: [head, relation, tail], kind })
     }
 }

@@ -7,7 +7,7 @@ pub(crate) const DECISION_COLUMNS: [&str; 8] =
     ["step", "time", "head", "relation", "tail", "decision", "keep_value", "drop_value"];
 
 /// The other words that `filter` puts in the column `decision`.
-pub(super) const EVENTS: [&str; 4] = ["answer", "evict", "replace", "retract"];
+pub(super) const EVENTS: [&str; 5] = ["answer", "evict", "expire", "replace", "retract"];
 
 /// One row under [`DECISION_COLUMNS`].
 pub(crate) fn decision_cells(

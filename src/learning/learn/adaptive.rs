@@ -100,14 +100,15 @@ impl Learner for Rehearsal<'_> {
 
     fn save(&self, parts: &mut Parts) {
         parts.put("progress", &(self.episodes, self.steps));
-        parts.put("episode", &self.episode.saved());
+        let episode = self.episode.saved(parts);
+        parts.put("episode", &episode);
         self.agent.save(parts);
     }
 
     fn restore(&mut self, parts: &mut Parts) -> Result<()> {
         (self.episodes, self.steps) = parts.take("progress")?;
         if let Some(episode) = parts.take::<Option<SavedEpisode>>("episode")? {
-            self.episode.restore(episode, Purpose::Score)?;
+            self.episode.restore(episode, parts, Purpose::Score)?;
         }
         self.agent.restore(self.episode.briefing(), parts)
     }

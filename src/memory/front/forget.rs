@@ -95,7 +95,7 @@ impl Memory {
             unwritten.has_feedback |= self.predictor.is_some();
         }
         self.redact(ids, target);
-        let removed = self.entries.forget_all(ids, &self.names);
+        let removed = self.entries.forget_between_steps(ids, &self.names);
         self.follow_removals();
         removed
     }

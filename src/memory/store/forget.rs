@@ -7,11 +7,7 @@ use crate::fact::{Fact, Names, Part};
 impl LongTerm {
     /// Removes every copy of `fact`, pinned or not, and says how many there were.
     pub fn forget(&mut self, fact: Fact) -> usize {
-        let mut copies = 0;
-        while let Some(copy) = self.newest_copy(fact, self.matches(fact.question(Part::Tail))) {
-            copies += usize::from(self.forget_entry(copy.id).is_some());
-        }
-        copies
+        self.holding(fact).into_iter().filter_map(|id| self.forget_entry(id)).count()
     }
 
     /// Every entry that holds `fact`, those of the past included.
@@ -34,10 +30,9 @@ impl LongTerm {
     }
 
     /// Removes entries, and says how many were still stored. Where the newest tail is among them, the earlier one before
-    /// it is restored, with any pin that had passed from it. That takes a step.
+    /// it is restored, with any pin that had passed from it. A step must then be ended.
     pub(crate) fn forget_all(&mut self, ids: &[EntryId], names: &Names) -> usize {
         let mut forgotten: Vec<_> = ids.iter().filter_map(|&id| self.forget_entry(id)).collect();
-        let next_serial = self.next_serial;
         // The first of a head and relation does the restoring, so it must be one with a pin if any has.
         forgotten.sort_by_key(|entry| (!entry.pinned, entry.serial));
         for entry in &forgotten {
@@ -46,7 +41,14 @@ impl LongTerm {
                 self.restore_earlier(entry.fact, declared.pinned || declared.single && entry.pinned);
             }
         }
-        self.now += u64::from(self.next_serial > next_serial);
         forgotten.len()
+    }
+
+    /// The same between two steps. Restoring a tail takes a step of its own.
+    pub(crate) fn forget_between_steps(&mut self, ids: &[EntryId], names: &Names) -> usize {
+        let next_serial = self.next_serial;
+        let forgotten = self.forget_all(ids, names);
+        self.now += u64::from(self.next_serial > next_serial);
+        forgotten
     }
 }

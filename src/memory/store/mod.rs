@@ -6,6 +6,8 @@ mod chain;
 mod change;
 mod declare;
 mod entry;
+#[cfg(feature = "learn")]
+mod episodes;
 mod evict;
 mod forget;
 mod guard;

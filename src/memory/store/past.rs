@@ -157,14 +157,18 @@ impl LongTerm {
         while let Some((&(until, _), &slot)) = self.timeline.expiring.first_key_value()
             && until <= now
         {
-            let entry = self.slots[slot.index()];
-            if !entry.is_past() && !entry.is_many() {
-                self.demote_tails(entry.fact, |older| older.serial < entry.serial);
-            }
-            self.move_to_past(slot, Standing::Expired, Change::Expired);
-            if entry.pinned {
-                self.update_hold(entry.fact);
-            }
+            self.expire_slot(slot);
+        }
+    }
+
+    pub(super) fn expire_slot(&mut self, slot: Slot) {
+        let entry = self.slots[slot.index()];
+        if !entry.is_past() && !entry.is_many() {
+            self.demote_tails(entry.fact, |older| older.serial < entry.serial);
+        }
+        self.move_to_past(slot, Standing::Expired, Change::Expired);
+        if entry.pinned {
+            self.update_hold(entry.fact);
         }
     }
 

@@ -47,15 +47,6 @@ impl LongTerm {
         self.config.window.unwrap_or_else(default).min(self.config.capacity)
     }
 
-    /// The entries from this serial number on are in the window.
-    pub(crate) fn window_start(&self) -> u64 {
-        self.queue.window_start.min(self.next_serial)
-    }
-
-    pub(crate) fn is_full_of_pins(&self) -> bool {
-        self.reserved >= self.config.capacity.max(1)
-    }
-
     /// The entries that left the window in the step under way, oldest first. Some may have gone since.
     pub(crate) fn left_window(&self) -> &[EntryId] {
         &self.window.left

@@ -3,9 +3,10 @@
 const episode = JSON.parse(byId("data").textContent);
 const LAST_STEP = episode.steps.length - 1;
 
-// An entry from the step that added it to the one that ended it, with the steps that touched it.
-episode.lives = episode.lives.map(([fact, added, recalled, pinned, touches, removed, ending], place) => (
-  { place, fact: episode.facts[fact], added, recalled, pinned, touches, removed, ending }));
+// An entry from the step that added it to the one that ended it, with the steps that touched it. If it can answer no more
+// though it is stored, `past` has the step from which that holds, and whether it expired itself.
+episode.lives = episode.lives.map(([fact, added, recalled, pinned, touches, removed, ending, past], place) => (
+  { place, fact: episode.facts[fact], added, recalled, pinned, touches, removed, ending, past: past && { since: past[0], expired: past[1] } }));
 
 // Steps stay packed until they are looked at, as a log may have a million.
 const decisionsAt = (step) => episode.steps[step][0].map(([fact, verdict, values]) => ({ fact: episode.facts[fact], verdict, values }));
@@ -32,6 +33,7 @@ function rivalsOf([head, relation]) {
 }
 
 const isStoredAfter = (life, step) => life.added <= step && (life.removed === null || life.removed > step);
+const isPastAt = (life, step) => life.past !== null && life.past.since <= step;
 
 // Lives are in the order in which they began.
 function memoryAfter(step) {

@@ -56,12 +56,13 @@ function findMiss(from, direction, isFound) {
 function historiesOf(facts) {
   const events = new Map(facts.map((fact) => [fact, []]));
   const asking = episode.commitsFirst ? 3 : 1;
-  const order = { retracted: 0, used: asking, missed: asking, kept: 2, dropped: 2, refused: 2, replaced: 2.5, evicted: 2.5 };
-  for (const { fact, added, touches, removed, ending } of episode.lives) {
+  const order = { expired: 0, retracted: 0, used: asking, missed: asking, kept: 2, dropped: 2, refused: 2, replaced: 2.5, evicted: 2.5 };
+  for (const { fact, added, touches, removed, ending, past } of episode.lives) {
     const list = events.get(fact);
     if (!list) continue;
     list.push([added, "kept"]);
     for (const touch of touches) list.push([touch, "used"]);
+    if (past?.expired) list.push([past.since, "expired"]);
     if (ending && ending !== "refreshed") list.push([removed, ending]);
   }
   episode.steps.forEach(([decisions, questions], step) => {

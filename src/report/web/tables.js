@@ -6,7 +6,7 @@ const VERDICT_STYLES = { keep: "good", drop: "dropped", refused: "bad" };
 
 const figure = (value) => (typeof value === "number" ? value.toFixed(3) : "");
 // The table that shows each kind of event.
-const TABLES = { kept: "entries", dropped: "facts", refused: "facts", used: "questions", missed: "questions" };
+const TABLES = { kept: "entries", expired: "entries", dropped: "facts", refused: "facts", used: "questions", missed: "questions" };
 const linkTo = (step, words, text = timeOf(step), table) => html("a", { href: addressOf(step, words, table), title: `Step ${step}` }, text);
 
 function setTitle(id, text, found, words) {

@@ -14,7 +14,7 @@ const isSame = (a, b) => a.every((name, part) => name === b[part]);
 // Where a fact was when a step's questions came, or null if it was neither in view nor stored.
 function whereabouts(fact, step) {
   if (episode.shortTerm && decisionsAt(step).some((each) => isSame(each.fact, fact))) return ["in view at ", eventLink(step, fact, "facts")];
-  const copies = rivalsOf(fact).filter((life) => isSame(life.fact, fact) && isStoredAfter(life, storedBy(step)));
+  const copies = rivalsOf(fact).filter((life) => isSame(life.fact, fact) && isStoredAfter(life, storedBy(step)) && !isPastAt(life, step));
   const life = copies.findLast(({ touches }) => touches.includes(step)) ?? copies.at(-1);
   return life ? ["stored at ", eventLink(life.added, fact, "entries")] : null;
 }
@@ -40,11 +40,17 @@ function fateOf(fact, cause, step) {
     const other = decisionsAt(lost("replaced")).findLast((each) => isRival(each.fact));
     return other ? [" by ", named(other.fact)] : [];
   };
+  const expiry = () => {
+    const { past, removed } = rivalsOf(fact).findLast((life) => life.fact === fact && isPastAt(life, step));
+    const link = eventLink(past.since, fact, removed === past.since ? "evictions" : "entries");
+    return [past.expired ? "expired at " : "had been followed by a tail that expired at ", link];
+  };
   switch (cause) {
     case "stored but outranked": return ["was ", ...(whereabouts(fact, step) ?? ["stored"])];
     case "seen but dropped": return lastDrop(fact, step);
     case "kept but evicted": return removal("evicted");
     case "kept but retracted": return removal("retracted");
+    case "kept but expired": return expiry();
     case "kept but replaced": return [...removal("replaced"), ...successor()];
     default: return ["had never been observed"];
   }
@@ -72,6 +78,7 @@ function reasonForDecision({ fact, verdict, values }, step) {
 
 function reasonForRemoval(life, step) {
   if (life.ending !== "evicted") return "";
+  if (life.past) return life.past.expired ? "it had expired" : "it was an earlier tail";
   return pinsFill(step) ? PINS_FILL : isInWindow(life, step - 1) ? "it left the window" : "";
 }
 
@@ -79,6 +86,7 @@ const NEWEST_WINS = new Set(episode.newestWins);
 
 // What sets an entry apart after a step.
 function stateOf(life, step) {
+  if (isPastAt(life, step)) return life.past.expired ? "expired" : "earlier tail";
   const newest = NEWEST_WINS.has(life.fact[1]) ? rivalsOf(life.fact).findLast((each) => isStoredAfter(each, step)) : life;
   const states = [life.pinned && "pinned", isInWindow(life, step) && "in the window", newest.fact !== life.fact && "earlier tail"];
   return states.filter(Boolean).join(", ");

@@ -4,6 +4,8 @@
 mod command;
 #[cfg(feature = "cli")]
 mod episodes;
+#[cfg(feature = "cli")]
+mod expiry;
 mod json_lines;
 mod kinds;
 mod tables;

@@ -1,5 +1,6 @@
 //! A recorded stream of facts, replayed as an environment.
 
+mod expiry;
 mod step;
 mod vocabulary;
 
@@ -8,6 +9,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use expiry::Expiries;
 pub use step::{LogQuestion, LogRow, LogStep, TextStep, Time};
 
 use super::{Environment, Flow, MemoryUse, Move, Purpose, Scene, Timing};
@@ -64,6 +66,8 @@ pub struct Log {
     steps: Arc<[LogStep]>,
     /// For each step: the places of each question that it asks with several truths.
     lists: Arc<[Vec<Vec<usize>>]>,
+    /// For each step: the facts that expire as it begins.
+    expiries: Arc<[Vec<Fact>]>,
     /// The steps that this log scores, of those it shares with its other parts.
     range: Range<usize>,
     /// The number of steps before those that are played first, unscored.
@@ -102,10 +106,13 @@ impl Log {
         }
         let range = 0..steps.len();
         let (names, lists) = (Arc::new(names), steps.iter().map(LogStep::lists).collect());
+        let mut pending = Expiries::new();
+        let expiries = steps.iter().map(|step| pending.advance(step)).collect();
         let empty = Self {
             names,
             steps: steps.into(),
             lists,
+            expiries,
             range: 0..0,
             lead: 0,
             usage: None,
@@ -200,6 +207,7 @@ impl Log {
     fn show(&self, at: usize, scene: &mut Scene) {
         let at = self.range.start - self.lead + at;
         self.steps[at].show(&self.lists[at], scene);
+        scene.expiries.extend(&self.expiries[at]);
         if self.questions == Questions::NextStep && at + 1 < self.range.end {
             self.steps[at + 1].foreshadow(scene);
         }
@@ -250,7 +258,7 @@ impl Environment for Log {
         self.step_size.clone()
     }
 
-    /// Retractions and declarations show in no scene's facts or questions.
+    /// Retractions, expiries and declarations show in no scene's facts or questions.
     fn digest(&self) -> u64 {
         let retractions: Vec<_> = self
             .steps
@@ -260,7 +268,8 @@ impl Environment for Log {
             .collect();
         let usage = self.usage.as_ref().filter(|usage| !usage.relations.is_empty() || !usage.timing.short_term());
         let usage = usage.map(|usage| (usage.relations.lists(), usage.timing.short_term()));
-        if retractions.is_empty() && usage.is_none() { 0 } else { digest(&(retractions, usage)) }
+        let hidden = if retractions.is_empty() && usage.is_none() { 0 } else { digest(&(retractions, usage)) };
+        if self.expiries.iter().all(Vec::is_empty) { hidden } else { digest(&(hidden, &*self.expiries)) }
     }
 
     fn steers(&self, _: Fact) -> bool {

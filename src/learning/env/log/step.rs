@@ -74,6 +74,8 @@ pub struct LogStep<F = Fact, N = Name> {
     pub retractions: Vec<F>,
     /// Its facts, in order.
     pub facts: Vec<F>,
+    /// Those of its facts that have an `until`, each with that time.
+    pub ends: Vec<(F, Time)>,
     /// Its questions, in order.
     pub questions: Vec<LogQuestion<N>>,
 }
@@ -97,7 +99,32 @@ impl<F: Clone + Eq + Hash, N> LogStep<F, N> {
         retractions.reverse();
         facts.reverse();
         questions.reverse();
-        Self { label, time, episode: None, retractions, facts, questions }
+        Self { label, time, episode: None, retractions, facts, ends: Vec::new(), questions }
+    }
+
+    /// The same for rows that may each have an `until`. The last row about a fact holds.
+    pub(crate) fn from_timed_rows<'a>(
+        label: String,
+        time: Time,
+        rows: impl DoubleEndedIterator<Item = (&'a LogRow<F, N>, Option<Time>)> + Clone,
+    ) -> Self
+    where
+        F: 'a,
+        N: Clone + 'a,
+    {
+        let mut step = Self::from_rows(label, Some(time), rows.clone().map(|(row, _)| row.clone()));
+        if rows.clone().any(|(_, until)| until.is_some()) {
+            let mut settled = HashSet::new();
+            for (row, until) in rows.rev() {
+                if let LogRow::Fact(fact) | LogRow::Retraction(fact) = row
+                    && settled.insert(fact)
+                {
+                    step.ends.extend(until.map(|until| (fact.clone(), until)));
+                }
+            }
+            step.ends.reverse();
+        }
+        step
     }
 }
 
@@ -105,7 +132,15 @@ impl LogStep {
     /// A step with no time, which shows `facts` and asks for the tail of each of `questions`.
     pub fn new(facts: Vec<Fact>, questions: Vec<Fact>) -> Self {
         let questions = questions.into_iter().map(LogQuestion::from).collect();
-        Self { label: String::new(), time: None, episode: None, retractions: Vec::new(), facts, questions }
+        Self {
+            label: String::new(),
+            time: None,
+            episode: None,
+            retractions: Vec::new(),
+            facts,
+            ends: Vec::new(),
+            questions,
+        }
     }
 
     /// The places of each question that is asked with several truths.
@@ -152,6 +187,7 @@ impl LogStep {
             episode: self.episode.clone(),
             retractions: spell(&self.retractions),
             facts: spell(&self.facts),
+            ends: self.ends.iter().map(|&(fact, until)| (fact.parts().map(text), until)).collect(),
             questions: self.questions.iter().map(ask).collect(),
         }
     }
@@ -162,6 +198,7 @@ impl TextStep {
     pub fn intern(&self, names: &mut Names) -> LogStep {
         let mut intern = |facts: &[[String; 3]]| facts.iter().map(|[h, r, t]| names.fact(h, r, t)).collect();
         let (retractions, facts) = (intern(&self.retractions), intern(&self.facts));
+        let ends = self.ends.iter().map(|([h, r, t], until)| (names.fact(h, r, t), *until)).collect();
         let ask = |LogQuestion { head, relation, truth }: &LogQuestion<String>| LogQuestion {
             head: names.intern(head),
             relation: names.intern(relation),
@@ -173,6 +210,7 @@ impl TextStep {
             episode: self.episode.clone(),
             retractions,
             facts,
+            ends,
             questions: self.questions.iter().map(ask).collect(),
         }
     }

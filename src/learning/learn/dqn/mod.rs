@@ -229,7 +229,7 @@ impl Learner for DqnLearner<'_> {
         parts.put("steps", &self.steps);
         let exploration = self.agent.actor().exploration.as_ref().map(|noise| &noise.rng);
         parts.put("generators", &(&self.seeds, &self.sampling, exploration));
-        if let Some(episode) = self.episode.saved() {
+        if let Some(episode) = self.episode.saved(parts) {
             parts.put("episode", &episode);
             self.agent.save(parts);
         }
@@ -249,7 +249,7 @@ impl Learner for DqnLearner<'_> {
         (self.seeds, self.sampling, exploration) = parts.take("generators")?;
         self.agent.actor_mut().exploration = exploration.map(|rng| Exploration { epsilon: 1.0, rng });
         if let Some(episode) = parts.take_optional::<SavedEpisode>("episode")? {
-            self.episode.restore(episode, self.run.purpose(false))?;
+            self.episode.restore(episode, parts, self.run.purpose(false))?;
             self.agent.restore(self.episode.briefing(), parts)?;
         }
         Ok(())

@@ -58,6 +58,7 @@ impl QDesign {
                 observation: Observation::new(&facts, world.names()),
                 questions: question.as_slice(),
                 retractions: &[],
+                expiries: &[],
                 lists: &[],
                 stream: &mut Stream::new(0),
                 env: None,
