@@ -38,8 +38,8 @@ pub(crate) fn composed(text: &str) -> Cow<'_, str> {
 
 /// A number that stands for a text, on every machine. It is never 0.
 #[inline]
-pub(crate) fn digest_of(text: &str) -> u64 {
-    xxh3_64(text.as_bytes()).max(1)
+pub(crate) fn digest_of(text: &(impl AsRef<[u8]> + ?Sized)) -> u64 {
+    xxh3_64(text.as_ref()).max(1)
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,21 +1,10 @@
 //! Pinning and forgetting.
 
-use std::sync::Arc;
-
 use super::{Memory, unlocked};
-use crate::hash::{FastMap, FastSet};
 use crate::memory::predictor::sightings::Digests;
 use crate::memory::recall::NamePattern;
-use crate::memory::store::source_mark;
-use crate::memory::{Arrival, EntryId, Notes, Observation, Step};
+use crate::memory::{Arrival, EntryId, Observation, Step};
 use crate::{Error, Result};
-
-/// What is to be erased.
-#[derive(Clone, Copy)]
-enum Target<'a> {
-    Fact([&'a str; 3]),
-    Name(&'a str),
-}
 
 impl Memory {
     /// Makes a fact safe from eviction. If it is not stored, or no longer answers, it is observed first, and the [`Step`]
@@ -63,14 +52,14 @@ impl Memory {
     /// Removes every entry that holds this fact, pinned or past, and says how many there were. If it was the newest
     /// tail, the one before it answers again, if that is stored and has not expired.
     ///
-    /// The texts that it came from are erased from every other entry too, which takes one pass over the sources.
+    /// The texts that it came from are erased from every other entry too. The first call indexes the sources.
     pub fn forget(&mut self, head: &str, relation: &str, tail: &str) -> usize {
         self.expire();
         if let Some(predictor) = &mut self.predictor {
             predictor.sightings.forget([head, relation, tail]);
         }
         let ids = self.known(head, relation, tail).map(|fact| self.entries.holding(fact)).unwrap_or_default();
-        self.erase(&ids, Target::Fact([head, relation, tail]))
+        self.erase(&ids, &self.entries.accompanying(Digests::of_texts([head, relation, tail])))
     }
 
     /// Removes every entry with this name in any place, pinned or not, and says how many there were.
@@ -84,17 +73,20 @@ impl Memory {
             predictor.sightings.forget_name(name);
         }
         let ids = self.names.get(name).map(|name| self.entries.naming(name)).unwrap_or_default();
-        self.erase(&ids, Target::Name(name))
+        let pattern = NamePattern::new(name);
+        let Digests([digest, ..]) = Digests::of_texts([name; 3]);
+        self.erase(&ids, &self.entries.telling_of(digest, |text| pattern.is_in(text)))
     }
 
-    fn erase(&mut self, ids: &[EntryId], target: Target<'_>) -> usize {
+    /// Removes entries with all their sources, and erases the sources of the `tainted` ones too.
+    fn erase(&mut self, ids: &[EntryId], tainted: &[EntryId]) -> usize {
         #[cfg(feature = "sqlite")]
         if let Some(unwritten) = &mut self.unwritten {
             unwritten.has_erased = true;
             // The counts that it has erased are in the snapshot too.
             unwritten.has_feedback |= self.predictor.is_some();
         }
-        self.redact(ids, target);
+        self.entries.erase_sources(ids, tainted);
         let removed = self.entries.forget_between_steps(ids, &self.names);
         self.follow_removals();
         removed
@@ -104,44 +96,5 @@ impl Memory {
     pub(super) fn follow_removals(&mut self) -> Step {
         self.entries.tell_removals(0, Observation::new(&[], &self.names), unlocked(&mut self.curator));
         self.follow_changes()
-    }
-
-    /// Erases from every entry each source that came with the target, or that mentions it if it is a name.
-    fn redact(&mut self, doomed: &[EntryId], target: Target<'_>) {
-        if self.entries.sources().next().is_none() {
-            return;
-        }
-        let (digests, name) = match target {
-            Target::Fact(texts) => (Digests::of_texts(texts), None),
-            Target::Name(name) => (Digests::of_texts([name; 3]), Some(NamePattern::new(name))),
-        };
-        let is_target = |fact: &Digests| if name.is_some() { fact.0.contains(&digests.0[0]) } else { *fact == digests };
-        let notes = || doomed.iter().filter_map(|&id| Some(self.entries.notes(self.entries.get(id)?)));
-        let own = notes().filter_map(|notes| notes.source.as_ref());
-        let shared =
-            self.entries.sources().filter(|(_, _, facts)| facts.iter().any(is_target)).map(|(_, text, _)| text);
-        // Entries share their source, so each copy of a text is read once.
-        let copies: FastMap<_, _> = own.chain(shared).map(|text| (text.as_ptr(), text)).collect();
-        let earlier: FastSet<_> = notes().flat_map(Notes::earlier_sources).map(|mark| mark.0).collect();
-        if copies.is_empty() && earlier.is_empty() && name.is_none() {
-            return;
-        }
-        let texts: foldhash::HashSet<_> = copies.into_values().collect();
-        // Most texts are told apart by their lengths, without being read.
-        let lengths: FastSet<_> =
-            texts.iter().map(|text| text.len()).chain(earlier.iter().map(|&[_, length, _]| length as usize)).collect();
-        let is_tainted = |text: &Arc<str>| {
-            texts.contains(text)
-                || !earlier.is_empty() && earlier.contains(&source_mark(text).0)
-                || name.as_ref().is_some_and(|name| name.is_in(text))
-        };
-        let mut verdicts = FastMap::default();
-        let mut tainted: Vec<_> = (self.entries.sources())
-            .filter(|(_, text, _)| name.is_some() || lengths.contains(&text.len()))
-            .filter(|(_, text, _)| *verdicts.entry(text.as_ptr()).or_insert_with(|| is_tainted(text)))
-            .map(|(id, ..)| id)
-            .collect();
-        tainted.sort_unstable_by_key(|id| id.number());
-        tainted.into_iter().for_each(|id| self.entries.redact(id));
     }
 }

@@ -28,7 +28,7 @@ impl Digests {
     }
 
     pub fn of_texts(texts: [&str; 3]) -> Self {
-        Self(texts.map(|text| digest_of(&composed(text)) as u32))
+        Self(texts.map(|text| digest_of(&*composed(text)) as u32))
     }
 
     #[inline]

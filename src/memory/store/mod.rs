@@ -8,6 +8,7 @@ mod declare;
 mod entry;
 #[cfg(feature = "learn")]
 mod episodes;
+mod erasure;
 mod evict;
 mod forget;
 mod guard;
@@ -39,11 +40,12 @@ use change::Journal;
 pub(crate) use entry::Standing;
 pub use entry::{Entry, EntryId};
 use entry::{Slot, VACANT};
+use erasure::SourceIndex;
 use evict::Queue;
 use index::Index;
 pub use index::Matches;
 use mentions::Mentions;
-pub(crate) use notes::{Arrival, NO_NOTES, Notes, source_mark};
+pub(crate) use notes::{Arrival, NO_NOTES, Notes};
 use past::Timeline;
 use placing::Fresh;
 #[cfg(feature = "sqlite")]
@@ -85,6 +87,7 @@ pub struct LongTerm {
     /// Likewise.
     mentions: Option<Mentions>,
     by_number: OnceLock<FastMap<u64, Slot>>,
+    by_source: OnceLock<SourceIndex>,
     /// By slot, as far as any entry has had notes.
     notes: Vec<Option<Box<Notes>>>,
     timeline: Timeline,
@@ -125,6 +128,7 @@ impl LongTerm {
             by_name: OnceLock::new(),
             mentions: None,
             by_number: OnceLock::new(),
+            by_source: OnceLock::new(),
             notes: Vec::new(),
             timeline: Timeline::default(),
             budget: None,
@@ -149,6 +153,7 @@ impl LongTerm {
         self.clear_changes();
         self.mentions = None;
         self.by_number.take();
+        self.by_source.take();
         self.notes.clear();
         self.timeline = Timeline::default();
         self.budget = self.max_bytes().map(Budget::of);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Change, Entry, EntryId, LongTerm, Slot};
-use crate::fact::{Fact, Names, digest_of};
+use super::{Entry, EntryId, LongTerm, Slot};
+use crate::fact::{Fact, Names};
 use crate::memory::Time;
 use crate::memory::predictor::sightings::Digests;
 
@@ -13,7 +13,7 @@ pub(crate) struct Notes {
     /// The text that it was last observed with.
     pub source: Option<Arc<str>>,
     /// All the facts that came with that source, if there were several. Forgetting one of them erases the source, even if
-    /// its own entry has gone. They are followed by [marks](source_mark) of the entry's earlier sources.
+    /// its own entry has gone. They are followed by [marks](super::erasure) of the entry's earlier sources.
     pub companions: Option<Arc<[Digests]>>,
     /// When it expires.
     pub until: Option<Time>,
@@ -26,28 +26,11 @@ pub(crate) struct Notes {
     pub bytes: usize,
 }
 
-/// An entry remembers this many of the sources that it had before, so that forgetting it erases them wherever they remain.
-const EARLIER_SOURCES: usize = 64;
-
-/// Stands for a source among an entry's companions. A fact's digests do not begin with 0.
-pub(crate) fn source_mark(source: &str) -> Digests {
-    Digests([0, source.len() as u32, digest_of(source) as u32])
-}
-
 impl Notes {
     /// What the entry costs if no other shares its source.
     pub fn size(&self) -> usize {
         self.bytes + self.source.as_ref().map_or(0, |source| source.len())
     }
-
-    /// The marks of its earlier sources, newest first.
-    pub fn earlier_sources(&self) -> impl Iterator<Item = Digests> {
-        self.companions.iter().flat_map(|all| all.iter().copied()).filter(|each| each.0[0] == 0)
-    }
-}
-
-fn shared(digests: impl Iterator<Item = Digests>) -> Option<Arc<[Digests]>> {
-    Some(digests.collect::<Arc<[_]>>()).filter(|all| !all.is_empty())
 }
 
 /// The notes of a bare fact.
@@ -83,23 +66,6 @@ impl LongTerm {
         }
     }
 
-    /// Each entry that has a source, with that and its companions, in no useful order.
-    pub(crate) fn sources(&self) -> impl Iterator<Item = (EntryId, &Arc<str>, &[Digests])> {
-        self.slots.iter().zip(&self.notes).filter_map(|(entry, notes)| {
-            let Notes { source, companions, .. } = &**notes.as_ref()?;
-            Some((entry.id, source.as_ref()?, companions.as_deref().unwrap_or_default()))
-        })
-    }
-
-    /// Erases an entry's source.
-    pub(crate) fn redact(&mut self, id: EntryId) {
-        let Some(entry) = self.get(id).copied() else { return };
-        let notes = self.notes(&entry);
-        let companions = shared(notes.earlier_sources());
-        let entry = self.annotate(entry, Notes { source: None, companions, novelty: None, ..notes.clone() });
-        self.journal.push(Change::Redacted(entry));
-    }
-
     /// The notes that a fact gets as it arrives, unless it has none. A repeat with no source keeps that of its `copy`.
     #[inline]
     pub(super) fn arriving_notes(
@@ -122,9 +88,7 @@ impl LongTerm {
                 notes.source = old.source.clone();
                 notes.companions = old.companions.clone().or(notes.companions);
             } else {
-                let earlier = old.source.as_deref().map(source_mark).into_iter().chain(old.earlier_sources());
-                let facts = notes.companions.as_deref().unwrap_or_default();
-                notes.companions = shared(facts.iter().copied().chain(earlier.take(EARLIER_SOURCES)));
+                notes.remember_sources_of(old);
             }
             // A new wording was measured against the old, whose place it takes.
             notes.novelty = notes.novelty.into_iter().chain(old.novelty).reduce(f32::max);

@@ -171,6 +171,11 @@ impl LongTerm {
         if let Some(budget) = &mut self.budget {
             budget.count(entry, notes, if enters { ByteCount::add } else { ByteCount::remove });
         }
+        if let Some(by_source) = self.by_source.get_mut() {
+            for key in notes.source_keys().map(|key| (key, slot.0)) {
+                _ = if enters { by_source.insert(key) } else { by_source.remove(&key) };
+            }
+        }
         if notes.until.is_none() && !entry.is_past() {
             return;
         }
