@@ -149,6 +149,12 @@ impl NamePattern {
         if self.words.is_empty() {
             return !self.folded.is_empty() && fold(text).contains(&self.folded);
         }
+        // Few texts even have the letters, and those need not be split.
+        let folded = fold(text);
+        let letters = if folded.contains('\'') { &folded.replace('\'', "") } else { &folded };
+        if !self.words.iter().all(|word| letters.contains(word)) {
+            return false;
+        }
         let mut found = vec![false; self.words.len()];
         let mut note = |word: &str| {
             // "Annas" is Anna's, but "his" is not Hi's.
@@ -161,7 +167,6 @@ impl NamePattern {
         };
         split(text, &mut note);
         // Erasure must not miss a name that is joined to something else, as in "d'Anna" and "anna1990".
-        let folded = fold(text);
         runs(&folded, |c| is_in_word(c).then(|| c.is_numeric())).for_each(&mut note);
         folded.matches(is_unspaced).for_each(&mut note);
         !found.contains(&false)
