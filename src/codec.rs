@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -44,17 +45,17 @@ pub(crate) fn digest(value: &impl Serialize) -> u64 {
 /// A part is stored by position, so the type that goes under a name must never change. To store
 /// more, add a part, and read it with [`Self::take_optional`]: earlier files then still open.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Parts(BTreeMap<String, Vec<u8>>);
+pub struct Parts(BTreeMap<String, ByteBuf>);
 
 impl Parts {
     /// Stores `value` under `name`.
     pub fn put(&mut self, name: &str, value: &impl Serialize) {
-        self.0.insert(name.to_owned(), encode(value));
+        self.0.insert(name.to_owned(), encode(value).into());
     }
 
     /// Stores `value` under `name`, if there is one.
     pub fn put_optional(&mut self, name: &str, value: Option<impl Serialize>) {
-        self.0.extend(value.map(|value| (name.to_owned(), encode(&value))));
+        self.0.extend(value.map(|value| (name.to_owned(), encode(&value).into())));
     }
 
     /// Decodes a part, if it is there, and leaves it there.

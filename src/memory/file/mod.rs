@@ -13,7 +13,7 @@ use super::predictor::Predictor;
 use super::{Curator, Memory, MemoryBuilder, MemoryConfig, Rule, unlocked};
 use crate::codec::{self, Parts};
 use crate::error::ensure;
-use crate::fact::Names;
+use crate::fact::{Fact, Name};
 use crate::frame::{self, BYTES, Kind};
 use crate::setting::{Record, SettingsReader};
 use crate::{Error, Result, policies};
@@ -82,10 +82,19 @@ impl Memory {
     fn to_parts(&self) -> Parts {
         let mut parts = self.settings_parts();
         self.save_learning(&mut parts);
-        let mut names = Names::default();
-        parts.put("entries", &self.entries.saved(|fact| names.adopt(fact, &self.names)));
+        // The file numbers the names afresh, in the order in which the entries have them.
+        let mut texts = Vec::new();
+        let mut numbers = vec![None; self.names.bound()];
+        let mut renumber = |name: Name| {
+            *numbers[name.index()].get_or_insert_with(|| {
+                texts.push(self.names.text(name));
+                Name::at(texts.len() - 1)
+            })
+        };
+        let rename = |fact: Fact| Fact::new(renumber(fact.head), renumber(fact.relation), renumber(fact.tail));
+        parts.put("entries", &self.entries.saved(rename));
         self.entries.save_details(&mut parts);
-        parts.put("names", &names.iter().collect::<Vec<_>>());
+        parts.put("names", &texts);
         parts.put("stream", &self.stream.state);
         parts
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::evict::NO_WINDOW;
 use super::{Entry, EntryId, LongTerm, NO_NOTES, Notes, SampleOrder, Slot, Standing};
@@ -48,13 +49,15 @@ struct SavedDetails {
 /// Each value that entries share, with the places of those entries in insertion order.
 type Shared<T> = Vec<(Arc<T>, Vec<usize>)>;
 
-/// `None` if no entry has a value.
-fn shared<'a, T: ?Sized + 'a>(values: impl Iterator<Item = (usize, &'a Option<Arc<T>>)>) -> Option<Shared<T>> {
-    let mut shared = Shared::new();
+/// What is read back as a [`Shared`], or `None` if no entry has a value.
+fn shared<'a, T: ?Sized>(
+    values: impl Iterator<Item = (usize, &'a Option<Arc<T>>)>,
+) -> Option<Vec<(&'a T, SmallVec<[usize; 2]>)>> {
+    let mut shared = Vec::new();
     let mut indices = FastMap::default();
     for (place, value) in values.filter_map(|(place, value)| Some((place, value.as_ref()?))) {
         let index = *indices.entry(Arc::as_ptr(value).addr()).or_insert_with(|| {
-            shared.push((value.clone(), Vec::new()));
+            shared.push((&**value, SmallVec::new()));
             shared.len() - 1
         });
         shared[index].1.push(place);
