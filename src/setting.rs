@@ -14,11 +14,6 @@ pub(crate) fn value_of<'a>(record: &'a [(String, String)], key: &str) -> Option<
     record.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
 }
 
-/// A key as it is declared, from any way of typing it.
-pub(crate) fn normal_key(key: &str) -> String {
-    key.trim().to_lowercase().replace('_', "-")
-}
-
 /// A setting that was read.
 #[derive(Clone, Debug)]
 pub(crate) struct Setting {

@@ -9,9 +9,10 @@ use crate::error::ensure;
 use crate::experiment::Protocol;
 use crate::job::{Player, refuse_idle};
 use crate::learn::Settings;
+use crate::learn::normal_key;
 use crate::memory::MemoryConfig;
 use crate::policy::{Policy, Transfer};
-use crate::setting::{Record, Setting, normal_key, value_of};
+use crate::setting::{Record, Setting, value_of};
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1024;

@@ -7,11 +7,12 @@ use super::Source;
 use crate::agent::{Agent, Symbolic, player};
 use crate::error::{ensure, unknown};
 use crate::formats::LogOptions;
+use crate::learn::normal_key;
 use crate::memory::{Curator, MemoryConfig};
 use crate::message::Piece::Setting;
 use crate::message::message;
 use crate::policy::Transfer;
-use crate::setting::{SettingsReader, normal_key};
+use crate::setting::SettingsReader;
 use crate::{Error, Policy, Result, Rule};
 
 type Curators = Arc<dyn Fn() -> Box<dyn Curator + Send> + Send + Sync>;

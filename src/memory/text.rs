@@ -60,18 +60,6 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// A question in text, and the digests of its names.
-    #[inline]
-    pub(crate) fn spell(question: Question, names: &'a Names) -> (Self, [u64; 2]) {
-        let Fact { head, relation, tail } = question.pattern();
-        let (make, known): (fn(_, _) -> _, _) = match question.missing() {
-            Part::Head => (Self::Head, [relation, tail]),
-            Part::Relation => (Self::Relation, [head, tail]),
-            Part::Tail => (Self::Tail, [head, relation]),
-        };
-        (make(names.text(known[0]), names.text(known[1])), known.map(|name| names.digest(name)))
-    }
-
     /// The question, unless one of its names is not in `names`, and their digests.
     #[inline]
     pub(super) fn look_up(self, names: &Names) -> (Option<Question>, [u64; 2]) {

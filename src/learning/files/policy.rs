@@ -9,7 +9,7 @@ use crate::fact::Vocabulary;
 use crate::frame::{self, BYTES, Kind};
 use crate::learning::env::Choices;
 use crate::learning::learn::{Blueprint, Method, Policy};
-use crate::memory::adaptive::{ADAPTIVE, format2};
+use crate::memory::adaptive::{ADAPTIVE, migrated_weights};
 use crate::memory::{Memory, MemoryBuilder, Relations};
 use crate::setting::{Record, SettingsReader, value_of};
 use crate::{Error, Result};
@@ -19,7 +19,7 @@ fn migrate(version: u32, payload: &[u8]) -> Result<Parts> {
     let settings: Record = parts.peek("settings")?.unwrap_or_default();
     if value_of(&settings, "method") == Some(ADAPTIVE) {
         let capacity = SettingsReader::new(&settings).peek("capacity").unwrap_or_default();
-        let weights = format2::weights(&parts.take::<Vec<_>>("weights")?, capacity);
+        let weights = migrated_weights(&parts.take::<Vec<_>>("weights")?, capacity);
         parts.put("weights", &weights);
     }
     Ok(parts)

@@ -1,4 +1,4 @@
-//! What training needs of a [`Layout`]: first weights, and which weights can change.
+//! What training needs of a [`Layout`]: first weights, copies of them, and which weights can change.
 
 use std::ops::Range;
 
@@ -11,6 +11,24 @@ use crate::Result;
 use crate::error::ensure;
 use crate::memory::nn::matrix::{Block, LANES};
 use crate::memory::nn::{Axis, Init, Layout, Params, Real, Tensor, TensorSpec};
+
+impl Axis {
+    /// This axis, `count` times over.
+    pub fn times(self, count: usize) -> Self {
+        match self {
+            Self::Plain(len) => Self::Plain(len * count),
+            Self::Features { width, parts } => Self::Features { width, parts: parts * count },
+        }
+    }
+}
+
+impl<T: Real> Params<T> {
+    /// Copies `other`, which has the same layout, without allocating.
+    pub fn assign(&mut self, other: &Self) {
+        let all = 0..self.0.len();
+        self[all.clone()].copy_from_slice(&other[all]);
+    }
+}
 
 impl Layout {
     /// Declares a row vector that is saved and copied with the weights but not trained.

@@ -8,6 +8,7 @@ mod lstm;
 mod messages;
 mod mlp;
 mod norm;
+mod slices;
 #[cfg(test)]
 mod tests;
 

@@ -18,6 +18,8 @@ pub(crate) use dqn::{SavedReplay, q_layout};
 pub use method::Method;
 pub use policy::Policy;
 pub use settings::Settings;
+#[cfg(feature = "reports")]
+pub(crate) use settings::normal_key;
 pub(crate) use settings::{Consumer, refuse_unread};
 pub use trainer::{Trainer, train};
 

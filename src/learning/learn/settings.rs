@@ -7,7 +7,7 @@ use super::{Method, curve};
 use crate::error::unknown;
 use crate::learning::network::Mode;
 use crate::memory::MemoryConfig;
-use crate::setting::{Record, Setting, SettingsReader, normal_key, value_of};
+use crate::setting::{Record, Setting, SettingsReader, value_of};
 use crate::{Error, Result};
 
 pub(super) const MAX_STEPS: u64 = 1_000_000_000;
@@ -170,4 +170,9 @@ pub(super) fn list(methods: &[Method]) -> String {
     let mut names: Vec<_> = methods.iter().map(name).collect();
     names.dedup();
     names.join(", ")
+}
+
+/// A key as it is declared, from any way of typing it.
+pub(crate) fn normal_key(key: &str) -> String {
+    key.trim().to_lowercase().replace('_', "-")
 }

@@ -12,7 +12,6 @@ use super::table::{KeyState, ONE_REQUEST, Role, Ticks, Way};
 use crate::Result;
 use crate::codec::Parts;
 use crate::memory::Curator;
-use crate::nn::SavedTensor;
 
 #[derive(Deserialize)]
 struct CounterV2 {
@@ -34,18 +33,8 @@ struct DemandV2 {
 }
 
 /// Has `model` expect these relations, each given by its key, its requests and its facts.
-fn expect(model: &mut HazardModel, relations: impl Iterator<Item = (u32, [f32; 2])>) {
+pub(super) fn expect(model: &mut HazardModel, relations: impl Iterator<Item = (u32, [f32; 2])>) {
     model.expect(relations.map(|(key, [requests, facts])| (key.to_be_bytes()[0], requests / (facts + 1.0))));
-}
-
-/// The weights of a policy that was trained in advance, for a memory of this capacity.
-pub(crate) fn weights(old: &[SavedTensor], capacity: usize) -> Vec<SavedTensor> {
-    let mut model = HazardModel::default();
-    model.resize(capacity, capacity);
-    let rows =
-        old.iter().filter(|tensor| tensor.name == "adaptive.relations").flat_map(|tensor| tensor.values.as_chunks().0);
-    expect(&mut model, rows.map(|&[high, low, requests, facts]| ((high as u32) << 16 | low as u32, [requests, facts])));
-    model.tensors()
 }
 
 /// The state of a curator. `entries` has the digests of the head and the relation of each of the memory's entries, and

@@ -16,6 +16,8 @@ mod hazard;
 mod table;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "learn")]
+mod trained;
 mod usefulness;
 mod value;
 mod victims;
@@ -24,12 +26,12 @@ use std::sync::Arc;
 
 use demand::{Demand, RequestKind};
 use hazard::HazardModel;
-#[cfg(feature = "learn")]
-pub(crate) use hazard::WEIGHTS;
 use table::KeyTable;
 use usefulness::Usefulness;
 use value::{Appraisal, Appraisals, digest, importance_for_size, recall_names};
 use victims::VictimSearch;
+#[cfg(feature = "learn")]
+pub(crate) use {hazard::WEIGHTS, trained::migrated_weights};
 
 use super::predictor::sightings::Digests;
 use super::{Curator, CuratorKind, Decision, Entry, EntryId, LongTerm, Query, Request, Stream, View};
@@ -74,23 +76,6 @@ impl Adaptive {
             adaptive.demand.kinds = RequestKind::AskTail.bit();
         }
         Self { trained, ..adaptive }
-    }
-
-    /// The policy that starts from these [`Self::weights`].
-    pub fn with_weights(weights: &[SavedTensor]) -> Result<Self> {
-        Ok(Self::starting_with(Some(Arc::new(HazardModel::from_tensors(weights)?))))
-    }
-
-    /// What it has learned that holds beyond any one fact.
-    pub fn weights(&self) -> Vec<SavedTensor> {
-        self.demand.model.tensors()
-    }
-
-    /// Carries those over to the next episode.
-    pub fn keep_weights(&mut self) {
-        if self.demand.kinds != 0 {
-            self.trained = Some(Arc::new(self.demand.model.clone()));
-        }
     }
 
     #[inline]

@@ -135,12 +135,7 @@ impl Memory {
         parts.finish().map(|()| memory)
     }
 
-    /// An empty memory with these [`Self::settings_parts`].
-    pub(crate) fn from_settings(parts: Parts) -> Result<Self> {
-        parts.read_whole(|parts| Self::take_settings(parts, None))
-    }
-
-    fn take_settings(parts: &mut Parts, own: Option<MemoryBuilder>) -> Result<Self> {
+    pub(crate) fn take_settings(parts: &mut Parts, own: Option<MemoryBuilder>) -> Result<Self> {
         let (rule, policy) = (parts.take_optional::<String>("rule")?, parts.take_optional("policy")?);
         let mut builder = match (own, rule, policy) {
             (Some(own), None, None) => own,

@@ -26,6 +26,13 @@ fn saved(kind: &dyn CuratorKind) -> Parts {
     parts
 }
 
+impl Memory {
+    /// An empty memory with these [`Self::settings_parts`].
+    pub(crate) fn from_settings(parts: Parts) -> Result<Self> {
+        parts.read_whole(|parts| Self::take_settings(parts, None))
+    }
+}
+
 impl MemoryBuilder {
     pub(crate) fn given_clock(&self) -> Clock {
         self.clock.clone()

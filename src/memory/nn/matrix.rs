@@ -3,8 +3,6 @@
 //! A row of a plane is one aligned vector. So a product of any width is a sum of 16×16 tile
 //! products, and `[a ; b]` is just a's planes followed by b's.
 
-use std::ops::Range;
-
 use ndarray::Array1;
 
 use super::Real;
@@ -21,7 +19,7 @@ pub struct Block<T>(pub [T; LANES]);
 pub(crate) struct Shape {
     pub rows: usize,
     pub planes: usize,
-    stride: usize,
+    pub stride: usize,
 }
 
 impl Shape {
@@ -63,14 +61,6 @@ impl<T: Real> Matrix<T> {
         self.zeroed(other.rows(), other.planes())
     }
 
-    /// Makes the matrix a copy of `other`.
-    #[inline]
-    pub fn copy(&mut self, other: View<'_, T>) -> ViewMut<'_, T> {
-        let mut view = self.shaped(other.rows(), other.planes());
-        (0..other.planes()).for_each(|p| view.plane(p).copy_from_slice(other.plane(p)));
-        view
-    }
-
     /// Borrows the matrix to read.
     #[inline]
     pub fn view(&self) -> View<'_, T> {
@@ -99,7 +89,7 @@ pub struct ViewMut<'a, T> {
 }
 
 macro_rules! view_methods {
-    ($view:ident $($mut:tt)?) => {
+    ($view:ident) => {
         impl<T: Real> $view<'_, T> {
             /// The number of rows.
             #[inline(always)]
@@ -112,26 +102,11 @@ macro_rules! view_methods {
             pub fn planes(&self) -> usize {
                 self.shape.planes
             }
-
-            /// Only these rows.
-            #[inline(always)]
-            pub fn only_rows(self, rows: Range<usize>) -> Self {
-                assert!(rows.end <= self.shape.rows);
-                Self { blocks: &$($mut)? self.blocks[rows.start..], shape: Shape { rows: rows.len(), ..self.shape } }
-            }
-
-            /// Only these planes.
-            #[inline(always)]
-            pub fn only_planes(self, planes: Range<usize>) -> Self {
-                assert!(planes.end <= self.shape.planes);
-                let blocks = &$($mut)? self.blocks[planes.start * self.shape.stride..];
-                Self { blocks, shape: Shape { planes: planes.len(), ..self.shape } }
-            }
         }
     };
 }
 view_methods!(View);
-view_methods!(ViewMut mut);
+view_methods!(ViewMut);
 
 impl<'a, T: Real> View<'a, T> {
     #[inline(always)]

@@ -32,14 +32,6 @@ impl Axis {
         Self::Features { width, parts: 1 }
     }
 
-    /// This axis, `count` times over.
-    pub fn times(self, count: usize) -> Self {
-        match self {
-            Self::Plain(len) => Self::Plain(len * count),
-            Self::Features { width, parts } => Self::Features { width, parts: parts * count },
-        }
-    }
-
     /// The length without padding.
     pub fn size(self) -> usize {
         match self {
@@ -248,12 +240,6 @@ impl<T: Real> Params<T> {
     /// The number of blocks.
     pub fn blocks(&self) -> usize {
         self.0.len()
-    }
-
-    /// Copies `other`, which has the same layout, without allocating.
-    pub fn assign(&mut self, other: &Self) {
-        let all = 0..self.0.len();
-        self[all.clone()].copy_from_slice(&other[all]);
     }
 
     /// Adds `other`, which has the same layout, and leaves it zero.

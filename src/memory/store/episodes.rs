@@ -1,7 +1,23 @@
-//! What only an episode asks of the store: a log's retractions and expiries, and what a recording notes of each step.
+//! What only an episode asks of the store: its questions in text, a log's retractions and expiries, and
+//! what a recording notes of each step.
 
 use super::{LongTerm, Standing};
-use crate::fact::{Fact, Names};
+use crate::fact::{Fact, Names, Part, Question};
+use crate::memory::Query;
+
+impl<'a> Query<'a> {
+    /// A question in text, and the digests of its names.
+    #[inline]
+    pub(crate) fn spell(question: Question, names: &'a Names) -> (Self, [u64; 2]) {
+        let Fact { head, relation, tail } = question.pattern();
+        let (make, known): (fn(_, _) -> _, _) = match question.missing() {
+            Part::Head => (Self::Head, [relation, tail]),
+            Part::Relation => (Self::Relation, [head, tail]),
+            Part::Tail => (Self::Tail, [head, relation]),
+        };
+        (make(names.text(known[0]), names.text(known[1])), known.map(|name| names.digest(name)))
+    }
+}
 
 impl LongTerm {
     /// Forgets a fact as a step begins.
