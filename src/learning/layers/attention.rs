@@ -26,13 +26,35 @@ kernel! {
     }
 }
 
+/// Without AVX-512, the registers hold only this many sums beside their operands. Each sum has the same order either way.
+const FEW_SUMS: usize = 4;
+
+/// [`dots`] for one plane, `R` rows at a time. It returns the rows left over.
 #[inline(always)]
-fn load_half<T: Real, L: Lanes<T>>(l: L, blocks: &[Block<T>]) -> [L::V; HALF] {
-    let mut half = [l.of(0.0); HALF];
-    for (v, block) in half.iter_mut().zip(&blocks[..HALF]) {
-        *v = l.load(block);
+fn dot_rows<'o, 'r, T: Real, L: Lanes<T>, const R: usize>(
+    l: L,
+    (out, rows): (&'o mut [Block<T>], &'r [Block<T>]),
+    queries: &[Block<T>; HALF],
+    at: usize,
+    is_first: bool,
+) -> (&'o mut [Block<T>], &'r [Block<T>]) {
+    let (outs, out_rest) = out.as_chunks_mut::<R>();
+    let (runs, rest) = rows.as_chunks::<R>();
+    for (out, rows) in outs.iter_mut().zip(runs) {
+        let mut sums = [l.of(0.0); R];
+        for r in 0..R {
+            sums[r] = l.load(&queries[0]) * l.splat(rows[r].0[at & HALF]);
+        }
+        for (f, query) in queries.iter().enumerate().skip(1) {
+            for r in 0..R {
+                sums[r] = l.mul_add(l.load(query), l.splat(rows[r].0[(at & HALF) + f]), sums[r]);
+            }
+        }
+        for r in 0..R {
+            out[r] = l.block(if is_first { sums[r] } else { sums[r] + l.load(&out[r]) });
+        }
     }
-    half
+    (out_rest, rest)
 }
 
 /// `out[j] = Σ_f queries[f] rows[j][f]` over one head's features, in all planes. `at` is where the
@@ -40,14 +62,31 @@ fn load_half<T: Real, L: Lanes<T>>(l: L, blocks: &[Block<T>]) -> [L::V; HALF] {
 #[inline(always)]
 fn dots<T: Real, L: Lanes<T>>(l: L, out: &mut [Block<T>], queries: View<'_, T>, at: usize, rows: View<'_, T>) {
     for p in 0..rows.planes() {
-        let queries = load_half(l, &queries.plane(p)[at..]);
-        for (out, row) in out.iter_mut().zip(rows.plane(p)) {
-            let row = &row.0[at & HALF..][..HALF];
-            let mut sum = queries[0] * l.splat(row[0]);
-            for f in 1..HALF {
-                sum = l.mul_add(queries[f], l.splat(row[f]), sum);
+        let queries = &queries.plane(p)[at..].as_chunks::<HALF>().0[0];
+        let rest = dot_rows::<T, L, FEW_SUMS>(l, (&mut out[..rows.rows()], rows.plane(p)), queries, at, p == 0);
+        dot_rows::<T, L, 1>(l, rest, queries, at, p == 0);
+    }
+}
+
+/// [`blend`] for one plane, `F` features at a time.
+#[inline(always)]
+fn blend_features<T: Real, L: Lanes<T>, const F: usize>(
+    l: L,
+    out: &mut [Block<T>],
+    at: usize,
+    weights: &[Block<T>],
+    rows: &[Block<T>],
+    scale: L::V,
+) {
+    for (part, out) in out[at..][..HALF].as_chunks_mut::<F>().0.iter_mut().enumerate() {
+        let mut sums = [l.of(0.0); F];
+        for (weight, row) in weights.iter().zip(rows) {
+            for (sum, &x) in sums.iter_mut().zip(&row.0[(at & HALF) + part * F..][..F]) {
+                *sum = l.mul_add(l.load(weight), l.splat(x), *sum);
             }
-            *out = l.block(if p == 0 { sum } else { sum + l.load(out) });
+        }
+        for (out, sum) in out.iter_mut().zip(sums) {
+            *out = l.block(sum * scale);
         }
     }
 }
@@ -63,14 +102,10 @@ fn blend<T: Real, L: Lanes<T>>(
     scale: L::V,
 ) {
     for p in 0..rows.planes() {
-        let mut sums = [l.of(0.0); HALF];
-        for (weight, row) in weights.iter().zip(rows.plane(p)) {
-            for (sum, &x) in sums.iter_mut().zip(&row.0[at & HALF..][..HALF]) {
-                *sum = l.mul_add(l.load(weight), l.splat(x), *sum);
-            }
-        }
-        for (out, sum) in out.plane(p)[at..][..HALF].iter_mut().zip(sums) {
-            *out = l.block(sum * scale);
+        if l.is_roomy() {
+            blend_features::<T, L, HALF>(l, out.plane(p), at, weights, rows.plane(p), scale);
+        } else {
+            blend_features::<T, L, FEW_SUMS>(l, out.plane(p), at, weights, rows.plane(p), scale);
         }
     }
 }
