@@ -163,6 +163,21 @@ kernel! {
     }
 }
 
+/// The sum of each row's lanes, in the lane of that row's number. Each perfect shuffle halves the rows.
+#[inline(always)]
+fn totals<T: Real, L: Lanes<T>>(l: L, mut rows: [L::V; LANES]) -> L::V {
+    for half in 0..4 {
+        let count = 8 >> half;
+        for i in 0..8 {
+            if i < count {
+                let [low, high] = l.zip(rows[i], rows[i + count]);
+                rows[i] = low + high;
+            }
+        }
+    }
+    rows[0]
+}
+
 /// `Σ_i weights[i][j] x[i][f]` over all queries i, for one head's features f: those of the first of two
 /// keys j, then those of the second.
 #[inline(always)]
@@ -176,7 +191,7 @@ fn two_keys<T: Real, L: Lanes<T>>(l: L, weights: View<'_, T>, x: &[Block<T>], ke
             sums[HALF + f] = l.mul_add(second, l.load(x), sums[HALF + f]);
         }
     }
-    l.totals(sums)
+    totals(l, sums)
 }
 
 kernel! {

@@ -3,6 +3,7 @@
 mod adam;
 mod attention;
 mod layout;
+mod level;
 mod linear;
 mod lstm;
 mod messages;

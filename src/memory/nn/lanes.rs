@@ -121,21 +121,6 @@ pub trait Lanes<T: Real>: Copy {
         rows
     }
 
-    /// The sum of each row's lanes, in the lane of that row's number. Each perfect shuffle halves the rows.
-    #[inline(always)]
-    fn totals(self, mut rows: [Self::V; LANES]) -> Self::V {
-        for half in 0..4 {
-            let count = 8 >> half;
-            for i in 0..8 {
-                if i < count {
-                    let [low, high] = self.zip(rows[i], rows[i + count]);
-                    rows[i] = low + high;
-                }
-            }
-        }
-        rows[0]
-    }
-
     /// Loads up to sixteen rows, with zeros for the rest, and transposes them.
     #[inline(always)]
     fn load_transposed(self, blocks: &[Block<T>]) -> [Self::V; LANES] {

@@ -1,7 +1,6 @@
 //! Choosing the instructions at run time.
 
 use std::cell::Cell;
-use std::fmt;
 
 use fearless_simd::Level;
 
@@ -44,20 +43,6 @@ impl SimdLevel {
         let result = work();
         CURRENT.set(before);
         result
-    }
-}
-
-impl fmt::Display for SimdLevel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self.0 {
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx512(_) => "AVX-512",
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx2(_) => "AVX2",
-            #[cfg(target_arch = "aarch64")]
-            Level::Neon(_) => "NEON",
-            _ => "portable",
-        })
     }
 }
 
