@@ -1,8 +1,8 @@
 //! What a `Memory` promises under every rule, policy and eviction.
 
-use crate::common::{Decider, Folder};
+use crate::common::{Decider, Folder, time};
 use kg_memory::memory::Eviction;
-use kg_memory::{Memory, MemoryConfig, Query, Rule, Step, Stored};
+use kg_memory::{Details, Memory, MemoryConfig, Query, Rule, Step, Stored};
 
 fn every_memory(capacity: usize) -> impl Iterator<Item = (&'static Decider, kg_memory::MemoryBuilder)> {
     Decider::all().iter().flat_map(move |decider| {
@@ -245,6 +245,40 @@ fn a_forgotten_facts_earlier_sources_go_too_however_they_were_shared() {
         let mut memory = Memory::from_bytes(&memory.to_bytes(), None).unwrap();
         assert_eq!(memory.forget("ann", "password", "hunter2"), 1);
         assert!(memory.entries().filter_map(|entry| entry.source).eq(["I like tea".into()]));
+    }
+}
+
+#[test]
+fn no_order_of_restatements_hides_a_source_from_erasure() {
+    const TEXT: &str = "my pin is 1234, and I like tea";
+    let [pin, other_pin, tea] = [("ann", "pin", "1234"), ("ann", "pin", "9"), ("ann", "likes", "tea")];
+    let by_turns = (0..70).map(|turn| (vec![pin], ["a", "b"][turn % 2], 2));
+    let cases = [
+        (
+            "single",
+            vec![(vec![tea], "first", 1), (vec![tea], TEXT, 1), (vec![pin, tea], TEXT, 1), (vec![other_pin], "", 1)],
+        ),
+        ("backdated", vec![(vec![pin], "x", 2), (vec![pin], TEXT, 1), (vec![tea], TEXT, 1)]),
+        (
+            "redated",
+            vec![
+                (vec![pin], TEXT, 1),
+                (vec![tea], TEXT, 1),
+                (vec![other_pin], "", 4),
+                (vec![("ann", "pin", "5")], "", 2),
+                (vec![pin], "again", 3),
+            ],
+        ),
+        ("repeated", [(vec![pin], TEXT, 1), (vec![tea], TEXT, 1)].into_iter().chain(by_turns).collect()),
+    ];
+    for (case, steps) in cases {
+        let mut memory = Memory::builder(10).single((case == "single").then_some("pin")).build().unwrap();
+        for (facts, source, at) in steps {
+            memory.observe_with(facts, Details::default().source(source).at(time(at))).unwrap();
+        }
+        assert!(memory.entries().any(|entry| entry.source.as_deref() == Some(TEXT)));
+        memory.forget("ann", "pin", "1234");
+        assert!(memory.entries().all(|entry| entry.source.as_deref() != Some(TEXT)), "{case}");
     }
 }
 

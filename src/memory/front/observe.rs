@@ -7,6 +7,7 @@ use super::{Memory, unlocked};
 use crate::error::ensure;
 use crate::fact::Fact;
 use crate::memory::predictor::sightings::Digests;
+use crate::memory::store::MOST_COMPANIONS;
 use crate::memory::text::triple;
 use crate::memory::{Arrival, Decided, Decision, NO_NOTES, Notes, Observation, Step, Time};
 use crate::{Error, Result};
@@ -14,8 +15,6 @@ use crate::{Error, Result};
 /// The most bytes in a name, and in a source.
 const LONGEST_NAME: usize = 1 << 20;
 const LONGEST_SOURCE: usize = 64 << 20;
-/// A source remembers the facts that it came with, unless they were more than a message is likely to hold.
-const MOST_COMPANIONS: usize = 64;
 
 /// What is known of a step's facts, for [`Memory::observe_with`].
 #[derive(Clone, Copy, Debug, Default)]

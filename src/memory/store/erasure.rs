@@ -1,79 +1,113 @@
 //! Erasing the texts that forgotten facts came from, on every entry that has them.
 //!
-//! Texts are compared by their **marks**, which are digests. An entry keeps the marks of its earlier sources among its
-//! [companions](Notes::companions), where they are told from facts by beginning with 0.
+//! A text may outlive the entry that it came with, on other entries. So an entry's [companions](Notes::companions) hold
+//! the other facts that came with its source, and a [`Mark`] of each source that its own fact had before.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use super::{Change, EntryId, LongTerm, Notes};
+use super::{Change, Entry, EntryId, LongTerm, Notes};
 use crate::fact::digest_of;
 use crate::hash::{FastMap, FastSet};
 use crate::memory::predictor::sightings::Digests;
 
-/// An entry remembers this many of the sources that it had before.
-const EARLIER_SOURCES: usize = 64;
+/// An entry remembers this many earlier sources, and this many facts that came with its present one.
+pub(crate) const MOST_COMPANIONS: usize = 64;
 /// A text is indexed by its length and this many of its bytes, so that a long one is not read for each of its entries.
 const INDEXED_BYTES: usize = 256;
 
-fn index_key(text: &str) -> u32 {
+/// What the index lists an entry under: its source, and each fact that came with that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Key {
+    Source(u32),
+    Fact([u32; 3]),
+}
+
+/// Each entry's slot, under each of its keys.
+pub(super) type SourceIndex = BTreeSet<(Key, u32)>;
+
+fn source_key(text: &str) -> u32 {
     digest_of(&text.as_bytes()[..text.len().min(INDEXED_BYTES)]) as u32 ^ text.len() as u32
 }
 
-fn mark(text: &str) -> Digests {
-    Digests([0, index_key(text), digest_of(text) as u32])
+/// Stands for a text. Files hold it as digests that begin with 0, which a fact's do not.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Mark {
+    key: u32,
+    digest: u32,
+}
+
+impl Mark {
+    fn of(text: &str) -> Self {
+        Self { key: source_key(text), digest: digest_of(text) as u32 }
+    }
 }
 
 impl Notes {
-    fn companions(&self, are_marks: bool) -> impl Iterator<Item = Digests> {
-        self.companions.iter().flat_map(|all| all.iter().copied()).filter(move |each| (each.0[0] == 0) == are_marks)
+    fn fellow_facts(&self) -> impl Iterator<Item = Digests> {
+        self.companions.iter().flat_map(|all| all.iter().copied()).filter(|each| each.0[0] != 0)
     }
 
-    /// Notes that its source takes the place of those in `old`.
-    pub(super) fn remember_sources_of(&mut self, old: &Self) {
-        let earlier = old.source.as_deref().map(mark).into_iter().chain(old.companions(true));
-        self.companions = shared(self.companions(false).chain(earlier.take(EARLIER_SOURCES)));
+    fn earlier_sources(&self) -> impl Iterator<Item = Mark> {
+        let marks = self.companions.iter().flat_map(|all| all.iter()).filter(|each| each.0[0] == 0);
+        marks.map(|&Digests([_, key, digest])| Mark { key, digest })
     }
 
-    /// What the index lists its entry under: its source's key, and each fact that came with that.
-    pub(super) fn source_keys(&self) -> impl Iterator<Item = [u32; 3]> {
-        let of_source = self.source.iter().map(|text| [0, index_key(text), 0]);
-        of_source.chain(self.companions(false).map(|fact| fact.0))
+    /// These notes with other companions, of which the first count.
+    fn with_companions(&self, facts: impl Iterator<Item = Digests>, sources: impl Iterator<Item = Mark>) -> Self {
+        let mut seen = FastSet::default();
+        let mut all: Vec<_> = facts.filter(|fact| seen.insert(fact.0)).take(MOST_COMPANIONS).collect();
+        let marks = sources.map(|Mark { key, digest }| Digests([0, key, digest]));
+        all.extend(marks.filter(|mark| seen.insert(mark.0)).take(MOST_COMPANIONS));
+        Self { companions: (!all.is_empty()).then(|| all.into()), ..self.clone() }
+    }
+
+    /// These notes, remembering what the `other` notes of the same fact know of its sources.
+    pub(super) fn remembering(self, other: &Self) -> Self {
+        let is_same = self.source == other.source;
+        if is_same && (self.companions.is_none() || other.companions.is_none()) {
+            return Self { companions: self.companions.or_else(|| other.companions.clone()), ..self };
+        }
+        let facts = self.fellow_facts().chain(other.fellow_facts().filter(|_| is_same));
+        let displaced = other.source.as_deref().filter(|_| !is_same).map(Mark::of);
+        self.with_companions(facts, displaced.into_iter().chain(self.earlier_sources()).chain(other.earlier_sources()))
+    }
+
+    pub(super) fn source_keys(&self) -> impl Iterator<Item = Key> {
+        let of_source = self.source.iter().map(|text| Key::Source(source_key(text)));
+        of_source.chain(self.fellow_facts().map(|fact| Key::Fact(fact.0)))
     }
 }
-
-fn shared(digests: impl Iterator<Item = Digests>) -> Option<Arc<[Digests]>> {
-    Some(digests.collect::<Arc<[_]>>()).filter(|all| !all.is_empty())
-}
-
-/// Each entry's slot, under each of its [`Notes::source_keys`].
-pub(super) type SourceIndex = BTreeSet<([u32; 3], u32)>;
 
 impl LongTerm {
+    /// Notes the source of an older statement of an entry's fact, which changes nothing else.
+    pub(super) fn remember_source(&mut self, entry: Entry, older: &Notes) {
+        let entry = self.annotate(entry, self.notes(&entry).clone().remembering(older));
+        self.journal.push(Change::Restated(entry));
+    }
+
     fn annotated(&self) -> impl Iterator<Item = (u32, &Notes)> {
         (0..).zip(&self.notes).filter_map(|(slot, notes)| Some((slot, notes.as_deref()?)))
     }
 
-    fn listed_under(&self, key: [u32; 3]) -> impl Iterator<Item = EntryId> {
-        let build =
-            || self.annotated().flat_map(|(slot, notes)| notes.source_keys().map(move |key| (key, slot))).collect();
-        let listed = self.by_source.get_or_init(build).range((key, 0)..=(key, u32::MAX));
+    fn listed_under(&self, key: Key) -> impl Iterator<Item = EntryId> {
+        let keys = self.annotated().flat_map(|(slot, notes)| notes.source_keys().map(move |key| (key, slot)));
+        let listed = self.by_source.get_or_init(|| keys.collect()).range((key, 0)..=(key, u32::MAX));
         listed.map(|&(_, slot)| self.slots[slot as usize].id)
     }
 
     /// The entries whose source came with this fact.
     pub(crate) fn accompanying(&self, fact: Digests) -> Vec<EntryId> {
-        self.listed_under(fact.0).collect()
+        self.listed_under(Key::Fact(fact.0)).collect()
     }
 
-    /// The entries whose source came with a fact that has this name, or `mentions` it. Each copy of a text is read once.
-    pub(crate) fn telling_of(&self, name: u32, mentions: impl Fn(&str) -> bool) -> Vec<EntryId> {
+    /// Entries for all the sources that came with a fact that has this name, or that `mention` it.
+    pub(crate) fn telling_of(&self, name: u32, mention: impl Fn(&str) -> bool) -> Vec<EntryId> {
         let mut read = FastSet::default();
-        let tells = |notes: &Notes| notes.companions(false).any(|fact| fact.0.contains(&name));
-        let mut is_telling = |notes: &Notes| {
-            notes.source.as_ref().is_some_and(|text| tells(notes) || read.insert(text.as_ptr()) && mentions(text))
+        let came_with = |notes: &Notes| notes.fellow_facts().any(|fact| fact.0.contains(&name));
+        let mut tells = |notes: &Notes| {
+            notes.source.as_ref().is_some_and(|text| came_with(notes) || read.insert(text.as_ptr()) && mention(text))
         };
-        self.annotated().filter(|(_, notes)| is_telling(notes)).map(|(slot, _)| self.slots[slot as usize].id).collect()
+        self.annotated().filter(|(_, notes)| tells(notes)).map(|(slot, _)| self.slots[slot as usize].id).collect()
     }
 
     /// Erases, wherever they are, all the sources that the `doomed` entries have had, and those that the `tainted` have now.
@@ -82,19 +116,18 @@ impl LongTerm {
         let mut known = FastMap::default();
         let mut mark_of = |id: &EntryId| {
             let text = notes_of(id)?.source.as_ref()?;
-            Some(known.entry(text.as_ptr()).or_insert_with(|| mark(text)).0)
+            Some(*known.entry(text.as_ptr()).or_insert_with(|| Mark::of(text)))
         };
-        let earlier = doomed.iter().filter_map(notes_of).flat_map(|notes| notes.companions(true)).map(|mark| mark.0);
+        let earlier = doomed.iter().filter_map(notes_of).flat_map(Notes::earlier_sources);
         let marks: FastSet<_> = doomed.iter().chain(tainted).filter_map(&mut mark_of).chain(earlier).collect();
-        let keys: FastSet<_> = marks.iter().map(|&[_, key, _]| [0, key, 0]).collect();
+        let keys: FastSet<_> = marks.iter().map(|mark| Key::Source(mark.key)).collect();
         let listed = keys.into_iter().flat_map(|key| self.listed_under(key));
         let mut holders: Vec<_> = listed.filter(|id| mark_of(id).is_some_and(|mark| marks.contains(&mark))).collect();
         holders.sort_unstable_by_key(|id| id.number());
         for id in holders {
             let entry = self.slots[id.slot.index()];
-            let notes = self.notes(&entry);
-            let companions = shared(notes.companions(true));
-            let entry = self.annotate(entry, Notes { source: None, companions, novelty: None, ..notes.clone() });
+            let notes = self.notes(&entry).with_companions([].into_iter(), self.notes(&entry).earlier_sources());
+            let entry = self.annotate(entry, Notes { source: None, novelty: None, ..notes });
             self.journal.push(Change::Redacted(entry));
         }
     }

@@ -24,7 +24,7 @@
 
 use std::sync::Arc;
 
-use super::{Change, Entry, EntryId, Fresh, LongTerm, Matches, Notes, Slot, Standing};
+use super::{Change, Entry, EntryId, Fresh, LongTerm, Matches, NO_NOTES, Notes, Slot, Standing};
 use crate::fact::{Fact, Name, Names, Part};
 use crate::memory::relations::Declared;
 use crate::memory::{Decision, Observation, Relations, Repeats, Time};
@@ -262,7 +262,7 @@ impl LongTerm {
         declared: Declared,
         wanted: bool,
         at: Time,
-        notes: Option<Box<Notes>>,
+        mut notes: Option<Box<Notes>>,
     ) -> Option<EntryId> {
         let present = self.newest_copy(fact, self.matches(fact.question(Part::Tail)));
         // Only a history can have a fact twice. There, a copy is the same one if it was said both before and after.
@@ -275,6 +275,9 @@ impl LongTerm {
         };
         let copy = copy.copied();
         if let Some(known) = copy.filter(|copy| at <= copy.at || copy.pinned) {
+            if let Some(notes) = notes.filter(|notes| notes.source.is_some()) {
+                self.remember_source(known, &notes);
+            }
             return Some(known.id);
         }
         let is_too_large = self.is_too_large(notes.as_deref());
@@ -290,6 +293,8 @@ impl LongTerm {
             return None;
         }
         if let Some(older) = copy {
+            let inherited = notes.map_or_else(|| NO_NOTES.clone(), |notes| *notes).remembering(self.notes(&older));
+            notes = (inherited != NO_NOTES).then(|| Box::new(inherited));
             self.replace(older.id.slot);
         }
         Some(self.add(fact, Fresh { pinned: false, standing: Standing::Earlier, at, notes }))

@@ -40,6 +40,7 @@ use change::Journal;
 pub(crate) use entry::Standing;
 pub use entry::{Entry, EntryId};
 use entry::{Slot, VACANT};
+pub(crate) use erasure::MOST_COMPANIONS;
 use erasure::SourceIndex;
 use evict::Queue;
 use index::Index;

@@ -12,8 +12,7 @@ use crate::memory::predictor::sightings::Digests;
 pub(crate) struct Notes {
     /// The text that it was last observed with.
     pub source: Option<Arc<str>>,
-    /// All the facts that came with that source, if there were several. Forgetting one of them erases the source, even if
-    /// its own entry has gone. They are followed by [marks](super::erasure) of the entry's earlier sources.
+    /// What [erasure](super::erasure) must know of that source, and of earlier ones.
     pub companions: Option<Arc<[Digests]>>,
     /// When it expires.
     pub until: Option<Time>,
@@ -86,10 +85,8 @@ impl LongTerm {
             notes.since = keeps_history.then(|| self.since(copy));
             if notes.source.is_none() || notes.source == old.source {
                 notes.source = old.source.clone();
-                notes.companions = old.companions.clone().or(notes.companions);
-            } else {
-                notes.remember_sources_of(old);
             }
+            notes = notes.remembering(old);
             // A new wording was measured against the old, whose place it takes.
             notes.novelty = notes.novelty.into_iter().chain(old.novelty).reduce(f32::max);
         }
