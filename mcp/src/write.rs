@@ -170,10 +170,8 @@ impl Writer<'_> {
         let step = self.memory.observe_with(facts, details)?;
         if let Some(fact) = step.refused.first() {
             let bytes = FACT_BYTES + fact.head.len() + fact.relation.len() + fact.tail.len();
-            let reason = match self.memory.max_bytes().filter(|&most| bytes > most / 2) {
-                Some(most) => {
-                    format!("a fact takes {bytes} bytes, too much of the {most} that the whole memory may hold")
-                }
+            let reason = match self.memory.max_bytes().filter(|&most| bytes > most) {
+                Some(most) => format!("a fact takes {bytes} bytes, and the whole memory may hold {most}"),
                 None => format!("pins fill the memory, and {:?} must be pinned too", facts::decode(&fact.relation)),
             };
             return Err(Error::Invalid(format!("nothing was stored: {reason}")));

@@ -122,7 +122,8 @@ fn facts<'py, 'a>(py: Python<'py>, facts: impl Iterator<Item = &'a Triple>) -> P
     list(py, facts.map(|fact| FACT.make(py, fact.parts())))
 }
 
-const LISTS: [&str; 7] = ["kept", "dropped", "replaced", "evicted", "refused", "decisions", "evicted_values"];
+const LISTS: [&str; 8] =
+    ["kept", "dropped", "replaced", "evicted", "refused", "decisions", "evicted_values", "refused_source"];
 
 enum Contents {
     /// Most steps are never looked at, so a list is made when it is asked for.
@@ -158,6 +159,7 @@ impl Step {
             "evicted" => entries(py, step.evicted.iter().map(|evicted| &evicted.entry)),
             "refused" => facts(py, step.refused.iter()),
             "decisions" => list(py, step.decisions.iter().map(decision)),
+            "refused_source" => PyList::new(py, [step.refused_source.as_deref()]),
             _ => PyList::new(py, step.evicted.iter().map(|evicted| evicted.value)),
         }
     }
@@ -209,6 +211,12 @@ impl Step {
     #[getter]
     fn evicted_values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         self.list(py, 6)
+    }
+
+    /// The source, if the facts were stored without it because it would have pushed out most of the memory.
+    #[getter]
+    fn refused_source<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.list(py, 7)?.get_item(0)
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {

@@ -108,3 +108,10 @@ def test_each_bound_stays_unless_it_is_given():
     assert memory.resize(max_bytes=None).evicted == [] and memory.max_bytes is None
     with pytest.raises(TypeError, match="max_bytes"):
         memory.resize(maxbytes=5)
+
+
+def test_a_paste_that_would_empty_the_memory_is_handed_back_and_its_facts_stay():
+    memory = Memory(1000, single=["lives_in"], max_bytes=100_000)
+    assert memory.observe([(f"p{n}", "lives_in", "Rome") for n in range(400)], "hello").refused_source is None
+    assert memory.observe([("p0", "lives_in", "Oslo")], "x" * 60_000).refused_source == "x" * 60_000
+    assert (memory.ask("p0", "lives_in"), len(memory)) == ("Oslo", 400)

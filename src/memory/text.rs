@@ -149,6 +149,8 @@ pub struct Step {
     pub replaced: Vec<Stored>,
     /// The facts that could not be kept: those that are too large, and those to be pinned when pins fill the memory.
     pub refused: Vec<Triple>,
+    /// The source, if the facts were stored without it because it would have pushed out most of the memory.
+    pub refused_source: Option<Arc<str>>,
 }
 
 impl Step {

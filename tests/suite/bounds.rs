@@ -56,12 +56,12 @@ fn one_paste_cannot_empty_the_memory() {
     let mut memory = full_of_short_facts();
     let paste = "x".repeat(990_000);
     let step = memory.observe_with_source([("ann", "said", "0")], &paste);
-    assert!(step.refused.len() == 1 && memory.len() == 4000);
+    assert!(step.refused_source.as_deref() == Some(&paste) && has(&memory, 0) && memory.len() == 4001);
 
     let mut empty = accumulating(10_000, 1_000_000);
     for turn in 0..2 {
         say(&mut empty, turn, &format!("{paste}{turn}"));
-        assert!(has(&empty, turn));
+        assert!(has(&empty, turn) && empty.nbytes() > 990_000);
     }
 }
 

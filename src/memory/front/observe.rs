@@ -1,6 +1,7 @@
 //! Telling a memory facts.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{Memory, unlocked};
@@ -131,26 +132,27 @@ impl Memory {
         let now = self.expire_at(self.clock.now());
         self.intern(facts)?;
         let (at, mut notes) = details.checked(now)?;
-        if let Some(notes) = &mut notes {
-            self.describe_source(notes);
-        }
-        Ok(self.commit(&Arrival { now, at, notes: notes.as_ref() }, None))
+        let refused_source = notes.as_mut().and_then(|notes| self.admit_source(notes));
+        Ok(Step { refused_source, ..self.commit(&Arrival { now, at, notes: notes.as_ref() }, None) })
     }
 
-    /// Completes the notes of the facts just interned, if they have a source.
-    fn describe_source(&mut self, notes: &mut Notes) {
-        let Some(source) = &notes.source else { return };
+    /// Completes the notes of the facts just interned, if they have a source. It takes out and returns one that they cannot keep.
+    fn admit_source(&mut self, notes: &mut Notes) -> Option<Arc<str>> {
+        let source = notes.source.as_ref()?;
         // One message's facts may come in several calls, to get different ends or importances.
         let last = self.entries.newest_first().next().map(|entry| self.entries.notes(entry));
         if let Some(last) = last.filter(|last| last.source == notes.source) {
             notes.source = last.source.clone();
             notes.novelty = last.novelty;
+        } else if self.entries.would_crowd_out(source) {
+            return notes.source.take();
         } else if self.weighs_texts() {
             notes.novelty = Some(self.novelty(source));
         }
         if (2..=MOST_COMPANIONS).contains(&self.facts.len()) {
             notes.companions = Some(self.facts.iter().map(|&fact| Digests::of(fact, &self.names)).collect());
         }
+        None
     }
 
     #[cold]

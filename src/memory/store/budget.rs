@@ -9,8 +9,8 @@ use crate::hash::FastMap;
 /// What an entry costs beside its text: about its own record and its share of the usual indexes.
 pub(crate) const ENTRY_BYTES: usize = 200;
 
-/// An entry that takes over half of the bound may push out about this many others. More would let one paste empty a memory.
-const MOST_DISPLACED: usize = 16;
+/// A source that takes over half of the bound may push out about this many entries. More would let a paste empty a memory.
+const MOST_DISPLACED: usize = 4;
 
 /// The bytes of some entries. A source counts once, however many of them share it.
 #[derive(Clone, Debug, Default)]
@@ -141,13 +141,19 @@ impl LongTerm {
         self.budget.as_ref().map_or(1, |budget| budget.all.sharers(source).max(1))
     }
 
-    /// Whether an entry with these notes would pass the bound by itself, or push out most of the others.
+    /// Whether an entry with these notes would pass the bound by itself.
     #[inline]
     pub(super) fn is_too_large(&self, notes: Option<&Notes>) -> bool {
-        let Some((budget, notes)) = self.budget.as_deref().zip(notes) else { return false };
-        let added = budget.all.added_by(notes);
-        let displaced = || (budget.all.bytes + added).saturating_sub(budget.max_bytes) / self.mean_bytes(budget);
-        notes.size() > budget.max_bytes || added > budget.max_bytes / 2 && displaced() > MOST_DISPLACED
+        self.budget.as_ref().zip(notes).is_some_and(|(budget, notes)| notes.size() > budget.max_bytes)
+    }
+
+    /// Whether a new source fits the bound, but only in the place of most that is stored.
+    pub(crate) fn would_crowd_out(&self, source: &str) -> bool {
+        self.budget.as_ref().is_some_and(|budget| {
+            let excess = (budget.all.bytes + source.len()).saturating_sub(budget.max_bytes);
+            (budget.max_bytes / 2..budget.max_bytes).contains(&source.len())
+                && excess > MOST_DISPLACED * self.mean_bytes(budget)
+        })
     }
 
     /// Whether an entry with these notes can be pinned or held, if the reserved entries `giving_way` no longer are.
