@@ -73,6 +73,16 @@ impl<'a> TimeReader<'a> {
         Ok(columns.swap_remove(0).1)
     }
 
+    /// Reads a time that rows yet to come will be compared with, so that its order must not be in doubt.
+    pub fn read_ahead(&mut self, position: Position, text: &str) -> Result<Time> {
+        let time = self.read(&[(position, text.to_owned())])?[0];
+        if self.spellings[0] == NUMBER && self.spellings.iter().any(|spelling| ORDERED.contains(spelling)) {
+            let fault = format!("{position}: {text:?} may be a number or a date; pass ");
+            return Err(Error::Setting(message![fault, Setting("time-format", NUMBER.into()), " or ", DATES]));
+        }
+        Ok(time)
+    }
+
     fn misfit(&self, text: &str) -> Message {
         let LogOptions { step, dates, time_format, .. } = self.options;
         let fits = |spellings: &[&str]| spellings.iter().any(|spelling| read(spelling, text).is_some());

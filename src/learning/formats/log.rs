@@ -99,11 +99,11 @@ fn late_column(position: Position, column: &str) -> Error {
     Error::Invalid(format!("{position} has {column} and the first row has none; give that one too"))
 }
 
-/// The time of a row's `until`, unless that is before the row's own.
+/// The time of a row's `until`, which must be after the row's own.
 fn checked_until(position: Position, time: Time, until: Time) -> Result<Time> {
-    if until < time {
+    if until.billionths <= time.billionths {
         let fault = format!(
-            "{position}: the until, {}, is before the time, {}; correct it, or pass ",
+            "{position}: the until, {}, is not after the time, {}; correct it, or pass ",
             label(until),
             label(time)
         );
@@ -255,7 +255,7 @@ pub fn stream_log(
         if rows.len() >= MAX_STREAMED_ROWS {
             return Err(crowded_step(format!("{position}: the step has over {MAX_STREAMED_ROWS} rows")));
         }
-        let mut read_until = |text: &str| checked_until(position, time, clock.read(&[(position, text.to_owned())])?[0]);
+        let mut read_until = |text: &str| checked_until(position, time, clock.read_ahead(position, text)?);
         let until = row.until.map(&mut read_until).transpose()?;
         rows.push((time.billionths, row.meaning(str::to_owned, |fact| fact), until));
         Ok(())
