@@ -7,12 +7,14 @@
 //! | `hazard` | Learn from those how soon a request will come |
 //! | `value`, `usefulness` | Turn that into an entry's value, and add what it is worth to prediction |
 //! | `victims` | Find the least valued entries |
-//! | `events` | Pass those events on to other processes |
+//! | `events`, `replay` | Pass those events on to other processes |
 
 mod demand;
 mod events;
 pub(crate) mod format2;
 mod hazard;
+#[cfg(feature = "sqlite")]
+mod replay;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -34,7 +36,7 @@ use victims::VictimSearch;
 pub(crate) use {hazard::WEIGHTS, trained::migrated_weights};
 
 use super::predictor::sightings::Digests;
-use super::{Curator, CuratorKind, Decision, Entry, EntryId, LongTerm, Query, Request, Stream, View};
+use super::{Curator, CuratorKind, Decision, Entry, EntryId, Query, Request, Stream, View};
 use crate::Result;
 use crate::codec::Parts;
 use crate::fact::Part;
@@ -221,7 +223,8 @@ impl Curator for Adaptive {
         Some(self.demand.events.get_or_insert_default())
     }
 
-    fn learn(&mut self, events: &[u8], memory: &LongTerm) {
+    #[cfg(feature = "sqlite")]
+    fn learn(&mut self, events: &[u8], memory: &super::LongTerm) {
         if !events.is_empty() {
             self.demand.resize(memory.len(), memory.config().capacity);
             self.search.reprieve(None);

@@ -49,10 +49,11 @@ struct SavedDetails {
 /// Each value that entries share, with the places of those entries in insertion order.
 type Shared<T> = Vec<(Arc<T>, Vec<usize>)>;
 
-/// What is read back as a [`Shared`], or `None` if no entry has a value.
-fn shared<'a, T: ?Sized>(
-    values: impl Iterator<Item = (usize, &'a Option<Arc<T>>)>,
-) -> Option<Vec<(&'a T, SmallVec<[usize; 2]>)>> {
+/// What is read back as that.
+type Sharing<'a, T> = Vec<(&'a T, SmallVec<[usize; 2]>)>;
+
+/// `None` if no entry has a value.
+fn shared<'a, T: ?Sized>(values: impl Iterator<Item = (usize, &'a Option<Arc<T>>)>) -> Option<Sharing<'a, T>> {
     let mut shared = Vec::new();
     let mut indices = FastMap::default();
     for (place, value) in values.filter_map(|(place, value)| Some((place, value.as_ref()?))) {
