@@ -83,7 +83,7 @@ fn training_resumes_at_a_step_where_a_fact_expires() {
 #[test]
 fn an_until_is_spelled_like_the_times_and_is_after_its_own() {
     refused(format!("{HEADER}a,b,c,5,fact,5\n"), "", "line 2: the until, 5, is not after the time, 5");
-    refused(format!("{HEADER}a,b,c,01012024,fact,02022024\na,b,c,01012025,question\n"), "", "--time-format");
+    refused(format!("{HEADER}a,b,c,01012024,fact,02022024\na,b,c,01012025,question\n"), "", "time_format");
     refused(format!("{HEADER}a,b,c,2025-01-01,fact,Friday\n"), "", "line 2: \"Friday\" is not a time");
     refused(format!("{HEADER}a,b,c,2025-01-01,fact,17\n"), "", "line 2: \"17\" is not spelled like the times");
     let ends = |text: &str, pairs: &str| {
