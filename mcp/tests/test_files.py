@@ -1,7 +1,9 @@
 """Moving from the reference server, and back."""
 
 import json
+import re
 import sys
+from pathlib import Path
 
 import pytest
 from graphs import OURS, all_items, entity, relation, run
@@ -26,6 +28,21 @@ def test_the_file_is_imported_once_into_a_database_beside_it_even_if_the_folder_
     assert "has changed" not in run(file=file).stderr
     file.write_text(ANN)
     assert "has changed" in run(file=file).stderr
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/mcp.md"])
+def test_the_manuals_configurations_start_a_server_that_remembers(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    blocks = re.findall(r"^```json\n(.*?)^```", (Path(__file__).parents[2] / page).read_text(), re.M | re.S)
+    assert blocks
+    for block in blocks:
+        config = json.loads(block.replace("/home/ann", str(tmp_path)))["mcpServers"]["memory"]
+        start = ([Path(OURS).with_name(config["command"])], config.get("env", {}).get("MEMORY_FILE_PATH"))
+        with Server(*start) as server:
+            server.call("create_entities", entities=[entity("ann", "Drinks tea")])
+        with Server(*start) as server:
+            assert all_items(server) == ITEMS[:2]
 
 
 def test_files_of_one_name_are_each_imported_and_add_to_what_is_there(start, tmp_path):

@@ -20,7 +20,7 @@ def data():
 @pytest.fixture
 def command():
     """Runs the command that KG_MEMORY names, or else this checkout's, and returns what it printed."""
-    checkout = ["cargo", "run", "--quiet", "--manifest-path", ROOT / "Cargo.toml", "--"]
+    checkout = ["cargo", "run", "--quiet", "--manifest-path", ROOT / "Cargo.toml", "--features", "sqlite", "--"]
     program = [os.environ["KG_MEMORY"]] if "KG_MEMORY" in os.environ else checkout
 
     def run(*words, cwd=ROOT):
