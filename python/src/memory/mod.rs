@@ -272,8 +272,9 @@ impl Memory {
         self.change(py, Length::Short, |memory| Ok(memory.unpin(&head, &relation, &tail)))
     }
 
-    /// Removes every entry that holds this fact, and says how many there were. Its source is erased from every other
-    /// entry too. If it was the newest tail, the one before it answers again.
+    /// Removes every entry that holds this fact, and says how many there were. Its sources are erased from the
+    /// other entries too; for a secret, `forget_name` also reads every text. If it was the newest tail, the one before
+    /// it answers again.
     #[pyo3(signature = (head, relation=None, tail=None))]
     fn forget(
         &self,

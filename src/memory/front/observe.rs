@@ -7,8 +7,6 @@ use std::time::SystemTime;
 use super::{Memory, unlocked};
 use crate::error::ensure;
 use crate::fact::Fact;
-use crate::memory::predictor::sightings::Digests;
-use crate::memory::store::MOST_COMPANIONS;
 use crate::memory::text::triple;
 use crate::memory::{Arrival, Decided, Decision, NO_NOTES, Notes, Observation, Step, Time};
 use crate::{Error, Result};
@@ -149,9 +147,7 @@ impl Memory {
         } else if self.weighs_texts() {
             notes.novelty = Some(self.novelty(source));
         }
-        if (2..=MOST_COMPANIONS).contains(&self.facts.len()) {
-            notes.companions = Some(self.facts.iter().map(|&fact| Digests::of(fact, &self.names)).collect());
-        }
+        self.entries.note_companions(notes, &self.facts, &self.names);
         None
     }
 

@@ -32,8 +32,8 @@ pub enum Change {
     Superseded(Entry),
     /// It can never answer again: its time is up, or it is an earlier tail and a later one was lost.
     Expired(Entry),
-    /// An older statement of its fact came, whose source it now remembers for erasure.
-    Restated(Entry),
+    /// It remembers more of where its fact and its source were said, for erasure.
+    Annotated(Entry),
     /// The text that it came from was erased.
     Redacted(Entry),
     /// It was removed to make room. It has a value if a curator chose it.
@@ -51,7 +51,7 @@ impl Change {
     #[inline]
     pub fn entry(&self) -> Option<&Entry> {
         match self {
-            Self::Added(entry) | Self::Refreshed(entry) | Self::Used(entry) | Self::Restated(entry) => Some(entry),
+            Self::Added(entry) | Self::Refreshed(entry) | Self::Used(entry) | Self::Annotated(entry) => Some(entry),
             Self::Pinned(entry) | Self::Unpinned(entry) | Self::Outdated(entry) | Self::Redacted(entry) => Some(entry),
             Self::Held(entry) | Self::Released(entry) | Self::Superseded(entry) | Self::Expired(entry) => Some(entry),
             Self::Evicted(entry, _) | Self::Replaced(entry) | Self::Forgotten(entry) => Some(entry),

@@ -6,12 +6,14 @@
 use std::collections::BTreeSet;
 
 use super::{Change, Entry, EntryId, LongTerm, Notes};
-use crate::fact::digest_of;
+use crate::fact::{Fact, Names, digest_of};
 use crate::hash::{FastMap, FastSet};
 use crate::memory::predictor::sightings::Digests;
 
 /// An entry remembers this many earlier sources, and this many facts that came with its present one.
-pub(crate) const MOST_COMPANIONS: usize = 64;
+const MOST_COMPANIONS: usize = 64;
+/// Calls in a row with one source are one message, unless they have stored more facts than this. Then it is a label.
+const LONGEST_RUN: usize = 16;
 /// A text is indexed by its length and this many of its bytes, so that a long one is not read for each of its entries.
 const INDEXED_BYTES: usize = 256;
 
@@ -61,7 +63,7 @@ impl Notes {
         Self { companions: (!all.is_empty()).then(|| all.into()), ..self.clone() }
     }
 
-    /// These notes, remembering what the `other` notes of the same fact know of its sources.
+    /// These notes, remembering what `other` notes know of the entry's sources.
     pub(super) fn remembering(self, other: &Self) -> Self {
         let is_same = self.source == other.source;
         if is_same && (self.companions.is_none() || other.companions.is_none()) {
@@ -79,10 +81,22 @@ impl Notes {
 }
 
 impl LongTerm {
-    /// Notes the source of an older statement of an entry's fact, which changes nothing else.
-    pub(super) fn remember_source(&mut self, entry: Entry, older: &Notes) {
-        let entry = self.annotate(entry, self.notes(&entry).clone().remembering(older));
-        self.journal.push(Change::Restated(entry));
+    /// Makes companions of arriving facts, and of those that came just before with the very same source.
+    pub(crate) fn note_companions(&mut self, notes: &mut Notes, facts: &[Fact], names: &Names) {
+        let address = |notes: &Notes| notes.source.as_ref().map(|text| text.as_ptr());
+        let run = self.newest_first().take_while(|entry| address(self.notes(entry)) == address(notes));
+        let run = Some(run.take(LONGEST_RUN + 1).copied().collect::<Vec<_>>()).filter(|run| run.len() <= LONGEST_RUN);
+        let all = facts.iter().chain(run.iter().flatten().map(|entry| &entry.fact));
+        if (2..=MOST_COMPANIONS).contains(&all.clone().count()) {
+            notes.companions = Some(all.map(|&fact| Digests::of(fact, names)).collect());
+            run.into_iter().flatten().for_each(|entry| self.remember_source(entry, notes));
+        }
+    }
+
+    /// Has an entry remember what `other` notes know of its sources. Nothing else changes.
+    pub(super) fn remember_source(&mut self, entry: Entry, other: &Notes) {
+        let entry = self.annotate(entry, self.notes(&entry).clone().remembering(other));
+        self.journal.push(Change::Annotated(entry));
     }
 
     fn annotated(&self) -> impl Iterator<Item = (u32, &Notes)> {

@@ -40,7 +40,6 @@ use change::Journal;
 pub(crate) use entry::Standing;
 pub use entry::{Entry, EntryId};
 use entry::{Slot, VACANT};
-pub(crate) use erasure::MOST_COMPANIONS;
 use erasure::SourceIndex;
 use evict::Queue;
 use index::Index;
