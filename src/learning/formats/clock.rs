@@ -101,7 +101,7 @@ impl<'a> TimeReader<'a> {
                 message!["is not a time; write it as 17 or 2024-01-31 10:00-05:00, or pass ", FORMAT]
             }
             None if Self::new(self.options).is_ok_and(|clock| fits(&clock.spellings)) => {
-                message!["is not spelled like the times above it; write them all in one way"]
+                message!["is not spelled like the times before it; write them all in one way"]
             }
             None if fits(&[NUMBER]) => {
                 let fault = message!["is a number, which takes no ", DATES, " and no unit in ", STEP];

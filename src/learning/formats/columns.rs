@@ -9,8 +9,15 @@ use crate::message::{Message, message};
 use crate::{Error, Result};
 
 pub(super) const ROLES: [&str; 7] = ["head", "relation", "tail", "time", "kind", "episode", "until"];
-const ALIASES: [&[&str]; ROLES.len()] =
-    [&["subject"], &["predicate"], &["object"], &["timestamp", "date"], &[], &[], &[]];
+const ALIASES: [&[&str]; ROLES.len()] = [
+    &["subject"],
+    &["predicate"],
+    &["object"],
+    &["timestamp", "date"],
+    &[],
+    &[],
+    &["valid_until", "expires", "expires_at"],
+];
 
 /// The column of each of [`ROLES`]. Only the first four must be there.
 pub(super) type Places = [Option<usize>; ROLES.len()];

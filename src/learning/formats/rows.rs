@@ -68,6 +68,11 @@ fn is_blank(cell: &str) -> bool {
     !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && cell.trim().is_empty()
 }
 
+/// Whether an `until` is empty, or is what people and programs write for none.
+fn is_endless(cell: &str) -> bool {
+    ["", "-", "n/a", "na", "nan", "nat", "never", "none", "null"].iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
 fn kind_of(cell: &str) -> Option<RowKind> {
     use RowKind::{Fact, Question, Retraction};
     let kinds = [("", Fact), ("fact", Fact), ("question", Question), ("query", Question), ("retract", Retraction)];
@@ -139,7 +144,7 @@ impl RowLayout {
         let until = until
             .and_then(|place| cells.get(place))
             .map(str::trim)
-            .filter(|cell| kind == RowKind::Fact && !cell.is_empty());
+            .filter(|cell| kind == RowKind::Fact && !is_endless(cell));
         (sink.row)(RawRow { position, time: time.trim(), asks, episode, until, names: [head, relation, tail], kind })
     }
 }

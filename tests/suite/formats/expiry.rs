@@ -95,5 +95,6 @@ fn an_until_is_spelled_like_the_times_and_is_after_its_own() {
             .collect::<Vec<_>>()
     };
     assert!(ends(&format!("{HEADER}a,b,c,5,fact,Friday\n"), "columns=until=").is_empty());
+    assert_eq!(ends("head,relation,tail,time,Expires\na,b,c,5,N/A\na,b,d,5,6\na,b,e,5,never\n", ""), ["d"]);
     assert_eq!(ends("head,relation,tail,time,End\na,b,c,5,6\na,b,d,5,6\na,b,c,5,\n", "columns=until=end"), ["d"]);
 }

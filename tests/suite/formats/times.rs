@@ -196,7 +196,7 @@ fn the_order_of_day_and_month_is_never_ignored() {
 fn a_column_has_one_spelling() {
     for times in [["1", "2024-01-01"], ["2024-01-01", "2"], ["13/02/2024", "02/14/2024"], ["2024-01-02", "13/02/2024"]]
     {
-        refused(column(&times), "", &format!("line 3: {:?} is not spelled like the times above it", times[1]));
+        refused(column(&times), "", &format!("line 3: {:?} is not spelled like the times before it", times[1]));
     }
 }
 
