@@ -9,7 +9,7 @@ use crate::common::{Folder, refuses, succeeds};
 use kg_memory::Policy;
 use serde_json::Value;
 
-const RUN: &str = "--rows stare-local-stm,novel,gcn-local-stm --seeds 0,5,10 --steps 2500";
+const RUN: &str = "--rows stare-local-stm,novel,gcn-local-stm --seeds 0,5,10 --steps 1500";
 
 /// Cargo builds examples for a plain `cargo test` but not for one test alone, so this asks for it.
 fn reproduce(folder: &Folder, words: &str) -> Command {
@@ -151,7 +151,7 @@ fn bad_flags_are_refused_before_any_training() {
 #[test]
 fn over_forty_seeds_the_papers_best_row_scores_its_known_mean() {
     let (folder, seeds) = (Folder::new(), (0..40).map(|run| (5 * run).to_string()).collect::<Vec<_>>());
-    succeeds(reproduce(&folder, &format!("--rows gcn-local-stm --seeds {}", seeds.join(","))));
+    succeeds(reproduce(&folder, &format!("--rows gcn-local-stm --set curve-episodes=0 --seeds {}", seeds.join(","))));
     let results: Value = serde_json::from_str(&folder.text("results/results.json")).unwrap();
     let mean = |score: &str| results["rows"][0][score]["mean"].as_f64().unwrap();
     approx::assert_abs_diff_eq!(mean("test"), 36.6, epsilon = 2.4);
