@@ -40,6 +40,30 @@ fn play<E: Environment>(env: &E, transfer: &Transfer, capacity: usize) -> f64 {
     })
 }
 
+/// Seconds for a recall, a list, and forgetting a fact and hearing it again; then for saving and loading an entry.
+fn other_calls(facts: &[[String; 3]]) -> [f64; 5] {
+    let mut memory = Memory::builder(facts.len()).many(["all"]).build().unwrap();
+    let say =
+        |memory: &mut Memory, [h, r, t]: &[String; 3]| memory.observe_with_source([(h, r, t)], &format!("{h} {r} {t}"));
+    facts.iter().for_each(|fact| _ = say(&mut memory, fact));
+    let bytes = memory.to_bytes();
+    let save = best(|| _ = black_box(memory.to_bytes())) / memory.len() as f64;
+    let load = best(|| _ = black_box(Memory::from_bytes(&bytes, None))) / memory.len() as f64;
+    let mut facts = facts.iter().cycle();
+    let mut time = |call: &dyn Fn(&mut Memory, &[String; 3])| {
+        // The first call builds an index.
+        call(&mut memory, facts.next().unwrap());
+        best(|| call(&mut memory, facts.next().unwrap()))
+    };
+    let recall = time(&|memory, [head, ..]| _ = black_box(memory.recall(head, 10, None)));
+    let about = time(&|memory, [head, ..]| _ = black_box(memory.about(head, 10)));
+    let forget = time(&|memory, fact @ [h, r, t]| {
+        memory.forget(h, r, t);
+        say(memory, fact);
+    });
+    [recall, about, forget, save, load]
+}
+
 fn main() {
     if !wanted("scaling") {
         return;
@@ -94,6 +118,13 @@ fn main() {
     let [small, large] = [10_000, 100_000].map(predicting);
     row("`Memory::predict` of ten answers, at those capacities", [small[0], large[0]]);
     row("`Memory::feedback`, at those capacities", [small[1], large[1]]);
+
+    let [small, large] = [10_000, 100_000].map(|capacity| other_calls(&facts[..capacity]));
+    for (place, call) in
+        ["`recall` of a name", "`about`", "`forget` and `observe`", "Saving", "Loading"].iter().enumerate()
+    {
+        row(&format!("{call}, with that many facts and a source for each"), [small[place], large[place]]);
+    }
 
     let one_group = |pages: usize| {
         let (mut memory, pages) = (Memory::new(pages), (0..pages).map(|page| page.to_string()).collect::<Vec<_>>());
