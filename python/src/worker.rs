@@ -1,5 +1,5 @@
 //! Long calls. The work runs on threads of its own, while the caller's thread, without the GIL, shows its
-//! progress and listens for Ctrl-C.
+//! progress and listens for Ctrl-C. A lasting pool would be dead after a fork.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};

@@ -87,7 +87,7 @@ struct PlacedRow {
     until: Option<u32>,
 }
 
-/// The rows of one episode.
+/// The rows of one episode. It has its own names, so that nothing which takes one log can merge two.
 #[derive(Default)]
 struct EpisodeRows {
     episode: Option<Arc<str>>,

@@ -1,7 +1,7 @@
 //! Matrices stored as planes of sixteen columns.
 //!
 //! A row of a plane is one aligned vector. So a product of any width is a sum of 16×16 tile
-//! products, and `[a ; b]` is just a's planes followed by b's.
+//! products, and `[a ; b]` is just a's planes followed by b's. ndarray's `dot` allocates on each call.
 
 use ndarray::Array1;
 

@@ -1,4 +1,5 @@
 //! What the model of relations is told of a candidate, such as `calls` for `(ann, ?, bob)`.
+//! It is a model of its own, so that feedback on relations moves no ranking of heads and tails.
 
 use std::array::from_fn;
 

@@ -1,7 +1,7 @@
 //! A world's dynamics. Objects never react to the agent, so they are played out once, in advance.
 //!
 //! A batch over many worlds meets each step of each one outside the cache, so a step is one short record: 112 bytes
-//! at the sizes of `large-02`.
+//! at the sizes of `large-02`. Generated worlds share their names and floor plan, and a batch fetches 16 records together.
 
 use std::hint::black_box;
 

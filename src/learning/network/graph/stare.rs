@@ -1,8 +1,18 @@
-//! StarE, which also reads each fact's annotations. `docs/networks.md` has the formulas.
+//! StarE, which also reads each fact's annotations.
 //!
 //! Every node has two vectors: x hears from the tails of its edges and y from the heads. They are
 //! stacked, x above y. The head reads x alone, and y matters only to the batch statistics, so
-//! evaluation leaves y out.
+//! evaluation leaves y out. They are equal at first, R is the table of relations, and ∘ is the complex product:
+//!
+//! ```text
+//! g_e = (Σ over qualifiers (k, v) of x_v ∘ R_k) w_q
+//! a_v = ⅓ [(x_v ∘ loop) w_loop + Σ over e = (v, r, t) of (x_t ∘ (0.8 R_r   + 0.2 g_e)) w_in  / √(out(v) out(t))]
+//! b_v = ⅓ [(y_v ∘ loop) w_loop + Σ over e = (h, r, v) of (y_h ∘ (0.8 R_r⁻¹ + 0.2 g_e)) w_out / √(in(v) in(h))]
+//! x′ = silu(tanh(BN(a)))    y′ = silu(tanh(BN(b)))    R′ = R w_rel
+//! ```
+//!
+//! Terms with a zero degree are left out. Batch normalisation (BN) takes its moments over a and b together.
+//! Acting and the target network use the running moments.
 
 use super::state::Graph;
 use super::{Input, NodeEncoder, Tables};
