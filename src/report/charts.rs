@@ -297,7 +297,8 @@ pub fn save_forecast_chart(path: impl AsRef<Path>, panels: &[(String, Vec<Curve>
             let mut chart = builder.build_cartesian_2d(left..right, 0.0..top)?;
             let doubled = |power: &i32| (1u64 << power).to_string();
             let mut mesh = chart.configure_mesh();
-            mesh.x_labels(6).y_labels(6).max_light_lines(0).bold_line_style(PALE);
+            // On an axis of integers, plotters overflows if it is asked for no light lines.
+            mesh.x_labels(6).y_labels(6).light_line_style(TRANSPARENT).bold_line_style(PALE);
             mesh.x_label_formatter(&doubled).y_label_formatter(&tick);
             mesh.x_desc("capacity, in facts").y_desc("MRR").label_style(font(14)).axis_desc_style(font(15)).draw()?;
             for (kind, (forecaster, points)) in curves.iter().enumerate() {
