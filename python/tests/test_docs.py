@@ -57,6 +57,11 @@ def test_the_manuals_commands_run_and_print_what_it_shows(page, command, helpdes
     for words, shown in commands(page):
         if "--log" in words and not (log := tmp_path / words[words.index("--log") + 1]).exists():
             log.write_text(blocks(page, "csv")[0])
+        if "--policy" in words and not (policy := Path(words[words.index("--policy") + 1])).exists():
+            # A sweep names its folders for its settings, to which `shortened` has added.
+            words[words.index("--policy") + 1] = max(
+                Path(*policy.parts[:2]).glob(f"*/{policy.parent.name}/{policy.name}")
+            )
         if words[0] == "cargo":
             # The dev profile is optimised too.
             words = ["cargo", "run", "--quiet", "--manifest-path", ROOT / "Cargo.toml", *words[3:]]
