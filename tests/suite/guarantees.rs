@@ -260,6 +260,14 @@ fn no_order_of_restatements_hides_a_source_from_erasure() {
         ),
         ("single", vec![(vec![pin], TEXT, 1), (vec![tea], TEXT, 1), (vec![other_pin], "", 1)]),
         ("single", vec![(vec![tea], TEXT, 1), (vec![pin], TEXT, 1), (vec![other_pin], "", 1)]),
+        (
+            "single",
+            vec![
+                (vec![("bob", "likes", "jam")], TEXT, 1),
+                ([vec![tea; 63], vec![pin]].concat(), TEXT, 1),
+                (vec![other_pin], "", 1),
+            ],
+        ),
         ("backdated", vec![(vec![pin], "x", 2), (vec![pin], TEXT, 1), (vec![tea], TEXT, 1)]),
         (
             "redated",

@@ -85,7 +85,8 @@ impl LongTerm {
     pub(crate) fn note_companions(&mut self, notes: &mut Notes, facts: &[Fact], names: &Names) {
         let address = |notes: &Notes| notes.source.as_ref().map(|text| text.as_ptr());
         let run = self.newest_first().take_while(|entry| address(self.notes(entry)) == address(notes));
-        let run = Some(run.take(LONGEST_RUN + 1).copied().collect::<Vec<_>>()).filter(|run| run.len() <= LONGEST_RUN);
+        let longest = LONGEST_RUN.min(MOST_COMPANIONS.saturating_sub(facts.len()));
+        let run = Some(run.take(longest + 1).copied().collect::<Vec<_>>()).filter(|run| run.len() <= longest);
         let all = facts.iter().chain(run.iter().flatten().map(|entry| &entry.fact));
         if (2..=MOST_COMPANIONS).contains(&all.clone().count()) {
             notes.companions = Some(all.map(|&fact| Digests::of(fact, names)).collect());
