@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::Watch;
 use crate::env::Environment;
-use crate::env::log::Expiries;
 use crate::env::log::{Log, LogStep};
 use crate::error::suggestion;
 use crate::fact::{Fact, Names, Part};
@@ -86,9 +85,8 @@ fn has_excess_pins(log: &Log, capacity: usize) -> bool {
         declared.pinned.then(|| if declared.single { fact.question(Part::Tail).pattern() } else { fact })
     };
     let mut pins = HashSet::new();
-    let mut expiries = Expiries::new();
-    for step in log.steps() {
-        expiries.advance(step).iter().chain(&step.retractions).filter_map(place).for_each(|pin| _ = pins.remove(&pin));
+    for (step, expiries) in log.steps().iter().zip(log.expiries()) {
+        expiries.iter().chain(&step.retractions).filter_map(place).for_each(|pin| _ = pins.remove(&pin));
         pins.extend(step.facts.iter().filter_map(place));
         if pins.len() > capacity {
             return true;

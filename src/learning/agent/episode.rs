@@ -228,11 +228,11 @@ impl<'e> Episode<'e> {
 
     /// The episode between two steps, unless it is over. What that type lacks is added to `parts`.
     pub(crate) fn saved(&self, parts: &mut Parts) -> Option<SavedEpisode> {
-        parts.put_optional(
-            "expiries",
-            Some(&self.upcoming.expiries).filter(|facts| !facts.is_empty() && !self.is_over()),
-        );
-        (!self.is_over()).then(|| SavedEpisode {
+        if self.is_over() {
+            return None;
+        }
+        parts.put_optional("expiries", Some(&self.upcoming.expiries).filter(|facts| !facts.is_empty()));
+        Some(SavedEpisode {
             index: self.index,
             state: self.envs.at(self.index).encode(&*self.state),
             streams: [self.streams.world.state.clone(), self.streams.agent.state.clone()],

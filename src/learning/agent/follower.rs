@@ -6,8 +6,8 @@ use crate::learning::env::log::{Expiries, Questions, TextStep};
 use crate::learning::env::{MemoryUse, Scene};
 use crate::memory::{Curator, LongTerm, MemoryConfig, Stream};
 
-/// Plays the steps of a log one by one, in bounded space but for the facts that are yet to expire. Its agent is the one that scores a whole
-/// log with the seed 0, and decides alike.
+/// Plays the steps of a log one by one, in bounded space but for the facts that are yet to expire.
+/// Its agent is the one that scores a whole log with the seed 0, and decides alike.
 pub struct Follower {
     agent: Symbolic<Box<dyn Curator + Send>>,
     usage: MemoryUse,

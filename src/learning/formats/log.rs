@@ -162,12 +162,9 @@ pub(super) fn collect(
         rows.sort_by_key(|row| time_at(row.time).billionths);
         let steps = rows.chunk_by(|a, b| a.time == b.time || step_of(a) == step_of(b)).map(|rows| {
             let time = step_of(&rows[0]);
-            let step = LogStep::from_timed_rows(
-                label(time),
-                time,
-                rows.iter().map(|each| (&each.row, each.until.map(time_at))),
-            );
-            LogStep { episode: episode.clone(), ..step }
+            let ends = LogStep::ends_of(rows.iter().map(|each| (&each.row, each.until.map(time_at))));
+            let step = LogStep::from_rows(label(time), Some(time), rows.iter().map(|each| each.row));
+            LogStep { episode: episode.clone(), ends, ..step }
         });
         let mut log = Log::new(names, steps.collect(), asks)?;
         log.step_size = Some(options.step_size());
@@ -213,9 +210,9 @@ pub fn stream_log(
 ) -> Result<()> {
     let mut hand_on = |rows: &mut Vec<(i128, _, _)>, (step, asks), episode| {
         rows.sort_by_key(|&(time, ..)| time);
-        let step = TextStep::from_timed_rows(label(step), step, rows.iter().map(|(_, row, until)| (row, *until)));
-        rows.clear();
-        each(&TextStep { episode, ..step }, asks)
+        let ends = TextStep::ends_of(rows.iter().map(|(_, row, until)| (row, *until)));
+        let step = TextStep::from_rows(label(step), Some(step), rows.drain(..).map(|(_, row, _)| row));
+        each(&TextStep { episode, ends, ..step }, asks)
     };
     // The digests are those of every episode that has begun.
     let (mut episode, mut begun) = (None::<Arc<str>>, HashSet::new());

@@ -141,6 +141,11 @@ impl Log {
         &self.steps[self.range.clone()]
     }
 
+    /// For each of those steps, the facts that expire as it begins.
+    pub(crate) fn expiries(&self) -> &[Vec<Fact>] {
+        &self.expiries[self.range.clone()]
+    }
+
     /// Its value in the `episode` column, if it was read with one.
     pub fn episode(&self) -> Option<&str> {
         self.steps[0].episode.as_deref()

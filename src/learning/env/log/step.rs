@@ -102,29 +102,28 @@ impl<F: Clone + Eq + Hash, N> LogStep<F, N> {
         Self { label, time, episode: None, retractions, facts, ends: Vec::new(), questions }
     }
 
-    /// The same for rows that may each have an `until`. The last row about a fact holds.
-    pub(crate) fn from_timed_rows<'a>(
-        label: String,
-        time: Time,
+    /// The [`Self::ends`] of a step's rows, each given with any `until`. The last row about a fact holds.
+    pub(crate) fn ends_of<'a>(
         rows: impl DoubleEndedIterator<Item = (&'a LogRow<F, N>, Option<Time>)> + Clone,
-    ) -> Self
+    ) -> Vec<(F, Time)>
     where
         F: 'a,
-        N: Clone + 'a,
+        N: 'a,
     {
-        let mut step = Self::from_rows(label, Some(time), rows.clone().map(|(row, _)| row.clone()));
-        if rows.clone().any(|(_, until)| until.is_some()) {
-            let mut settled = HashSet::new();
-            for (row, until) in rows.rev() {
-                if let LogRow::Fact(fact) | LogRow::Retraction(fact) = row
-                    && settled.insert(fact)
-                {
-                    step.ends.extend(until.map(|until| (fact.clone(), until)));
-                }
-            }
-            step.ends.reverse();
+        if rows.clone().all(|(_, until)| until.is_none()) {
+            return Vec::new();
         }
-        step
+        let mut ends = Vec::new();
+        let mut settled = HashSet::new();
+        for (row, until) in rows.rev() {
+            if let LogRow::Fact(fact) | LogRow::Retraction(fact) = row
+                && settled.insert(fact)
+            {
+                ends.extend(until.map(|until| (fact.clone(), until)));
+            }
+        }
+        ends.reverse();
+        ends
     }
 }
 
