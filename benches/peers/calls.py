@@ -14,17 +14,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import median
 from typing import Any
 
-from conversations import locomo, locomo_turns
-from database import microseconds
+from conversations import Fact, locomo, locomo_turns
+from database import medians
 
 import kg_memory
 
-ROUNDS = 7
 FACTS_OF_A_HEAD, RELATIONS, FACTS_OF_A_SOURCE = 10, 5, 2
-Fact = tuple[str, str, str]
 Step = tuple[list[Fact], str]
 
 
@@ -114,10 +111,7 @@ def race(table: Table, memory: Any, steps: list[Step], folder: Path) -> Iterator
         "forget_name": lambda: [(next(doomed_names),) for _ in range(2)],
     }
     for name, arguments in calls.items():
-        sides = [getattr(side, name) for side in (table, memory)]
-        rounds = [[microseconds(call, each) for call in sides] for each in (arguments() for _ in range(ROUNDS))]
-        slow, fast = map(median, zip(*rounds, strict=True))
-        yield name, slow, fast
+        yield name, *medians(getattr(table, name), getattr(memory, name), arguments)
 
 
 def main() -> None:

@@ -57,10 +57,16 @@ def microseconds(call: Callable[..., object], arguments: Sequence[Any]) -> float
     return 1e6 * (time.perf_counter() - start) / len(arguments)
 
 
-def race(name: str, size: int, theirs: Any, ours: Any, arguments: Callable[[], Sequence[Any]]) -> None:
-    """Print a row. Both sides get the same arguments."""
+def medians(theirs: Any, ours: Any, arguments: Callable[[], Sequence[Any]]) -> tuple[float, float]:
+    """Each side's microseconds for a call. Both get the same arguments."""
     rounds = [[microseconds(call, each) for call in (theirs, ours)] for each in (arguments() for _ in range(ROUNDS))]
     slow, fast = map(median, zip(*rounds, strict=True))
+    return slow, fast
+
+
+def race(name: str, size: int, theirs: Any, ours: Any, arguments: Callable[[], Sequence[Any]]) -> None:
+    """Print a row."""
+    slow, fast = medians(theirs, ours, arguments)
     print(f"| {name} | {size:,} | {slow:,.0f} | {fast:,.1f} | {slow / fast:.2f} |")
 
 
